@@ -1,0 +1,211 @@
+"""Priors, posteriors and choices that are not a plain vector over grammars.
+
+Each wraps one array of parameters with any leading axes, so a belief can stand for one learner
+or for a million.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+from scipy import special
+
+from iterlearn.base.arrays import Array, Rng
+
+
+class Distribution(ABC):
+    """A distribution over a language's grammars. A single point is a distribution too."""
+
+    axes: ClassVar[int] = 1  # how many trailing axes of `packed` belong to one learner
+    packed: Array
+
+    @classmethod
+    def unpack(cls, packed: Array) -> Self:
+        belief = cls.__new__(cls)
+        belief.packed = packed
+        return belief
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.packed, dtype=dtype, copy=copy)
+
+    def __getitem__(self, learners: Any) -> Self:
+        return self.unpack(self.packed[learners])
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(mean={self.mean}, variance={self.variance})"
+
+    @classmethod
+    @abstractmethod
+    def point(cls, grammar: Array) -> Self:
+        """All the mass on one grammar."""
+
+    @property
+    @abstractmethod
+    def mean(self) -> Array: ...
+
+    @property
+    @abstractmethod
+    def variance(self) -> Array: ...
+
+    @abstractmethod
+    def draw(self, rng: Rng) -> Array: ...
+
+    @abstractmethod
+    def mode(self) -> Self:
+        """What a MAP learner chooses from."""
+
+    @abstractmethod
+    def power(self, exponent: float) -> Self:
+        """The density raised to a power and normalised."""
+
+    def quantile(self, level: float) -> Array:
+        raise NotImplementedError(f"{type(self).__name__} has no quantiles")
+
+    def valid(self) -> bool:
+        return bool(np.isfinite(self.mean).all() and (self.variance >= 0).all())
+
+
+Belief: TypeAlias = Array | Distribution
+
+
+def _pair(first: Any, second: Any) -> Array:
+    packed = np.empty((*np.broadcast(first, second).shape, 2))
+    packed[..., 0], packed[..., 1] = first, second
+    return packed
+
+
+class Normal(Distribution):
+    """A normal belief about a real number."""
+
+    def __init__(self, mean: float | Array, variance: float | Array) -> None:
+        self.packed = _pair(mean, variance)
+
+    @classmethod
+    def point(cls, grammar: Array) -> Self:
+        return cls(grammar, 0.0)
+
+    @property
+    def mean(self) -> Array:
+        return self.packed[..., 0]
+
+    @property
+    def variance(self) -> Array:
+        return self.packed[..., 1]
+
+    def draw(self, rng: Rng) -> Array:
+        noise = rng.standard_normal(self.packed.shape[:-1])
+        return np.asarray(self.mean + np.sqrt(self.variance) * noise)
+
+    def mode(self) -> Self:
+        return self.point(self.mean)
+
+    def power(self, exponent: float) -> Self:
+        return type(self)(self.mean, self.variance / exponent)
+
+    def quantile(self, level: float) -> Array:
+        return np.asarray(self.mean + np.sqrt(self.variance) * special.ndtri(level))
+
+
+class MultiNormal(Distribution):
+    """A normal belief about a weight vector, kept as its mean and a root F of its covariance FFᵀ.
+
+    The root stays accurate when one direction is known 10^15 times better than another.
+    """
+
+    axes = 2
+
+    def __init__(self, mean: Array, root: Array) -> None:
+        mean = np.asarray(mean, dtype=float)
+        self.packed = np.empty((*mean.shape, mean.shape[-1] + 1))
+        self.packed[..., 0], self.packed[..., 1:] = mean, root
+
+    @classmethod
+    def point(cls, grammar: Array) -> Self:
+        return cls(grammar, np.zeros(()))
+
+    @property
+    def mean(self) -> Array:
+        return self.packed[..., 0]
+
+    @property
+    def root(self) -> Array:
+        return self.packed[..., 1:]
+
+    @property
+    def covariance(self) -> Array:
+        return np.asarray(self.root @ self.root.mT)
+
+    @property
+    def variance(self) -> Array:
+        return np.asarray((self.root**2).sum(axis=-1))
+
+    def draw(self, rng: Rng) -> Array:
+        return np.asarray(
+            self.mean + (self.root @ rng.standard_normal((*self.mean.shape, 1)))[..., 0]
+        )
+
+    def mode(self) -> Self:
+        return self.point(self.mean)
+
+    def power(self, exponent: float) -> Self:
+        return type(self)(self.mean, self.root / np.sqrt(exponent))
+
+    def quantile(self, level: float) -> Array:
+        return np.asarray(self.mean + np.sqrt(self.variance) * special.ndtri(level))
+
+
+class Beta(Distribution):
+    """A Beta(a, b) belief about a rate. A point θ is packed as (θ, −1)."""
+
+    def __init__(self, a: float | Array, b: float | Array) -> None:
+        self.packed = _pair(a, b)
+
+    @classmethod
+    def point(cls, grammar: Array) -> Self:
+        return cls(grammar, -1.0)
+
+    @property
+    def is_point(self) -> Array:
+        return np.asarray(self.packed[..., 1] == -1)
+
+    @property
+    def a(self) -> Array:
+        return np.where(self.is_point, 1.0, self.packed[..., 0])
+
+    @property
+    def b(self) -> Array:
+        return np.abs(self.packed[..., 1])  # type: ignore[no-any-return]
+
+    def _unless_point(self, value: Array) -> Array:
+        return np.where(self.is_point, self.packed[..., 0], value)
+
+    @property
+    def mean(self) -> Array:
+        return self._unless_point(self.a / (self.a + self.b))
+
+    @property
+    def variance(self) -> Array:
+        return np.where(self.is_point, 0.0, self.mean * (1 - self.mean) / (self.a + self.b + 1))
+
+    def draw(self, rng: Rng) -> Array:
+        return self._unless_point(np.asarray(rng.beta(self.a, self.b)))
+
+    def mode(self) -> Self:
+        # With no inner mode the density peaks at an end. After one item, only at one end.
+        rise, fall = np.maximum(self.a - 1, 0), np.maximum(self.b - 1, 0)
+        inner = rise / np.maximum(rise + fall, np.finfo(float).tiny)
+        return self.point(self._unless_point(np.where(rise + fall > 0, inner, self.a >= self.b)))
+
+    def power(self, exponent: float) -> Self:
+        a, b = exponent * (self.a - 1) + 1, exponent * (self.b - 1) + 1
+        # A pole that can no longer be normalised takes all the mass.
+        collapsed = ((a <= 0) | (b <= 0) | self.is_point)[..., None]
+        return self.unpack(np.where(collapsed, self.mode().packed, _pair(a, b)))
+
+    def quantile(self, level: float) -> Array:
+        return self._unless_point(special.betaincinv(self.a, self.b, level))
+
+    def valid(self) -> bool:
+        first, second = self.packed[..., 0], self.packed[..., 1]
+        sound = np.where(self.is_point, (first >= 0) & (first <= 1), (first > 0) & (second > 0))
+        return bool(sound.all() and np.isfinite(self.packed).all())

@@ -1,0 +1,174 @@
+"""A language given as a table: each grammar's chance of each sentence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from iterlearn.agents import distances
+from iterlearn.agents.languages.base import Adults, Counted, Language, language
+from iterlearn.agents.languages.discrete import Listed
+from iterlearn.agents.languages.likelihood_file import read_likelihood
+from iterlearn.base import limits
+from iterlearn.base.arrays import TIE, Array, probabilities, read_only, softmax
+from iterlearn.base.errors import InputError, at, suggestion
+from iterlearn.base.fields import Label, Probability
+
+
+@language
+@dataclass(eq=False)
+class Finite(Listed, Counted):
+    """`likelihood[g][s]` is grammar g's chance of sentence s.
+
+    `noise` mixes each grammar with the uniform distribution, in speech and in belief. Naming a
+    `marked` sentence adds the measure `rate`.
+    """
+
+    grammars: Sequence[Label] = ()
+    likelihood: Any = None
+    sentences: Sequence[Label] = ()
+    noise: Probability = 0.0
+    marked: Label | None = None
+
+    def __post_init__(self) -> None:
+        if self.likelihood is None:
+            raise InputError(
+                "is missing. Give a row for each grammar, or a CSV path.", "likelihood"
+            )
+        if isinstance(self.likelihood, str):
+            with at("likelihood"):
+                read = read_likelihood(self.likelihood, self.grammars, self.sentences)
+            self.grammars, self.sentences, self.likelihood = read
+        rows = probabilities(self.likelihood, 2, "likelihood")
+        cells = len(rows) * max(rows.shape)
+        limits.within(cells, limits.TABLE_CELLS, "table cells", "Use fewer.", "likelihood")
+        self.sentences = list(self.sentences) or [f"s{i + 1}" for i in range(rows.shape[1])]
+        _check_names("grammars", self.grammars, len(rows), "rows")
+        _check_names("sentences", self.sentences, rows.shape[1], "columns")
+        if self.marked is not None and self.marked not in self.sentences:
+            raise InputError(f"is no sentence. {suggestion(self.marked, self.sentences)}", "marked")
+        self.table = read_only((1 - self.noise) * rows + self.noise / rows.shape[1])
+        self.parses = self.table > 0
+        # Items that a grammar cannot parse are counted apart, so that 0·log 0 never arises.
+        self._logs = np.ascontiguousarray(np.log(np.where(self.parses, self.table, 1)).T)
+        self._gaps = None if self.parses.all() else (~self.parses).T.astype(float)
+        self._log_priors: dict[bytes, Array] = {}
+
+    @property
+    def sentence_names(self) -> Sequence[str]:
+        return self.sentences
+
+    def prior(self, given: Any) -> Array:
+        if given is None or given == "uniform":
+            return read_only(np.full(self.size, 1 / self.size))
+        if isinstance(given, Mapping):
+            named = {self.index(name): chance for name, chance in given.items()}
+            given = [named.get(grammar, 0) for grammar in range(self.size)]
+        prior = probabilities(given, 1, "")
+        if len(prior) != self.size:
+            raise InputError(
+                f"has {len(prior)} entries. Give one for each of {self.size} grammars."
+            )
+        return prior
+
+    def speech(self, adults: Adults) -> Array:
+        if adults.choice is None:
+            return self.table[adults.grammar]  # type: ignore[no-any-return]
+        return np.minimum(adults.choice @ self.table, 1)  # type: ignore[no-any-return]
+
+    def posterior(self, prior: Any, lesson: Array) -> Array:
+        """Bayes' rule. If no grammar parses the lesson, those that miss fewest items compete."""
+        scores = lesson.dot(self._logs) + self._log_prior(prior)
+        if self._gaps is not None:
+            missed = self.unparsed(prior, lesson)
+            scores[missed > np.minimum.reduce(missed, axis=-1, keepdims=True)] = -np.inf
+        return softmax(scores)
+
+    def unparsed(self, prior: Array, lesson: Array) -> Array:
+        """How many items each grammar cannot parse: infinitely many if the prior rules it out."""
+        gaps = self._gaps if self._gaps is not None else np.zeros_like(self._logs)
+        return np.where(prior > 0, lesson.dot(gaps), np.inf)
+
+    def may_fail(self, prior: Any, mixed: bool) -> bool:
+        allowed = self.parses[prior > 0]
+        if mixed:
+            return not allowed[:, self.parses.any(axis=0)].all(axis=1).any()
+        return any(not allowed[:, said].all(axis=1).any() for said in self.parses[prior == 0])
+
+    def unexplained(self, prior: Any, lesson: Array, posterior: Any) -> Array:
+        return np.asarray(self.unparsed(prior, lesson).min(axis=-1) > 0)
+
+    def _log_prior(self, prior: Array) -> Array:
+        key = prior.tobytes()
+        logs = self._log_priors.get(key)
+        if logs is None:
+            with np.errstate(divide="ignore"):
+                logs = np.log(prior)
+            if len(self._log_priors) < 256:  # a subclassed learner may have a prior of its own
+                self._log_priors[key] = logs
+        return logs
+
+    def measures(self, adults: Adults, posterior: Any) -> dict[str, Array]:
+        if self.marked is None:
+            return {}
+        rates = self.table[:, self.sentences.index(self.marked)]
+        each = rates[adults.grammar] if adults.choice is None else adults.choice @ rates
+        return {"rate": each.mean(axis=1)}
+
+    def effort(self, items: int, choosing_by_item: bool) -> int:
+        return max(self.table.shape)  # type: ignore[no-any-return]
+
+    def compiled(self) -> Language:
+        return self._compiled
+
+    @cached_property
+    def _compiled(self) -> Language:
+        from iterlearn.agents.languages._kernels import accelerated
+
+        return accelerated(self)
+
+    def near(self, grammars: Array, targets: Array, delta: float) -> Array:
+        key = (targets.tobytes(), delta)
+        if key not in self._nearness:
+            gaps = [distances.total_variation(self.table, self.table[t]) for t in targets]
+            close = np.min(gaps, axis=0) <= delta * (1 + TIE)
+            self._nearness[key] = close if delta else np.isin(np.arange(self.size), targets)
+        return self._nearness[key][grammars]  # type: ignore[no-any-return]
+
+    @cached_property
+    def _nearness(self) -> dict[tuple[bytes, float], Array]:
+        return {}
+
+    def separation(self, kept: Array) -> float:
+        """The least squared root-sine distance from a kept grammar to any other."""
+        others = np.delete(self.table, kept, axis=0)
+        return float(min(distances.root_sine(others, self.table[g]).min() for g in kept) ** 2)
+
+
+def _check_names(key: str, names: Sequence[str], count: int, lines: str) -> None:
+    if len(names) != count:
+        raise InputError(
+            f"has {len(names)} names, but likelihood has {count} {lines}. Give one for each.", key
+        )
+    if len(set(names)) != count or not all(name.strip() for name in names):
+        raise InputError("has a repeated or empty name. Give each its own.", key)
+
+
+@language(name="meanings")
+def meanings_and_utterances(
+    grammars: list[Label], meanings: list[float], likelihood: Any, noise: Probability = 0.0
+) -> Finite:
+    """A finite language over pairs, with likelihood μ(meaning)·P(utterance | meaning, grammar)."""
+    frequencies = probabilities(meanings, 1, "meanings")
+    given = probabilities(likelihood, 3, "likelihood")
+    if given.shape[1] != len(frequencies):
+        raise InputError(
+            f"has {given.shape[1]} rows a grammar. Give one for each of the "
+            f"{len(frequencies)} meanings.",
+            "likelihood",
+        )
+    pairs = [f"m{x + 1}:u{y + 1}" for x, y in np.ndindex(given.shape[1:])]
+    joint = frequencies[:, None] * given
+    return Finite(grammars, joint.reshape(len(given), -1), pairs, noise)

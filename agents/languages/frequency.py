@@ -1,0 +1,48 @@
+"""A grammar is the rate θ of a marked variant, with a Beta prior."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from iterlearn.agents.beliefs import Beta
+from iterlearn.agents.languages.base import Adults, Founders, Rated, language
+from iterlearn.base.arrays import Array
+from iterlearn.base.fields import Positive, Probability, Table, validated
+
+
+class _Prior(Table):
+    a: Positive = 1.0
+    b: Positive = 1.0
+
+
+class _Start(Table):
+    rate: Probability
+
+
+@language
+@dataclass(eq=False)
+class Frequency(Rated):
+    """After k marked items among N, Beta(a, b) becomes Beta(a + k, b + N − k)."""
+
+    family = Beta
+    rate_field = "grammar"
+
+    @property
+    def sentence_names(self) -> Sequence[str]:
+        return ("unmarked", "marked")
+
+    def prior(self, given: Any) -> Beta:
+        keys = validated(_Prior, {} if given is None else given)
+        return Beta(keys.a, keys.b)
+
+    def founders(self, start: Mapping[str, Any]) -> Founders:
+        return Founders(Beta(validated(_Start, start).rate, -1))
+
+    def marked_rate(self, adults: Adults) -> Array:
+        return adults.grammar if adults.choice is None else Beta.unpack(adults.choice).mean
+
+    def posterior(self, prior: Any, lesson: Array) -> Beta:
+        return Beta.unpack(prior.packed + lesson[..., ::-1])
+
+    def measures(self, adults: Adults, posterior: Any) -> dict[str, Array]:
+        return {"rate": self.marked_rate(adults).mean(axis=1)}

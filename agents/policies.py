@@ -1,0 +1,205 @@
+"""Policies turn a posterior into the distribution that a grammar is drawn from."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from iterlearn.agents.beliefs import Belief, Distribution
+from iterlearn.agents.languages.base import Language
+from iterlearn.agents.languages.discrete import Discrete, Listed
+from iterlearn.agents.plugins import Call
+from iterlearn.base.arrays import TIE, Array, normalised, rectangular
+from iterlearn.base.errors import InputError
+from iterlearn.base.fields import AnyCase, NonNegative, Positive
+from iterlearn.base.registry import Kind, Registry
+
+
+class Situation(NamedTuple):
+    """What a policy may know besides the posterior. Founders have no lesson."""
+
+    language: Language
+    prior: Any
+    lesson: Array | None
+    generation: int
+
+
+class Policy(ABC):
+    """Returns choice probabilities and never draws, so theory can use it as it is."""
+
+    @abstractmethod
+    def choose(self, posterior: Any, situation: Situation) -> Belief:
+        """Works on any leading axes, and leaves its arguments unchanged."""
+
+    def check(self, language: Language) -> None:  # noqa: B027
+        """Raise InputError if the policy makes no sense for the language."""
+
+    @property
+    def sharpness(self) -> float | None:
+        """e, if the policy chooses in proportion to posterior^e. Theory has shortcuts for it."""
+        return None
+
+    @property
+    def varies(self) -> bool:
+        """Whether the choice may depend on the generation."""
+        return self.sharpness is None
+
+    @property
+    def slowness(self) -> int:
+        """The cost of one learner's choice, in units of one vectorised arithmetic step."""
+        return 1
+
+
+def _make(kind: Kind, keys: dict[str, Any]) -> Policy:
+    made = _FunctionPolicy(Call(kind, keys)) if kind.wants else kind.maker(**keys)
+    if not isinstance(made, Policy):
+        raise InputError(f"the {kind} is a class, so it must subclass iterlearn.agents.Policy.")
+    return made
+
+
+policy: Registry[Policy] = Registry("policy", _make, Situation._fields, positional=True)
+
+
+@dataclass
+class _FunctionPolicy(Policy):
+    call: Call
+
+    def choose(self, posterior: Any, situation: Situation) -> Belief:
+        return self.call.belief(posterior, situation._asdict())
+
+    def check(self, language: Language) -> None:
+        if isinstance(language, Discrete) and not isinstance(language, Listed):
+            raise InputError("needs a posterior over listed grammars. Use at most 8 bits.")
+
+    @property
+    def varies(self) -> bool:
+        return "generation" in self.call.kind.wants
+
+    @property
+    def slowness(self) -> int:
+        return 1 if self.call.kind.batched else 1500
+
+
+@policy
+@dataclass
+class Sample(Policy):
+    """Draws a grammar from the posterior."""
+
+    def choose(self, posterior: Any, situation: Situation) -> Belief:
+        return posterior  # type: ignore[no-any-return]
+
+    @property
+    def sharpness(self) -> float:
+        return 1.0
+
+
+@policy
+@dataclass
+class Map(Policy):
+    """Takes the most probable grammar, and splits ties evenly."""
+
+    def choose(self, posterior: Any, situation: Situation) -> Belief:
+        return posterior.mode() if isinstance(posterior, Distribution) else best(posterior)
+
+    @property
+    def sharpness(self) -> float:
+        return math.inf
+
+
+def best(weights: Array) -> Array:
+    """Equal shares for the largest weights, which rounding may have told apart."""
+    return normalised(weights >= np.maximum.reduce(weights, axis=-1, keepdims=True) * (1 - TIE))
+
+
+@policy
+@dataclass
+class Power(Policy):
+    """Chooses in proportion to posterior^exponent: sampling at 1, and MAP at infinity."""
+
+    # Below 0.05, posteriors that underflowed to 0 would deserve a visible share.
+    exponent: Annotated[float, Field(ge=0.05)]
+
+    def choose(self, posterior: Any, situation: Situation) -> Belief:
+        if self.exponent > 1 / TIE:
+            return Map().choose(posterior, situation)
+        if isinstance(posterior, Distribution):
+            return posterior.power(self.exponent)
+        return normalised((posterior / posterior.max(axis=-1, keepdims=True)) ** self.exponent)
+
+    @property
+    def sharpness(self) -> float:
+        return self.exponent
+
+
+@policy
+@dataclass
+class Utility(Policy):
+    """Maximises expected utility, and splits ties evenly.
+
+    Over listed grammars, `matrix[chosen][true]` is the utility, and `cost` is charged for each
+    proclitic that a CIP speaker would say. Over numbers, `loss` is "squared", or "linear" with
+    slopes for falling `under` and `over` the truth.
+    """
+
+    matrix: Any = None
+    cost: NonNegative = 0.0
+    loss: Annotated[Literal["squared", "linear"], AnyCase] | None = None
+    under: Positive | None = None
+    over: Positive | None = None
+
+    def check(self, language: Language) -> None:
+        if isinstance(language, Listed):
+            self._check_matrix(language)
+        elif isinstance(language, Discrete):
+            raise InputError("utility needs listed grammars. Use at most 8 bits, or map.")
+        elif self.matrix is not None or self.cost:
+            key = "cost" if self.cost else "matrix"
+            raise InputError('needs listed grammars. Use loss = "squared" or "linear".', key)
+        elif self.loss == "squared" and (self.under or self.over):
+            raise InputError('`under` and `over` need loss = "linear".', "loss")
+        elif not 1e-12 < (self.level or 0.5) < 1 - 1e-12:
+            raise InputError("is too far from `over`. Keep their ratio under 10^12.", "under")
+
+    def _check_matrix(self, language: Listed) -> None:
+        if self.loss or self.under or self.over:
+            raise InputError("is for grammars that are numbers. Give `matrix` instead.", "loss")
+        given = language.default_utility() if self.matrix is None else self.matrix
+        if given is None:
+            raise InputError(
+                "is missing. Give a utility for each chosen and true grammar.", "matrix"
+            )
+        matrix = rectangular(given, 2, "matrix")
+        if matrix.shape != (language.size,) * 2 or np.abs(matrix).max() > 1e50:
+            size = language.size
+            raise InputError(f"needs {size} rows of {size} numbers, each under 10^50.", "matrix")
+        if self.cost and language.effort_of_speech(np.ones(2)) is None:
+            raise InputError("is only for the clitics language. Remove it.", "cost")
+        # Regrets are never negative, so their sums do not cancel and ratios can judge ties.
+        self._regret = (matrix.max(axis=0) - matrix).T
+
+    @property
+    def level(self) -> float | None:
+        """The posterior quantile that minimises a linear loss."""
+        if self.loss != "linear" and not (self.under or self.over):
+            return None
+        under, over = self.under or 1.0, self.over or 1.0
+        return under / (under + over)
+
+    @property
+    def varies(self) -> bool:
+        return False
+
+    def choose(self, posterior: Any, situation: Situation) -> Belief:
+        if isinstance(posterior, Distribution):
+            level = self.level
+            return posterior.point(posterior.mean if level is None else posterior.quantile(level))
+        language: Any = situation.language
+        if not hasattr(self, "_regret"):
+            self.check(language)
+        regret = posterior.dot(self._regret)
+        if self.cost:
+            regret = regret + self.cost * language.effort_of_speech(situation.lesson)
+        return normalised(regret <= np.minimum.reduce(regret, axis=-1, keepdims=True) * (1 + TIE))

@@ -1,0 +1,1 @@
+"""What a scenario must do on average, computed without simulating it."""

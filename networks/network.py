@@ -1,0 +1,183 @@
+"""A network of seats, stored as arrays so that a million of them stay small."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from scipy import sparse
+
+from iterlearn.base import limits
+from iterlearn.base.arrays import Array
+from iterlearn.base.errors import InputError, at, brief, suggestion
+
+
+@dataclass(eq=False)
+class Network:
+    """`arcs[learner, teacher]` is a weight. With no arcs stored, every seat teaches every seat."""
+
+    size: int
+    arcs: Any = None
+    names: Sequence[str] | None = None  # None numbers the seats from 0
+    attributes: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    hopped: bool = False
+
+    @classmethod
+    def from_edges(
+        cls,
+        names: Sequence[str] | int,
+        teachers: Array,
+        learners: Array,
+        weights: Array,
+        directed: bool | Array,
+        attributes: Mapping[str, Sequence[str]],
+    ) -> "Network":
+        """Parallel edges add their weights. An undirected edge teaches both ways."""
+        size = names if isinstance(names, int) else len(names)
+        if not size:
+            raise InputError("the network has no seats. Give it at least one.")
+        limits.within(size, limits.SEATS, "seats", "Use a smaller network.")
+        if len(bad := weights[~((weights >= 0) & (weights < 1e100))]):
+            raise InputError(f"an edge has the weight {bad[0]:g}. Use finite weights from 0 up.")
+        back = ~np.asarray(directed) & (teachers != learners)
+        rows = np.concatenate([learners, teachers[back]]).astype(np.int32)
+        columns = np.concatenate([teachers, learners[back]]).astype(np.int32)
+        arcs = sparse.csr_array(
+            (np.concatenate([weights, weights[back]]), (rows, columns)), (size, size)
+        )
+        arcs.eliminate_zeros()
+        return cls(size, arcs, None if isinstance(names, int) else names, attributes)
+
+    @classmethod
+    def from_graph(cls, graph: Any) -> "Network":
+        """Any NetworkX graph. Its labels and node attributes become text."""
+        limits.within(graph.number_of_edges(), limits.EDGES, "edges", "Use a sparser network.")
+        edges = graph.edges(data="weight", default=1.0)
+        names: Any = len(graph)
+        if not all(type(node) is int and node == i for i, node in enumerate(graph)):
+            names, index = text_labels(graph), {node: i for i, node in enumerate(graph)}
+            edges = ((index[u], index[v], w) for u, v, w in edges)
+        try:
+            table = np.fromiter(edges, np.dtype([("u", "i4"), ("v", "i4"), ("w", "f8")]))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"an edge's weight is not a number: {error}.") from None
+        directed = graph.is_directed()
+        return cls.from_edges(names, table["u"], table["v"], table["w"], directed, node_text(graph))
+
+    def label(self, seat: int) -> str:
+        return str(seat) if self.names is None else self.names[seat]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [self.label(seat) for seat in range(self.size)]
+
+    @cached_property
+    def untaught(self) -> Array:
+        """The seats with no in-neighbour. Each learns from its own previous occupant."""
+        if self.arcs is None:
+            return np.zeros(0, dtype=int)
+        return np.flatnonzero(np.diff(self.arcs.indptr) == 0)
+
+    @cached_property
+    def chances(self) -> Any:
+        """The sparse matrix of each learner's chance of each teacher."""
+        own = (np.ones(len(self.untaught)), (self.untaught, self.untaught))
+        weights = self.arcs + sparse.csr_array(own, self.arcs.shape)
+        weights.data /= np.repeat(weights.sum(axis=1), np.diff(weights.indptr))
+        return weights
+
+    @cached_property
+    def most_teachers(self) -> int:
+        return self.size if self.arcs is None else max(int(np.diff(self.arcs.indptr).max()), 1)
+
+    def around(self, values: Array) -> Array:
+        """Each seat's weighted mean over its teachers. The axes are replicate, seat, and any."""
+        if self.arcs is None:
+            return np.broadcast_to(values.mean(axis=1, keepdims=True), values.shape)
+        by_seat = np.moveaxis(values, 1, 0)
+        pooled = self.chances @ by_seat.reshape(self.size, -1)
+        return np.moveaxis(pooled.reshape(by_seat.shape), 0, 1)
+
+    def select(self, wanted: Any) -> Array:
+        """The seats that a list of labels names, or whose attributes match a table."""
+        if isinstance(wanted, Mapping):
+            chosen = np.ones(self.size, dtype=bool)
+            for name, value in wanted.items():
+                with at(name):
+                    chosen &= self._having(name, value if isinstance(value, list) else [value])
+            return np.flatnonzero(chosen)
+        labels = wanted if isinstance(wanted, list) else [wanted]
+        return np.unique(np.array([self._seat(as_label(label)) for label in labels], dtype=int))
+
+    def _having(self, name: str, values: list[Any]) -> Array:
+        known = {key.casefold(): key for key in self.attributes} | {k: k for k in self.attributes}
+        if (key := known.get(name) or known.get(name.casefold())) is None:
+            raise InputError(f"no seat has this attribute. {suggestion(name, self.attributes)}")
+        column = np.array([text.casefold() for text in self.attributes[key]])
+        wanted = [as_label(value).casefold() for value in values]
+        for value in wanted:
+            if value not in column:
+                cure = suggestion(value, dict.fromkeys(self.attributes[key]))
+                raise InputError(f"no seat has the value {brief(value)}. {cure}")
+        return np.isin(column, wanted)
+
+    def _seat(self, label: str) -> int:
+        if self.names is None:
+            if label.isdecimal() and len(label) < 12 and int(label) < self.size:
+                return int(label)
+            raise InputError(
+                f"there is no seat {brief(label)}. They run from 0 to {self.size - 1}."
+            )
+        if label not in self._index:
+            raise InputError(f"there is no seat {brief(label)}. {suggestion(label, self.names)}")
+        return self._index[label]
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {label: seat for seat, label in enumerate(self.labels)}
+
+    def to_graph(self) -> Any:
+        """A NetworkX DiGraph with weighted arrows from teacher to learner."""
+        graph = nx.DiGraph()
+        for seat, label in enumerate(self.labels):
+            graph.add_node(label)
+            graph.nodes[label].update({k: v[seat] for k, v in self.attributes.items() if v[seat]})
+        if self.arcs is None:
+            cure = "A complete network stores none; export a smaller one."
+            limits.within(self.size**2, limits.EDGES / 4, "edges", cure)
+        arcs = sparse.coo_array(np.ones((self.size,) * 2) if self.arcs is None else self.arcs)
+        triples = zip(arcs.col.tolist(), arcs.row.tolist(), arcs.data.tolist(), strict=True)
+        graph.add_weighted_edges_from((self.labels[t], self.labels[s], w) for t, s, w in triples)
+        return graph
+
+
+def as_label(value: Any) -> str:
+    """Text for a label or attribute. Files written from R hold whole numbers as floats."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def text_labels(graph: Any) -> list[str]:
+    labels = [as_label(node) for node in graph]
+    if len(set(labels)) < len(labels):
+        twice = Counter(labels).most_common(1)[0][0]
+        raise InputError(f"two nodes both read {twice!r} as text. Relabel one of them.")
+    return labels
+
+
+def node_text(graph: Any) -> dict[str, list[str]]:
+    """Each simple node attribute as a column of text, empty where a node lacks it."""
+    names = dict.fromkeys(
+        name
+        for _, data in graph.nodes(data=True)
+        for name, value in data.items()
+        if isinstance(value, str | int | float | np.generic)
+    )
+    return {
+        str(name): [as_label(data.get(name, "")) for _, data in graph.nodes(data=True)]
+        for name in names
+    }

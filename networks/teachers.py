@@ -1,0 +1,149 @@
+"""Drawing teachers: from which seat, and from how many generations back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from iterlearn.base.arrays import Array, Rng
+from iterlearn.networks.network import Network
+
+
+class Shares(NamedTuple):
+    """Parts of lessons: `items` of the lesson of `pupil` come from `seat`, `age` steps ago."""
+
+    pupil: Array
+    age: Array
+    seat: Array
+    items: Array
+
+
+@dataclass(eq=False)
+class Teachers:
+    """With chance `parent`, a teacher is the previous occupant of one's own seat.
+
+    Otherwise the network gives the seat, and one of the last `depth` generations is taken
+    uniformly. Age 0 is the previous generation.
+    """
+
+    network: Network
+    parent: float = 0.0
+    depth: int = 1
+
+    @property
+    def most(self) -> int:
+        """An upper bound on the number of teachers that one learner can hear."""
+        own = self.parent > 0 and self.network.arcs is not None
+        return self.network.most_teachers * self.depth + own
+
+    def draw(self, seats: Array, ages: int, rng: Rng) -> tuple[Array, Array]:
+        """One teacher's age and seat for each learner, when `ages` generations can be heard."""
+        network, count = self.network, len(seats)
+        if network.size == 1:
+            seat = seats
+        elif network.arcs is None:
+            seat = rng.integers(network.size, size=count)
+        else:
+            starts = network.chances.indptr
+            first, degree = starts[seats], self._degrees[seats]
+            if self._running is None:
+                place = first + (rng.random(count) * degree).astype(first.dtype)
+            else:
+                place = self._running.searchsorted(
+                    self._running[first] + rng.random(count), "right"
+                )
+                place = np.clip(place - 1, first, first + degree - 1)
+            seat = network.chances.indices[place]
+        age = rng.integers(ages, size=count) if ages > 1 else np.zeros(count, dtype=int)
+        if self.parent:
+            own = rng.random(count) < self.parent
+            return np.where(own, 0, age), np.where(own, seats, seat)
+        return age, seat
+
+    @cached_property
+    def _degrees(self) -> Array:
+        return np.diff(self.network.chances.indptr)
+
+    @cached_property
+    def _running(self) -> Array | None:
+        """Running sums of the teachers' chances, or None if each seat's are all equal."""
+        chances = self.network.chances.data
+        even = np.allclose(chances * np.repeat(self._degrees, self._degrees), 1, 1e-12, 0)
+        return None if even else _running_sums(chances)
+
+    def pool(self, latest: Array, recent: Array) -> Array:
+        """Each seat's mean over its teachers, given the last generation and the mean of the recent."""
+        around = self.network.around(recent)
+        return self.parent * latest + (1 - self.parent) * around if self.parent else around
+
+    def split(
+        self, seats: Array, items: Array, ages: int, rng: Rng, appeal: Array | None = None
+    ) -> Shares:
+        """Share out lessons with a fresh teacher for each item. A teacher may appear twice.
+
+        `appeal[age, seat]` multiplies a teacher's chance. The cost grows with the number of
+        items only until it reaches the number of teachers.
+        """
+        network, pupils = self.network, np.arange(len(seats))
+        if appeal is None and items.max() <= min(self.most, 64):
+            pupil = np.repeat(pupils, items)
+            return Shares(pupil, *self.draw(seats[pupil], ages, rng), np.ones_like(pupil))
+        recent = None if appeal is None else appeal.mean(axis=0)
+        chance: float | Array = self.parent
+        if self.parent and appeal is not None and recent is not None:
+            own = self.parent * appeal[0, seats]
+            whole = self.pool(appeal[None, 0], recent[None])[0, seats]
+            chance = np.minimum(own / np.where(whole > 0, whole, 1), 1)
+        from_parent = rng.binomial(items, chance)
+        if network.arcs is None:
+            sums = None if recent is None else _running_sums(recent)
+            first = np.zeros_like(seats)
+            pupil, seat, counts = _share(
+                first, first + network.size, items - from_parent, sums, rng
+            )
+        else:
+            chances, sums = network.chances, self._running
+            if recent is not None:
+                weights = chances.data * recent[chances.indices]
+                sums = _running_sums(_by_row(weights, chances.indptr))
+            first, last = chances.indptr[seats], chances.indptr[seats + 1]
+            pupil, place, counts = _share(first, last, items - from_parent, sums, rng)
+            seat = chances.indices[place].astype(int)
+        sums = None if appeal is None else _running_sums(appeal.T.ravel())
+        part, place, counts = _share(seat * ages, (seat + 1) * ages, counts, sums, rng)
+        others = Shares(pupil[part], place % ages, seat[part], counts)
+        parents = Shares(pupils, np.zeros_like(pupils), seats, from_parent)
+        pairs = zip(others, parents, strict=True)
+        return Shares(*(np.concatenate([a, b[from_parent > 0]]) for a, b in pairs))
+
+
+def _running_sums(weights: Array) -> Array:
+    return np.concatenate([[0], weights.cumsum()])
+
+
+def _by_row(weights: Array, starts: Array) -> Array:
+    """Rows scaled to sum to 1, so that a faint row is not lost in the running sum."""
+    totals = np.repeat(np.add.reduceat(weights, starts[:-1]), np.diff(starts))
+    return np.asarray(weights / np.where(totals > 0, totals, 1))
+
+
+def _share(
+    low: Array, high: Array, counts: Array, sums: Array | None, rng: Rng
+) -> tuple[Array, Array, Array]:
+    """A sparse multinomial over each range of places, found by halving the range.
+
+    Returns the request, place and count of every share. Without `sums`, places are equally likely.
+    """
+    work = np.stack([np.arange(len(counts)), low, high, counts]).astype(np.int64)
+    done = [work[:, :0]]
+    while (work := work[:, work[3] > 0]).size:
+        single = work[2] - work[1] == 1
+        done.append(work[:, single])
+        request, low, high, counts = work[:, ~single]
+        middle = (low + high) // 2
+        a, b, c = (low, middle, high) if sums is None else (sums[low], sums[middle], sums[high])
+        left = rng.binomial(counts, np.divide(b - a, c - a, np.full(len(a), 0.5), where=c > a))
+        work = np.hstack([[request, low, middle, left], [request, middle, high, counts - left]])
+    request, place, _, counts = np.hstack(done)
+    return request, place, counts

@@ -1,0 +1,3 @@
+from iterlearn.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, limits, the plug-in registry and readers of tables."""

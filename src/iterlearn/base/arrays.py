@@ -1,0 +1,84 @@
+"""Array types, and the few operations on probability vectors that every layer uses."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iterlearn.base.errors import InputError
+from iterlearn.base.reading import notice
+
+Array: TypeAlias = NDArray[Any]
+Rng: TypeAlias = np.random.Generator
+
+TIE = 1e-9  # two numbers tie when their log ratio is smaller than this
+_TYPED_SLACK = 0.025  # how far from 1 a sum of rounded probabilities may fall
+
+
+def rectangular(values: Any, axes: int, key: str = "") -> Array:
+    """Nested lists as an array with the given number of axes."""
+    try:
+        array = np.array(values, dtype=float)
+    except (ValueError, TypeError):
+        raise InputError("needs numbers, in rows of one length.", key) from None
+    if array.ndim != axes or not array.size or not np.isfinite(array).all():
+        shape = "a list" + " of lists" * (axes - 1)
+        raise InputError(f"needs {shape} of finite numbers.", key)
+    return array
+
+
+def probabilities(values: Any, axes: int, key: str) -> Array:
+    """Typed probabilities, normalised along the last axis. A sum far from 1 is refused."""
+    array = rectangular(values, axes, key)
+    if (array < 0).any():
+        raise InputError(f"holds {array.min():g}, but probabilities cannot be negative.", key)
+    sums = array.sum(axis=-1, keepdims=True)
+    worst = np.unravel_index(np.abs(sums - 1).argmax(), sums.shape)
+    row = "" if axes == 1 else f"row {'.'.join(str(i + 1) for i in worst[:-1])} "
+    if abs(sums[worst] - 1) > _TYPED_SLACK:
+        raise InputError(f"{row}sums to {sums[worst]:.6g}. Make it sum to 1.", key)
+    if abs(sums[worst] - 1) > 1e-6:
+        notice(f"{key}: {row}sums to {sums[worst]:.6g}, so it was normalised.")
+    return read_only(array / sums)
+
+
+def read_only(array: Array) -> Array:
+    array.flags.writeable = False
+    return array
+
+
+def normalised(weights: Array) -> Array:
+    result: Array = weights / np.add.reduce(weights, axis=-1, keepdims=True)
+    return result
+
+
+def softmax(scores: Array) -> Array:
+    # SciPy's spends longer on checks than a whole lesson may take.
+    return normalised(np.exp(scores - np.maximum.reduce(scores, axis=-1, keepdims=True)))
+
+
+def one_hot(index: Array, size: int) -> Array:
+    result: Array = (np.asarray(index)[..., None] == np.arange(size)).astype(float)
+    return result
+
+
+def pick(weights: Array, rng: Rng) -> Array:
+    """One index for each probability vector. An entry of 0 is never picked."""
+    sums = np.add.accumulate(weights, axis=-1)
+    picked: Array
+    if sums.ndim == 1:
+        picked = sums.searchsorted(rng.random() * sums[-1], "right")
+    else:
+        picked = (sums <= rng.random((*sums.shape[:-1], 1)) * sums[..., -1:]).sum(axis=-1)
+    return picked
+
+
+def multinomial(items: int | Array, chances: Array, rng: Rng) -> Array:
+    """Counts as floats, with none in a category of chance 0."""
+    counts: Array = rng.multinomial(items, chances).astype(float)
+    # NumPy gives the last category whatever rounding leaves over, which long lessons notice.
+    stray = counts[..., -1] * (chances[..., -1] == 0)
+    if stray.any():
+        counts[..., -1] -= stray
+        counts += stray[..., None] * one_hot(chances.argmax(axis=-1), chances.shape[-1])
+    return counts

@@ -1,0 +1,31 @@
+"""The stated limits. Each is checked before anything of that size is allocated."""
+
+from iterlearn.base.errors import InputError
+
+SCENARIO_BYTES = 10 * 2**20
+FILE_BYTES = 50 * 2**20
+NESTING = 12
+GENERATIONS = 1_000_000
+REPLICATES = 10_000_000
+ITEMS = 10**15  # below 2**53, so floats count items exactly
+ITEMS_ONE_BY_ONE = 100_000
+SEATS = 10_000_000
+GENERATED_SEATS = 2_000_000
+AGENTS = 1_000_000
+EDGES = 8_000_000
+TABLE_CELLS = 4_000_000
+DIMENSIONS = 100
+STATE_CELLS = 100_000_000
+REPLICATE_ROWS = 200_000_000
+SWEEP_POINTS = 10_000
+SUMMARY_ROWS = 20_000_000
+RECORDED_ROWS = 20_000_000
+THEORY_TABLE_CELLS = 30_000_000
+THEORY_WORK = 3_000_000_000  # in cells, at roughly 10 ns each
+
+
+def within(count: float, limit: float, what: str, cure: str, key: str = "") -> None:
+    """Refuse a size that is past its limit."""
+    if not count <= limit:
+        size = f"{count:,.0f}" if count < 1e18 else "over 10^18"
+        raise InputError(f"{size} {what} is past the limit of {limit:,.0f}. {cure}", key)

@@ -1,0 +1,195 @@
+"""Users' tables, from CSV, TSV or xlsx, as rows of text that remember their line."""
+
+import csv
+import io
+import re
+import unicodedata
+import zipfile
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from iterlearn.base import limits
+from iterlearn.base.errors import InputError, brief
+from iterlearn.base.reading import decoded, read_bytes
+
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' \u00a0\u202f])\d{3}(\1\d{3})*([.,]\d+)?")
+_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass
+class Sheet:
+    """The rows of a table that hold anything, without empty columns at either side."""
+
+    name: str
+    rows: list[Row]
+    decimal: str | None = None
+
+    def error(self, row: Row | None, problem: str) -> InputError:
+        return InputError(f"{self.name}{f', line {row.line}' if row else ''}: {problem}")
+
+    def number(self, row: Row, column: int, whole: bool = False) -> float:
+        """A cell as a number, with either decimal mark and any grouping of thousands."""
+        text = row.cell(column).replace("−", "-")
+        scale = 0.01 if text.endswith("%") and not whole else 1.0
+        text = text.removesuffix("%").strip() if scale != 1 else text
+        if grouped := _GROUPED.fullmatch(text):
+            mark = grouped[1]
+            # A lone comma or point before three digits may be a decimal mark as well.
+            unsure = mark in ".," and not grouped[2] and not grouped[3]
+            if not unsure or self._groups_thousands(row, text, mark, whole):
+                text = text.replace(mark, "")
+        if not _NUMBER.fullmatch(text):
+            found = brief(row.cell(column)) if text else "an empty cell"
+            raise self.error(row, f"column {column + 1} needs a number, not {found}.")
+        return float(text.replace(",", ".")) * scale
+
+    def _groups_thousands(self, row: Row, text: str, mark: str, whole: bool) -> bool:
+        if whole and not text.endswith("000"):
+            return True
+        if decimal := self.decimal or self._evident_decimal:
+            return mark != decimal
+        if mark == "." and not whole:
+            return False
+        if mark == "," and whole and not self._semicolons:
+            return True
+        raise self.error(
+            row,
+            f"{text!r} may hold a decimal mark or a thousands separator. "
+            "Save the numbers without thousands separators and with a decimal point.",
+        )
+
+    _semicolons: bool = False
+
+    @cached_property
+    def _evident_decimal(self) -> str | None:
+        marks = {
+            mark
+            for row in self.rows
+            for cell in row.cells
+            for mark in ".,"
+            if mark in cell and _NUMBER.fullmatch(cell) and not _GROUPED.fullmatch(cell)
+        }
+        return marks.pop() if len(marks) == 1 else None
+
+
+def is_number(text: str) -> bool:
+    text = text.replace("−", "-").removesuffix("%").strip()
+    return bool(_NUMBER.fullmatch(text) or _GROUPED.fullmatch(text))
+
+
+def heading(text: str) -> str:
+    """A column's name without case, spacing or punctuation between words."""
+    return re.sub(r"[\s_\-]+", "", text).casefold()
+
+
+def as_text(label: str) -> str:
+    """A label that a spreadsheet will not run as a formula. `read_table` undoes this."""
+    return f"'{label}" if label.startswith(_FORMULA) and not is_number(label) else label
+
+
+def read_table(path: str | Path, sheet: str | None = None) -> Sheet:
+    data, name = read_bytes(path), Path(path).name
+    separator = ""
+    if data.startswith(b"PK\x03\x04"):
+        lines = _workbook(data, name, sheet)
+    elif data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{name} is in Excel's old format. Save it as xlsx or CSV.")
+    else:
+        separator, lines = _delimited(decoded(data), name)
+    rows, cells = [], 0
+    for line, raw in lines:
+        row = [_cleaned(cell) for cell in raw]
+        while row and not row[-1]:
+            row.pop()
+        cells += len(row)
+        limits.within(cells, 3 * limits.TABLE_CELLS, f"cells in {name}", "Use a smaller table.")
+        if row and not (row[0].startswith("# ") or (row[0].startswith("#") and len(row) == 1)):
+            rows.append(Row(line, row))
+    if not rows:
+        raise InputError(f"{name} holds no rows.")
+    if margin := min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows):
+        rows = [Row(row.line, row.cells[margin:]) for row in rows]
+    return Sheet(name, rows, _semicolons=separator == ";")
+
+
+def _cleaned(cell: str) -> str:
+    cell = unicodedata.normalize("NFC", cell.strip())
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA) else cell
+
+
+def _delimited(text: str, name: str) -> tuple[str, Iterable[tuple[int, list[str]]]]:
+    if "\0" in text:
+        raise InputError(f"{name} is not a text file. Save it as CSV or xlsx.")
+    text = re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
+    text = re.sub(r'\A"?sep=."?\n', "\n", text)  # Excel's hint
+
+    def split(part: str, separator: str) -> Iterable[tuple[int, list[str]]]:
+        reader = csv.reader(io.StringIO(part), delimiter=separator, skipinitialspace=True)
+        try:
+            for cells in reader:
+                if any("\n" in cell for cell in cells) and not part.count('"') % 2 == 0:
+                    raise csv.Error("a quotation mark is never closed")
+                yield reader.line_num, cells
+        except csv.Error as error:
+            raise InputError(f"{name}, line {reader.line_num}: {error}.") from None
+
+    sample = "\n".join([line for line in text[:1_000_000].split("\n") if line.strip()][:200])
+
+    def regularity(separator: str) -> float:
+        rows = csv.reader(sample.split("\n"), delimiter=separator, skipinitialspace=True)
+        try:
+            widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        except csv.Error:
+            return 0
+        # Commas and spaces also occur inside cells, so the rarer marks win near-ties.
+        return max(widths.values(), default=0) * {",": 0.7, " ": 0.3}.get(separator, 1)
+
+    separator = max("\t;|, ", key=regularity)
+    return separator, split(text, separator)
+
+
+def _workbook(data: bytes, name: str, sheet: str | None) -> Iterable[tuple[int, list[str]]]:
+    import openpyxl
+
+    try:
+        unpacked = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        limits.within(unpacked, 2 * limits.FILE_BYTES, f"unpacked bytes in {name}", "Use CSV.")
+        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        filled = {}
+        for page in book.worksheets:
+            page.reset_dimensions()  # some programs write wrong ones
+            rows = enumerate(page.iter_rows(values_only=True), start=1)
+            lines = [
+                (line, [_shown(v) for v in row]) for line, row in rows if any(map(_shown, row))
+            ]
+            if lines:
+                filled[page.title] = lines
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl raises many types on damaged files
+        raise InputError(f"{name} is no readable xlsx file ({error}). Save it again.") from None
+    chosen = [title for title in filled if sheet is None or heading(title) == heading(sheet)]
+    if filled and len(chosen) != 1:
+        raise InputError(f"{name} has the sheets {', '.join(filled)}. Name one with `sheet`.")
+    return filled[chosen[0]] if filled else []
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float):
+        # An exponent keeps 1.234 from being taken for a grouped thousand.
+        text = str(int(value)) if value.is_integer() else repr(value)
+        return f"{text}e0" if _GROUPED.fullmatch(text) else text
+    return "" if value is None else str(value)

@@ -1,0 +1,273 @@
+"""The command line. Each command is a thin wrapper over a Python function."""
+
+import os
+import sys
+import warnings
+from concurrent.futures import BrokenExecutor
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import iterlearn
+from iterlearn import runs
+from iterlearn.base import files
+from iterlearn.base.errors import InputError, Notice, suggestion
+
+app = typer.Typer(
+    help="Iterated learning on networks, with exact theory beside every simulation.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Source = Annotated[
+    str, typer.Argument(metavar="SCENARIO", help="A TOML file, or an example's name.")
+]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in network.size=1000."),
+]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="A Python file that registers your own kinds."),
+]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The folder. Default: under results/.")
+]
+
+
+def _scenario(source: str, settings: list[str] | None, plugins: list[Path] | None) -> Any:
+    from iterlearn.scenario import settings as parsed
+
+    for plugin in plugins or []:
+        iterlearn.load_plugin(plugin)
+    return iterlearn.Scenario.read(source).set(parsed(settings or []))
+
+
+def _show(table: Any, most: int = 24) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    def text(value: Any) -> Text:
+        if value is None or value != value:
+            return Text("")
+        if isinstance(value, float):
+            return Text(f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}")
+        return Text({"True": "yes", "False": "no"}.get(str(value), str(value)))
+
+    sides = ("right" if table[name].dtype.kind in "if" else "left" for name in table)
+    columns = [
+        Column(Text(n), justify=s, overflow="fold") for n, s in zip(table, sides, strict=True)
+    ]  # type: ignore[arg-type]
+    shown = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
+    for row in table.head(most).itertuples(index=False):
+        shown.add_row(*map(text, row))
+    Console(width=None if sys.stdout.isatty() else 160).print(shown)
+    if len(table) > most:
+        typer.echo(f"… and {len(table) - most:,} more rows")
+
+
+@app.command()
+def run(
+    source: Source,
+    out: Out = None,
+    settings: Settings = None,
+    engine: Annotated[str | None, typer.Option(metavar="E", help="mesa or array.")] = None,
+    workers: Annotated[int, typer.Option(metavar="N", help="Processes to use.")] = 1,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler.")
+    ] = None,
+    plugins: Plugins = None,
+    no_plots: Annotated[bool, typer.Option("--no-plots", help="Write the tables only.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace earlier results.")] = False,
+) -> None:
+    """Simulate a scenario. Repeat the command to resume an interrupted run."""
+    from iterlearn.predicting import KINDS
+
+    scenario = _scenario(source, settings, plugins)
+    out = out or Path("results", scenario.name)
+    result = iterlearn.run(
+        scenario,
+        out,
+        engine=engine,
+        workers=workers,
+        scheduler=scheduler,
+        plots=not no_plots,
+        force=force,
+        progress=True,
+    )
+    typer.echo(f"{result.title} (seed {result.info['seed']})")
+    _show(result.brief())
+    notes = (KINDS.get(point["theory"]) or point["no_theory"] for point in result.info["points"])
+    for note in dict.fromkeys(notes):
+        typer.echo(f"Theory: {note}")
+    written = sorted(path.name for path in out.iterdir() if not path.name.startswith("."))
+    typer.echo(f"Files in {out}: {', '.join(written)}")
+    if result.failures:
+        raise typer.Exit(1)
+
+
+@app.command()
+def predict(source: Source, settings: Settings = None, plugins: Plugins = None) -> None:
+    """Print the theory as CSV, without simulating."""
+    from iterlearn.predicting import KINDS
+    from iterlearn.results import csv_text
+
+    table = iterlearn.predict(_scenario(source, settings, plugins))
+    typer.echo(csv_text(table), nl=False)
+    typer.echo(f"Theory: {KINDS[table.attrs['kind']]}", err=True)
+
+
+@app.command()
+def plan(
+    source: Source,
+    epsilon: Annotated[
+        float, typer.Option(metavar="E", help="The risk of loss, or drift, to allow.")
+    ],
+    delta: Annotated[float | None, typer.Option(metavar="D", help="For Theorems 2 and 5.")] = None,
+    out: Out = None,
+    settings: Settings = None,
+    plugins: Plugins = None,
+) -> None:
+    """Compare the schedules that sustain a language."""
+    from iterlearn import plots
+    from iterlearn.plots.style import save
+    from iterlearn.results import csv_text
+
+    scenario = _scenario(source, settings, plugins)
+    table = iterlearn.plan(scenario, epsilon, delta)
+    about, brief = table.attrs, table.drop(columns=["lengths", "shortfall"]).reset_index()
+    typer.echo(
+        f"Theorem {about['theorem']}: keep the {about['meaning']} within {about['target']:g}"
+    )
+    _show(brief if brief["note"].any() else brief.drop(columns="note"))
+    out = files.make_folder(out or Path("results", f"{scenario.name}-plan"))
+    files.write(out / "plan.csv", csv_text(brief))
+    save(plots.schedules(table), out / "plan.png")
+    typer.echo(f"Files in {out}: plan.csv, plan.png")
+
+
+@app.command()
+def network(
+    source: Source,
+    out: Annotated[
+        Path,
+        typer.Option(metavar="FILE", help="png, svg, pdf, csv, tsv, graphml, gml, gexf or net."),
+    ],
+    settings: Settings = None,
+    plugins: Plugins = None,
+) -> None:
+    """Draw or export the teacher network, by the file's ending."""
+    from iterlearn.reporting import write_network
+
+    write_network(_scenario(source, settings, plugins), out)
+    typer.echo(f"Wrote {out}")
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `run` wrote.")],
+    format: Annotated[str, typer.Option(metavar="F", help="png, svg or pdf.")] = "png",
+    gif: Annotated[bool, typer.Option("--gif", help="Also animate the spread.")] = False,
+) -> None:
+    """Rebuild the pictures and the page from saved results."""
+    written = iterlearn.report(folder, format=format, gif=gif)
+    typer.echo(f"Files in {folder}: {', '.join(path.name for path in written)}")
+
+
+@app.command()
+def fit(
+    source: Source,
+    counts: Annotated[Path, typer.Argument(metavar="COUNTS", help="A CSV, TSV or xlsx table.")],
+    time: Annotated[str, typer.Option(metavar="COLUMN", help="The dates.")],
+    count: Annotated[str, typer.Option(metavar="COLUMN", help="The marked variant's counts.")],
+    free: Annotated[list[str], typer.Option(metavar="KEY=LOW:HIGH", help="A key to fit.")],
+    against: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="A rival's counts.")
+    ] = None,
+    total: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Or all variants together.")
+    ] = None,
+    years_per_generation: Annotated[float, typer.Option(metavar="Y")] = 25.0,
+    origin: Annotated[float | None, typer.Option(metavar="YEAR", help="Of generation 0.")] = None,
+    likelihood: Annotated[str, typer.Option(help="binomial or beta-binomial.")] = "binomial",
+    measure: Annotated[str, typer.Option(help="The measure that the counts estimate.")] = "rate",
+    sheet: Annotated[str | None, typer.Option(help="Of an xlsx file with several.")] = None,
+    seed: Annotated[int, typer.Option(help="Of the search.")] = 0,
+    out: Out = None,
+    settings: Settings = None,
+    plugins: Plugins = None,
+) -> None:
+    """Fit scenario keys to dated corpus counts, beside a logistic curve."""
+    from iterlearn.fitting.fit import parse_bounds
+
+    scenario = _scenario(source, settings, plugins)
+    out = out or Path("results", f"{scenario.name}-fit")
+    fitted = iterlearn.fit(
+        scenario,
+        counts,
+        time=time,
+        count=count,
+        free=parse_bounds(free),
+        against=against or (),
+        total=total,
+        years_per_generation=years_per_generation,
+        origin=origin,
+        likelihood=likelihood,
+        measure=measure,
+        sheet=sheet,
+        seed=seed,
+        out=out,
+    )
+    _show(fitted.parameters)
+    typer.echo(f"{fitted.verdict}\nFiles in {out}: fit.json, fit.png, fitted.toml")
+
+
+@app.command()
+def reproduce(out: Out = None) -> None:
+    """Recompute both papers' claims and figures."""
+    out = out or Path("results", "reproduce")
+    table = iterlearn.reproduce(out, progress=True)
+    _show(table, len(table))
+    typer.echo(f"The page and its figures: {out / 'index.html'}")
+    if not table["agree"].all():
+        typer.echo("Our theory and our simulation disagree where `agree` says no.", err=True)
+        raise typer.Exit(1)
+
+
+@app.command()
+def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None) -> None:
+    """List the bundled scenarios, or print one to start from."""
+    if name is None:
+        for known, title in runs.examples().items():
+            typer.echo(f"{known:22}{title}")
+    elif name in runs.names():
+        typer.echo(runs.path(name).read_bytes(), nl=False)
+    else:
+        raise InputError(f"there is no example {name!r}. {suggestion(name, runs.names())}")
+
+
+def _print_notice(message: Any, category: type, *_: Any, **__: Any) -> None:
+    typer.echo(f"{'Note' if category is Notice else 'Warning'}: {message}", err=True)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):  # a Windows pipe cannot hold every label
+        getattr(stream, "reconfigure", dict)(errors="replace")
+    os.environ.setdefault("MPLBACKEND", "Agg")
+    with warnings.catch_warnings():
+        warnings.showwarning = _print_notice
+        warnings.simplefilter("always", Notice)
+        try:
+            app(prog_name="iterlearn")
+        except InputError as error:
+            typer.echo(f"Error: {error}", err=True)
+            sys.exit(2)
+        except (OSError, MemoryError, BrokenExecutor) as error:
+            cure = "Finished work is saved; mend the cause, and repeat the command to resume."
+            typer.echo(f"Error: {str(error) or 'out of memory'}. {cure}", err=True)
+            sys.exit(1)

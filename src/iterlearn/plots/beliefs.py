@@ -1,0 +1,130 @@
+"""What learners believed: one prior against its posterior, and posteriors over time."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from scipy import special
+
+from iterlearn.base.arrays import Array
+from iterlearn.plots import style
+from iterlearn.plots.stage import stage_of
+
+if TYPE_CHECKING:
+    from iterlearn.results import Result
+
+_BARS = ("listed", "subcube", "candidates")
+
+
+def belief(
+    result: "Result",
+    generation: int = 1,
+    seat: object | None = None,
+    replicate: int = 0,
+    ax: Axes | None = None,
+) -> Figure:
+    """One learner's prior and posterior."""
+    stage = stage_of(result, replicate)
+    t, place = stage.locate(generation, seat)
+    priors = {kind["name"]: kind["prior"] for kind in stage.point["types"]}
+    prior, posterior = np.array(priors[stage.grid("type")[t, place]]), stage.posterior[t, place]
+    whole, ax = style.axes(ax, 6.4, 3.8)
+    kind = stage.point["belief"]
+    if kind in _BARS:
+        listed = kind == "listed"
+        names = stage.point["grammars"] if listed else [str(i + 1) for i in range(len(prior))]
+        shown = np.sort(np.argsort(-posterior, kind="stable")[: 16 if listed else None])
+        x = np.arange(len(shown))
+        ax.bar(x - 0.2, prior[shown], 0.38, color="white", edgecolor=style.OTHER, hatch="////")
+        ax.bar(x + 0.2, posterior[shown], 0.38, color=[style.colour(g * listed) for g in shown])
+        ax.set_xticks(
+            x, [style.literal(names[g], 12) for g in shown], rotation=45 * (listed and len(x) > 8)
+        )
+        most = f"the {len(x)} likeliest grammars" if len(x) < len(names) else "grammar"
+        ax.set(
+            xlabel=most if listed else "bit", ylabel="probability" if listed else "chance of a 1"
+        )
+        handles = [
+            Patch(facecolor="white", edgecolor=style.OTHER, hatch="////"),
+            Patch(color="#555555"),
+        ]
+    else:
+        handles = _densities(ax, prior, posterior, kind)
+    style.legend(ax, handles, ["prior", "posterior"])
+    who = f"seat {stage.labels[place]}, " if stage.shape[1] > 1 else ""
+    style.title(ax, f"One learner's belief: {who}generation {t}")
+    return whole
+
+
+def _densities(ax: Axes, prior: Array, posterior: Array, kind: str) -> list[Any]:
+    handles: list[Any] = []
+    for packed, shade, shift in ((prior, style.OTHER, -0.1), (posterior, style.PALETTE[0], 0.1)):
+        mean, variance = packed.reshape(2, -1)
+        sd = np.sqrt(variance)
+        if kind not in ("normal", "beta"):
+            handles.append(
+                ax.errorbar(np.arange(len(mean)) + shift, mean, sd, fmt="o", color=shade)
+            )
+            ax.set(
+                xticks=range(0, len(mean), len(mean) // 20 + 1),
+                xlabel="weight",
+                ylabel="mean ± one standard deviation",
+            )
+            continue
+        ax.set(xlabel="grammar", ylabel="density")
+        if sd[0] <= 1e-9 * abs(mean[0]):
+            handles.append(ax.axvline(mean[0], color=shade, linewidth=2))
+            continue
+        x = mean + sd * np.linspace(-4, 4, 400)
+        if kind == "beta":
+            x, size = np.clip(x, 1e-3, 1 - 1e-3), np.maximum(mean * (1 - mean) / variance - 1, 1e-9)
+            a, b = mean * size, (1 - mean) * size
+            y = np.exp((a - 1) * np.log(x) + (b - 1) * np.log1p(-x) - special.betaln(a, b))
+        else:
+            y = np.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi))
+        ax.fill_between(x, y, color=shade, alpha=0.2, linewidth=0)
+        handles += ax.plot(x, y, color=shade, linewidth=2)
+    return handles
+
+
+def posteriors(
+    result: "Result", seat: object | None = None, replicate: int = 0, ax: Axes | None = None
+) -> Figure:
+    """The posterior of each generation: in one seat, or averaged over all of them."""
+    stage = stage_of(result, replicate)
+    kind, averaged = stage.point["belief"], seat is None and stage.shape[1] > 1
+    values = (
+        stage.posterior.mean(axis=1) if averaged else stage.posterior[:, stage.locate(0, seat)[1]]
+    )
+    whole, ax = style.axes(ax, 7.2, 3.8)
+    x = np.arange(len(values))
+    if kind == "listed":
+        count = len(style.PALETTE)
+        names, parts = stage.point["grammars"][:count], list(values.T[:count])
+        if values.shape[1] > count:
+            names, parts = [*names, "other"], [*parts, values[:, count:].sum(axis=1)]
+        edges = np.repeat(np.append(x, len(x)) - 0.5, 2)[1:-1]
+        shades = [style.colour(i) for i in range(len(parts))]
+        style.legend(
+            ax, ax.stackplot(edges, np.repeat(parts, 2, axis=1), colors=shades), names, "grammar"
+        )
+        ax.set(ylabel="posterior probability", ylim=(0, 1), xlim=(-0.5, len(x) - 0.5))
+    elif kind in _BARS:
+        extent = (-0.5, len(x) - 0.5, values.shape[1] + 0.5, 0.5)
+        image = ax.imshow(values.T, style.SCALE, vmin=0, vmax=1, aspect="auto", extent=extent)
+        whole.colorbar(image, ax=ax, label="chance of a 1")
+        ax.set_ylabel("bit")
+    else:
+        handles: list[Any] = []
+        means, variances = values.T.reshape(2, -1, len(x))
+        for shade, mean, sd in zip(style.PALETTE, means, np.sqrt(variances), strict=False):
+            ax.fill_between(x, mean - sd, mean + sd, color=shade, alpha=0.2, linewidth=0)
+            handles += ax.plot(x, mean, color=shade, linewidth=2)
+        if len(handles) > 1:
+            style.legend(ax, handles, [f"weight {i}" for i in range(len(handles))])
+        ax.set_ylabel("posterior mean ± one standard deviation")
+    style.by_generation(ax)
+    style.title(ax, f"{stage.title}: posteriors{', averaged over seats' if averaged else ''}")
+    return whole

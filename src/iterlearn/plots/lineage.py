@@ -1,0 +1,189 @@
+"""Who taught whom over the generations: a line, a tree of hops, or layers."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+
+from iterlearn.base.arrays import Array
+from iterlearn.plots import style
+from iterlearn.plots.stage import Colouring, Stage, stage_of
+
+if TYPE_CHECKING:
+    from iterlearn.results import Result
+
+_MOST_IN_A_LINE = 400
+_MOST_ARROWS = 700
+
+
+def genealogy(
+    result: "Result", colour: str | None = None, replicate: int = 0, ax: Axes | None = None
+) -> Figure:
+    """Teachers stand to the left of their learners."""
+    stage = stage_of(result, replicate)
+    colouring, single = stage.colouring(colour), stage.shape[1] == 1
+    rows = stage.main_lessons
+    chain = single and bool((rows[:, 2] == rows[:, 0] - 1).all())
+    whole, ax = style.axes(ax, 8, 3.4 if chain else 5.4)
+    note = (_line if chain else _tree if single else _layers)(ax, stage, colouring)
+    if single and stage.shape[0] > _MOST_IN_A_LINE + 1:
+        note += f" The first {_MOST_IN_A_LINE} of {stage.shape[0] - 1:,} generations are shown."
+    if stage.point["many_teachers"] and len(rows):
+        note += " Of each learner's many teachers, the one heard most is drawn."
+    colouring.explain(ax)
+    style.by_generation(ax)
+    style.title(ax, f"{stage.title}: who taught whom")
+    style.caption(ax, note)
+    return whole
+
+
+def _dots(ax: Axes, x: Array, y: Array, shades: Array, colouring: Colouring, size: float) -> None:
+    colours = np.array(colouring.palette)[shades]
+    ax.scatter(x, y, size, colours, edgecolors="white", linewidths=0.5 * (size > 25), zorder=3)
+
+
+def _links(ax: Axes, ends: Array, size: float, colours: Any) -> None:
+    """From each row's first point to its second, with heads while there is room for them."""
+    if len(ends) > 250 or size < 20:
+        lines: Any = ends.reshape(-1, 2, 2)
+        ax.add_collection(LineCollection(lines, colors=colours, linewidths=0.7, zorder=2))
+        return
+    gap = np.sqrt(size) / 2 + 0.5
+    for (x, y, to_x, to_y), shade in zip(ends, np.broadcast_to(colours, len(ends)), strict=True):
+        arrow = {"arrowstyle": "-|>", "color": shade, "shrinkA": gap, "shrinkB": gap, "lw": 0.8}
+        ax.annotate("", (to_x, to_y), (x, y), arrowprops=arrow | {"mutation_scale": 7}, zorder=2)
+
+
+def _line(ax: Axes, stage: Stage, colouring: Colouring) -> str:
+    shades = colouring.shade[: _MOST_IN_A_LINE + 1, 0]
+    x, y = np.arange(len(shades)), shades.astype(float)
+    if colouring.span is None:
+        ax.set_yticks(range(len(colouring.names)), [style.literal(n, 14) for n in colouring.names])
+        ax.set_ylim(len(colouring.names) - 0.5, -0.5)
+    else:
+        y = colouring.span[0] + y / 255 * (colouring.span[1] - colouring.span[0])
+    size = float(np.clip(2400 / len(x), 8, 70))
+    _dots(ax, x, y, shades, colouring, size)
+    _links(ax, np.column_stack([x[:-1], y[:-1], x[1:], y[1:]]), size, "#666666")
+    ax.set_ylabel(colouring.name)
+    return "One chain. Each learner teaches the next."
+
+
+def _tree(ax: Axes, stage: Stage, colouring: Colouring) -> str:
+    rows = stage.main_lessons[stage.main_lessons[:, 0] <= _MOST_IN_A_LINE]
+    pupils: dict[int, list[int]] = {0: []}
+    for t, teacher in rows[:, [0, 2]].tolist():
+        pupils[t] = []
+        pupils[teacher].append(t)
+    # A teacher's last pupil carries on its row, and each earlier one opens a row of its own.
+    row, opened, waiting = {0: 0}, 0, [0]
+    while waiting:
+        learner = waiting.pop()
+        if learner not in row:
+            row[learner] = opened = opened + 1
+        if pupils[learner]:
+            row[pupils[learner][-1]] = row[learner]
+        waiting += pupils[learner]
+    shades, palette = colouring.shade[:, 0], np.array(colouring.palette)
+    paths = [[(a, row[a]), (t, row[a]), (t, row[t])] for t, a in rows[:, [0, 2]].tolist()]
+    ax.add_collection(
+        LineCollection(paths, colors=palette[shades[rows[:, 2]]], linewidths=0.8, alpha=0.6)
+    )
+    x = np.array(list(row))
+    _dots(
+        ax,
+        x,
+        np.array(list(row.values())),
+        shades[x],
+        colouring,
+        float(np.clip(3600 / len(x), 9, 60)),
+    )
+    ax.invert_yaxis()
+    ax.set_yticks([])
+    ax.spines["left"].set_visible(False)
+    return "Each hop runs right from a teacher, in its colour, and then down to its learner."
+
+
+def _layers(ax: Axes, stage: Stage, colouring: Colouring) -> str:
+    (generations, seats), rows = stage.shape, stage.main_lessons
+    order = np.arange(seats) if stage.point["complete"] else stage.layout.shown
+    shades = colouring.shade[:, order]
+    place = np.full(stage.shape, -1)
+    place[:, order] = np.arange(len(order))
+    if ranked := stage.point["complete"] and seats > 40:
+        # These seats are interchangeable, so each generation is sorted to show its make-up.
+        ranks = np.argsort(-shades.astype(int), axis=1, kind="stable")
+        shades, place = np.take_along_axis(shades, ranks, 1), ranks.argsort(axis=1)
+    size = min(330 / generations, 260 / len(order), 9) ** 2
+    if small := seats <= 40 and generations <= 60:
+        x, y = np.indices(shades.shape)
+        _dots(ax, x.ravel(), y.ravel(), shades.ravel(), colouring, size * 0.7)
+        ax.set_yticks(range(seats), [style.literal(stage.labels[s], 14) for s in order], fontsize=7)
+    else:
+        step = -(-len(order) // 1000)
+        extent = (-0.5, generations - 0.5, len(order) - 0.5, -0.5)
+        colours = ListedColormap(colouring.palette)
+        ax.imshow(
+            shades.T[::step],
+            colours,
+            vmin=-0.5,
+            vmax=colours.N - 0.5,
+            aspect="auto",
+            interpolation="nearest",
+            extent=extent,
+        )
+    ax.set_ylim(len(order) - 0.5, -0.5)
+    ax.set_ylabel(
+        "learners, sorted" if ranked else "seat" if small else "seats, with neighbours together"
+    )
+    note = "Each column is a generation."
+    if not small and step > 1:
+        note += f" One seat in {step} is shown, of {len(order):,}."
+    if not len(rows):
+        return f"{note} Lessons were not recorded."
+    if every := small and len(rows) <= _MOST_ARROWS:
+        note += " Lines run from teacher to learner."
+    else:
+        ends = np.argsort(place[-1], kind="stable")[-len(order) :][
+            np.linspace(0, len(order) - 1, 14)[1::2].astype(int)[:6]
+        ]
+        rows = _ancestors(stage, ends)
+        note += f" Lines trace {len(set(ends))} of the last learners back through their teachers."
+    lines = np.column_stack(
+        [rows[:, 2], place[rows[:, 2], rows[:, 3]], rows[:, 0], place[rows[:, 0], rows[:, 1]]]
+    )
+    lines = lines[(lines[:, [1, 3]] >= 0).all(axis=1)].astype(float)
+    if small:
+        palette = np.array(colouring.palette)
+        _links(
+            ax,
+            lines,
+            size * 0.7,
+            palette[colouring.shade[rows[:, 2], rows[:, 3]]] if every else "#444444",
+        )
+    else:
+        _links(ax, lines, 0, "#FFFFFF" if colouring.span else "#1A1A1A")
+        if generations <= 60:
+            ax.plot(
+                lines[:, ::2].ravel(),
+                lines[:, 1::2].ravel(),
+                "o",
+                markersize=3,
+                color="white",
+                mec="#1A1A1A",
+                mew=0.6,
+            )
+    return note
+
+
+def _ancestors(stage: Stage, seats: Array) -> Array:
+    born, found = stage.grid("born"), []
+    for seat in seats.tolist():
+        t = int(born[-1, seat])
+        while t:
+            found.append(row := stage.starts[t * stage.shape[1] + seat])
+            t, seat = stage.lessons[row, 2:4].tolist()
+    return np.asarray(stage.lessons[np.unique(np.array(found, dtype=int))])

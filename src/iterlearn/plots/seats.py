@@ -1,0 +1,156 @@
+"""The network of seats in one generation, and over the generations as a GIF."""
+
+import io
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection, LineCollection
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from PIL import Image
+
+from iterlearn.base import files
+from iterlearn.base.arrays import Array
+from iterlearn.models.world import MOST_SHARES
+from iterlearn.plots import style
+from iterlearn.plots.layout import Layout, lay_out
+from iterlearn.plots.stage import Colouring, Stage, stage_of
+from iterlearn.scenario import Scenario
+
+if TYPE_CHECKING:
+    from iterlearn.results import Result
+
+_MOST_FRAMES = 60
+
+
+def network(
+    result: "Result",
+    generation: int = -1,
+    colour: str | None = None,
+    replicate: int = 0,
+    ax: Axes | None = None,
+) -> Figure:
+    """The seats coloured by "grammar", "rate" or "type", with that generation's lessons."""
+    stage = stage_of(result, replicate)
+    t, colouring = stage.locate(generation)[0], stage.colouring(colour)
+    whole, ax = style.axes(ax, 7.2, 6.8)
+    draw_seats(ax, stage.layout, stage.labels, colouring, t)
+    note = _draw_lessons(ax, stage, t)
+    style.title(ax, stage.title)
+    ax.text(0, 1, f"generation {t}", va="top", fontsize=10, transform=ax.transAxes)
+    style.caption(ax, f"{stage.layout.caption} {note}", 4)
+    return whole
+
+
+def draw_seats(ax: Axes, layout: Layout, labels: list[str], colouring: Colouring, t: int) -> None:
+    ax.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), aspect="equal")
+    ax.set_axis_off()
+    both = layout.ties[~layout.one_way]
+    widths = 0.4 + both[:, 4] * (2.5 if layout.clustered else 0.6)
+    lines: Any = both[:, :4].reshape(-1, 2, 2)
+    ax.add_collection(LineCollection(lines, colors=style.FAINT, linewidths=widths, zorder=1))
+    arrows(ax, layout.ties[layout.one_way, :4], layout.radius, style.FAINT, 0.0016)
+    colours, size = np.array(colouring.palette)[colouring.shade[t, layout.shown]], 2 * layout.radius
+    dots = EllipseCollection(
+        size, size, 0, units="xy", offsets=layout.xy, offset_transform=ax.transData, zorder=3
+    )
+    dots.set(facecolor=colours, edgecolor="white", linewidth=0.6 * (len(colours) <= 300))
+    ax.add_collection(dots)
+    if len(colours) <= 60:
+        for (x, y), seat, shade in zip(layout.xy, layout.shown, colours, strict=True):
+            name = style.literal(labels[seat], 14)
+            inside, dark = len(name) <= 3, np.dot(to_rgb(shade), (0.3, 0.6, 0.1)) < 0.5
+            ink = "white" if inside and dark else style.INK
+            y -= 0 if inside else 1.7 * layout.radius
+            ax.text(x, y, name, ha="center", va="center", fontsize=7, color=ink, zorder=4)
+    colouring.explain(ax)
+
+
+def arrows(ax: Axes, ends: Array, gap: float, colour: Any, width: float) -> Any:
+    """Arrows between rows of x, y, x, y that stop `gap` short of both ends."""
+    along = ends[:, 2:] - ends[:, :2]
+    length = np.linalg.norm(along, axis=1, keepdims=True)
+    if not (long := length[:, 0] > 2.05 * gap).any():
+        return None
+    trim = along[long] / length[long] * gap
+    start, step = ends[long, :2] + trim, along[long] - 2 * trim
+    shape = {"width": width, "headwidth": 5.5, "headlength": 7, "headaxislength": 6}
+    return ax.quiver(
+        *start.T, *step.T, angles="xy", scale_units="xy", scale=1, color=colour, zorder=2, **shape
+    )
+
+
+def pupils_with_arrows(stage: Stage) -> tuple[Array, str]:
+    """The seats whose lessons are drawn, and a sentence that says which they are."""
+    count, layout = len(stage.layout.shown), stage.layout
+    if layout.clustered or count > 300 or not len(stage.lessons):
+        return np.zeros(0, dtype=int), ""
+    teacher = "the teacher heard most" if stage.point["many_teachers"] else "teacher"
+    if stage.point["complete"] and count > 40:
+        chosen = np.linspace(0, count - 1, 20).astype(int)
+        return chosen, f"Dark arrows run from {teacher} to learner, for 20 of the learners."
+    return layout.shown, f"Dark arrows run from {teacher} to learner."
+
+
+def _draw_lessons(ax: Axes, stage: Stage, t: int) -> str:
+    pupils, note = pupils_with_arrows(stage)
+    if not len(pupils):
+        return note
+    rows = stage.main_lessons
+    rows, xy = rows[(rows[:, 0] == t) & np.isin(rows[:, 1], pupils)], stage.layout.xy
+    drawn = arrows(
+        ax, np.hstack([xy[rows[:, 3]], xy[rows[:, 1]]]), stage.layout.radius, "#444444", 0.002
+    )
+    if drawn:
+        drawn.set_zorder(3.5 if stage.point["complete"] else 2.5)
+    return note
+
+
+def animate(
+    result: "Result", path: str | os.PathLike[str], colour: str | None = None, replicate: int = 0
+) -> None:
+    """Write the spread as a GIF of at most 60 evenly spaced generations."""
+    stage, frames = stage_of(result, replicate), []
+    last = stage.shape[0] - 1
+    for t in np.unique(np.linspace(0, last, _MOST_FRAMES).round().astype(int)).tolist():
+        picture = network(result, t, colour, replicate)
+        frames.append(Image.open(io.BytesIO(style.rendered(picture, "png", dpi=90))).convert("RGB"))
+    data = io.BytesIO()
+    pauses = [250] * (len(frames) - 1) + [1500]
+    frames[0].save(data, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0)
+    files.write(Path(path), data.getvalue())
+
+
+def founding(scenario: Scenario) -> Figure:
+    """A scenario's network before any run, coloured by what its founders speak."""
+    world = scenario.world
+    language: Any = world.language
+    groups = (
+        np.zeros(world.seats, dtype=int) if world.founder_group is None else world.founder_group
+    )
+    shades, names = [], {}
+    for index, founders in enumerate(world.founders):
+        if not len(world.reported):
+            shade, name = index, f"group {index + 1}"
+        elif len(founders.belief.grammars) > 1:
+            shade, name = -1, "drawn by share"
+        else:
+            grammar = int(founders.belief.grammars[0])
+            shade = (
+                grammar if language.size <= MOST_SHARES else world.founding.tolist().index(grammar)
+            )
+            name = language.name(grammar)
+        names.setdefault(colour := style.colour(shade), name)
+        shades.append(list(names).index(colour))
+    colouring = Colouring(
+        "founders", np.array(shades)[groups][None], list(names), list(names.values())
+    )
+    layout = lay_out(world.seats, world.network.arcs)
+    whole, ax = style.axes(None, 7.2, 6.8)
+    draw_seats(ax, layout, world.network.labels, colouring, 0)
+    style.title(ax, scenario.keys.title or scenario.name)
+    style.caption(ax, layout.caption, 4)
+    return whole

@@ -1,0 +1,181 @@
+"""Measures over the generations, with their spread and their theory."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from iterlearn.base.arrays import Array
+from iterlearn.base.errors import InputError, suggestion
+from iterlearn.plots import style
+
+if TYPE_CHECKING:
+    from iterlearn.results import Result
+
+THEORY = {"exact": "exact theory", "limit": "infinite population"}
+_AXIS = {
+    "share": "share of learners",
+    "rate": "rate of the marked variant",
+    "survival": "chance that nobody has strayed",
+    "estimate": "posterior mean",
+    "variance": "variance",
+    "unexplained": "lessons that fit no grammar",
+    "items": "items in a lesson",
+}
+_PANEL_OF = {"within": "survival", "spread": "variance"}
+
+
+class Series(NamedTuple):
+    name: str
+    colour: str
+    generation: Array
+    mean: Array
+    low: Array
+    high: Array
+    theory: Array
+
+
+def axis_label(measure: str) -> str:
+    kind, _, which = measure.partition(":")
+    return f"share of {which}" if kind == "share" and which else _AXIS.get(measure, measure)
+
+
+def checked(result: "Result", measure: str | None) -> str:
+    """The measure asked for, or else the one that says most."""
+    names = list(result.summary["measure"].unique())
+    if measure is None:
+        shares = [name for name in names if name.startswith("share:")]
+        return str(
+            shares[1] if len(shares) == 2 else "survival" if "survival" in names else names[0]
+        )
+    if measure not in names:
+        raise InputError(f"this result has no measure {measure!r}. {suggestion(measure, names)}")
+    return measure
+
+
+def panels(result: "Result", measure: str | None = None) -> tuple[dict[str, list[Series]], str]:
+    """The series to draw, under the label of their axis, and what the band around them means."""
+    point, summary = result.info["points"][0], result.summary
+    replicates = point["replicates"]
+    tables = dict(tuple(summary.groupby("measure", sort=False)))
+    names = [checked(result, measure)] if measure else [n for n in tables if n != "total_items"]
+    if not measure:
+        shares = [n for n in names if n.startswith("share:")]
+        minor = sorted(shares, key=lambda n: -tables[n]["mean"].max())[8:]
+        minor += [n for n in names if n.startswith("estimate:")][8:]
+        dull = [
+            n
+            for n in ("items", "spread", "unexplained")
+            if n in tables and tables[n]["mean"][1:].nunique() == 1
+        ]
+        dull += ["survival"] * ("survival" in tables and not tables["survival"]["mean"][1:].any())
+        names = [n for n in names if n not in minor + dull]
+    quantiles = point["seats"] > 1 and replicates >= 10 and replicates * point["generations"] < 3e6
+    bands = (
+        result.replicates.groupby("generation")[names].quantile([0.1, 0.9]) if quantiles else None
+    )
+    found: dict[str, list[Series]] = {}
+    for name in names:
+        (kind, _, which), rows = name.partition(":"), tables[name]
+        panel = _PANEL_OF.get(kind, kind)
+        mean, sd = rows["mean"].to_numpy(), rows["sd"].to_numpy()
+        if bands is not None and panel != "survival":
+            low, high = bands[name].to_numpy().reshape(-1, 2).T
+        else:
+            low, high = mean - 2 * sd / np.sqrt(replicates), mean + 2 * sd / np.sqrt(replicates)
+        group = found.setdefault(axis_label(name) if measure else _AXIS.get(panel, panel), [])
+        shade = style.colour(point["grammars"].index(which) if kind == "share" else len(group))
+        if kind not in ("share", "estimate") and point["grammars"]:
+            shade = (style.INK, style.OTHER)[len(group) % 2]  # colours are for grammars
+        label = f"weight {which}" if kind == "estimate" and which else which or name
+        group.append(
+            Series(
+                label,
+                shade,
+                rows["generation"].to_numpy(),
+                mean,
+                low,
+                high,
+                rows["theory"].to_numpy(),
+            )
+        )
+    band = "the middle 80% of them" if quantiles else "two standard errors"
+    meaning = f"Lines are means of {replicates:,} replicates, and bands cover {band}."
+    return found, meaning if replicates > 1 else "One replicate."
+
+
+def trajectories(result: "Result", measure: str | None = None, ax: Axes | None = None) -> Figure:
+    """A panel for each kind of measure, or the first one on `ax`. A sweep gets a line a point."""
+    if result.swept:
+        return _swept(result, checked(result, measure), ax)
+    found, meaning = panels(result, measure)
+    point = result.info["points"][0]
+    row: Any = [ax]
+    if ax is None:
+        row = style.figure(7.2, 1.6 + 2.3 * len(found)).subplots(
+            len(found), sharex=True, squeeze=False
+        )[:, 0]
+    for panel, (label, group) in zip(row, found.items(), strict=False):
+        whole, _ = style.axes(panel)
+        handles = [_draw(panel, series) for series in group]
+        labels = [series.name for series in group]
+        if any(np.isfinite(series.theory).any() for series in group):
+            handles.append(Line2D([], [], color=style.INK, linestyle=(0, (3, 2)), linewidth=1.1))
+            labels.append(THEORY[point["theory"]])
+        style.legend(panel, handles, labels)
+        panel.set_ylabel(style.literal(label))
+        if label.startswith(("share", "chance")):
+            panel.set_ylim(-0.02, 1.02)
+    style.title(row[0], result.title)
+    style.by_generation(row[-1])
+    style.caption(row[-1], meaning)
+    return whole
+
+
+def _draw(ax: Axes, series: Series) -> Any:
+    step = max(len(series.mean) // 5000, 1)
+    x, mean, low, high, theory = (values[series.name == "items" :: step] for values in series[2:])
+    ax.fill_between(x, low, high, color=series.colour, alpha=0.18, linewidth=0)
+    # Theory is drawn dark and thin over a paler line, so that both show where they agree.
+    shade = series.colour if series.colour != style.INK else "#777777"
+    (line,) = ax.plot(x, mean, color=shade, linewidth=2.4)
+    ax.plot(x, theory, color=style.INK, linestyle=(0, (3, 2)), linewidth=1.1)
+    return line
+
+
+def _swept(result: "Result", measure: str, ax: Axes | None) -> Figure:
+    whole, ax = style.axes(ax, 7.2)
+    rows = result.summary[result.summary["measure"] == measure]
+    groups = list(rows.groupby(result.swept, sort=False))
+    shown = groups[:: -(-len(groups) // 12)]
+    shades = style.ramp(len(shown), 0.9) if len(shown) > 8 else style.PALETTE
+    handles, labels = [], []
+    for shade, (values, point) in zip(shades, shown, strict=False):
+        handles += ax.plot(point["generation"], point["mean"], color=shade, linewidth=2, alpha=0.8)
+        ax.plot(
+            point["generation"], point["theory"], color=shade, linestyle=(0, (3, 2)), linewidth=1.1
+        )
+        labels.append(", ".join(map(value_label, values)))
+    kinds = {THEORY[p["theory"]] for p in result.info["points"] if p["theory"]}
+    style.legend(ax, handles, labels, ", ".join(result.swept))
+    style.title(ax, result.title)
+    style.by_generation(ax)
+    ax.set_ylabel(style.literal(axis_label(measure)))
+    thinned = (
+        f" {len(shown)} of {len(groups)} points are shown." if len(shown) < len(groups) else ""
+    )
+    dashed = f" Dashed lines: {' or '.join(sorted(kinds))}." if kinds else ""
+    style.caption(ax, f"Solid lines are means over replicates.{dashed}{thinned}")
+    return whole
+
+
+def value_label(value: Any) -> str:
+    """A swept value, with a table's punctuation left out."""
+    if isinstance(value, float):
+        return f"{value:g}"
+    text = str(value)
+    if text.startswith("{"):
+        text = text[1:-1].replace('"kind": ', "").replace('"', "").replace(": ", "=")
+    return text

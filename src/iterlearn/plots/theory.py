@@ -1,0 +1,100 @@
+"""Pictures that need no simulation: Lai's beliefs, transition diagrams and schedules."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from iterlearn.agents.languages.base import Rated
+from iterlearn.agents.languages.clitics import Clitics
+from iterlearn.base.errors import InputError
+from iterlearn.models.theory.limit import fixed_points
+from iterlearn.plots import style
+from iterlearn.predicting import population_map
+from iterlearn.scenario import ScenarioLike, single
+
+
+def joint_prior(sharpness: float = 1.0, ax: Axes | None = None) -> Figure:
+    """Lai's prior over the share α of EP speakers and CIP speakers' rate p of enclisis."""
+    return joint_posterior(0, 0, sharpness, ax)
+
+
+def joint_posterior(
+    items: int, enclitics: int, sharpness: float = 1.0, ax: Axes | None = None
+) -> Figure:
+    """Her learner's belief about α and p after that many enclitics among the items."""
+    if not 0 <= enclitics <= items:
+        raise InputError(f"must be from 0 to the {items} items.", "enclitics")
+    whole, ax = style.axes(ax, 5.6, 4.6)
+    density = Clitics.joint_posterior(items, enclitics, sharpness, 300)
+    image = ax.imshow(density.T, style.SCALE, origin="lower", extent=(0, 1, 0, 1))
+    whole.colorbar(image, ax=ax, label="density")
+    ax.set(xlabel="α, the share of EP speakers", ylabel="p, CIP speakers' rate of enclisis")
+    if items:
+        mean = float(Clitics.mean_alpha(items, enclitics, sharpness))
+        ax.axvline(mean, color="white", linestyle="--", linewidth=1)
+        ax.text(mean + 0.02, 0.95, f"E[α] = {mean:.3f}", color="white", fontsize=9)
+    style.title(ax, f"After {enclitics:,} enclitics in {items:,} items" if items else "Lai's prior")
+    return whole
+
+
+def transition_diagram(
+    scenario: ScenarioLike,
+    cip_rate: float | None = None,
+    label: str | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """`population_map` with its fixed points. Call it again on the same `ax` to compare maps."""
+    scenario = single(scenario)
+    step = population_map(scenario, cip_rate)
+    language: Any = scenario.world.language
+    whole, ax = style.axes(ax, 6.2, 5.2)
+    curves = [line for line in ax.lines if line.get_gid() == "map"]
+    if not curves:
+        rated = isinstance(language, Rated) and cip_rate is None
+        name = style.literal(
+            "rate of the marked variant" if rated else f"share of {language.name(1)}"
+        )
+        ax.plot([0, 1], [0, 1], color=style.FAINT, linewidth=1)
+        ax.set(xlabel=name, ylabel="in the next generation", aspect="equal")
+        style.caption(
+            ax,
+            "An infinite population. Filled dots are stable fixed points, and open ones unstable.",
+        )
+    x, shade = np.linspace(0, 1, 401), style.colour(len(curves))
+    curves += ax.plot(
+        x, [step(value) for value in x], color=shade, linewidth=2, gid="map", label=label or ""
+    )
+    for value, stable in fixed_points(step):
+        ax.plot(value, value, "o", color=shade, mfc=shade if stable else "white", zorder=3)
+    if label:
+        style.legend(ax, curves, [curve.get_label() for curve in curves])
+    return whole
+
+
+def schedules(plan: pd.DataFrame, ax: Axes | None = None) -> Figure:
+    """The lessons of a `plan` and, unless `ax` is given, what each schedule achieves."""
+    row: Any = [ax] if ax else style.figure(7.6, 6).subplots(2, sharex=True)
+    for panel, column, name in zip(
+        row, ("lengths", "shortfall"), ("items in a lesson", plan.attrs["meaning"]), strict=False
+    ):
+        whole, _ = style.axes(panel)
+        handles, labels = [], []
+        for index, (schedule, values) in enumerate(plan[column].items()):
+            if isinstance(values, np.ndarray) and values.any():
+                x, dashes = np.arange(1, len(values) + 1), ("-", "-", (0, (4, 3)), "-")[index]
+                handles += panel.plot(
+                    x, values, color=style.colour(index), linewidth=2, linestyle=dashes
+                )
+                total = f": {plan['total_items'][schedule]:,.0f}" if column == "lengths" else ""
+                labels.append(f"{schedule}{total}")
+        if column == "shortfall":
+            handles.append(panel.axhline(plan.attrs["target"], color=style.INK, linestyle=":"))
+            labels.append("target")
+        panel.set(ylabel=name, yscale="log")
+        style.legend(panel, handles, labels, "total items" if column == "lengths" else None)
+    style.title(row[0], f"Schedules beside Theorem {plan.attrs['theorem']}")
+    style.by_generation(row[-1])
+    return whole

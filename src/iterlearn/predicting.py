@@ -1,0 +1,168 @@
+"""Theory for a scenario: predictions, transition matrices and the population's map."""
+
+import json
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from iterlearn.agents.languages.finite import Finite
+from iterlearn.base import limits
+from iterlearn.base.arrays import Array
+from iterlearn.base.errors import InputError, NoTheory, Notice
+from iterlearn.models.theory import limit, transition
+from iterlearn.models.theory.budget import Budget
+from iterlearn.models.theory.seats import Groups, Theory
+from iterlearn.models.theory.solve import solve
+from iterlearn.models.world import World
+from iterlearn.scenario import Scenario, ScenarioLike, as_scenario, single
+
+KINDS = {
+    "exact": "exact for this network and size",
+    "limit": "the infinite-population limit; a finite population can differ",
+}
+
+
+def cell(value: Any) -> Any:
+    """A swept value as it stands in a table's column."""
+    return value if isinstance(value, str | int | float) else json.dumps(value, ensure_ascii=False)
+
+
+def swept_columns(scenario: Scenario, point: Mapping[str, Any]) -> dict[str, Any]:
+    """The point's values, each in the one type that its whole column can hold."""
+    columns = {}
+    for key, value in point.items():
+        types = {type(other) for other in scenario.sweep[key]}
+        uniform = types in ({int}, {bool})
+        columns[key] = (
+            value if uniform else float(value) if types <= {int, float} else str(cell(value))
+        )
+    return columns
+
+
+def long_table(names: list[str], **columns: Array) -> pd.DataFrame:
+    """A row for each generation and measure, from arrays indexed [generation, measure]."""
+    generations = len(next(iter(columns.values())))
+    index = {
+        "generation": np.repeat(np.arange(generations), len(names)),
+        "measure": names * generations,
+    }
+    return pd.DataFrame(index | {name: values.ravel() for name, values in columns.items()})
+
+
+def stacked(series: Mapping[str, Array], names: list[str], generations: int) -> Array:
+    return np.stack([series.get(n, np.full(generations + 1, np.nan)) for n in names], axis=-1)
+
+
+def announce(notices: list[str]) -> None:
+    for text in dict.fromkeys(notices):
+        warnings.warn(text, Notice, stacklevel=3)
+
+
+def predict(scenario: ScenarioLike) -> pd.DataFrame:
+    """Each measure's mean over replicates, with its standard deviation where that is known.
+
+    `attrs["kind"]` is "exact", or "limit" if any of it is an infinite-population limit.
+    Raises NoTheory where there is none, or where it would be too large.
+    """
+    scenario = as_scenario(scenario)
+    tables, kinds, notices, rows = [], set(), [], 0
+    for point in scenario.points():
+        one = scenario.at(point)
+        rows += (one.world.generations + 1) * (len(one.world.reported) + 4)
+        limits.within(rows, limits.SUMMARY_ROWS, "rows", "Use fewer generations or points.")
+        theory = solve(one.world)
+        names, length = list(theory.means), one.world.generations
+        mean, sd = stacked(theory.means, names, length), stacked(theory.sds, names, length)
+        tables.append(long_table(names, mean=mean, sd=sd).assign(**swept_columns(scenario, point)))
+        kinds.add(theory.kind)
+        notices += one.gathered.notices
+    announce(notices)
+    table = pd.concat(tables, ignore_index=True)
+    table.attrs["kind"] = "limit" if "limit" in kinds else "exact"
+    return table
+
+
+def transition_matrix(scenario: ScenarioLike, generation: int = 1) -> Array:
+    """P[i, j], the chance that a pupil of grammar i takes grammar j, averaged over learner types."""
+    world = single(scenario).world
+    if not 1 <= generation <= world.generations:
+        raise InputError(f"must be from 1 to {world.generations}.", "generation")
+    language = world.language.at(generation)
+    if not isinstance(language, Finite) or world.blends:
+        raise NoTheory("a transition matrix needs a table of grammars, and one grammar a lesson.")
+    items, groups, budget = int(world.items[generation]), Groups.of(world), Budget()
+    for kind in world.types:
+        transition.price(language, kind, items, budget)
+    matrices = [transition.transition(language, kind, items, generation) for kind in world.types]
+    return np.tensordot(groups.mean(groups.types), matrices, 1)
+
+
+def population_map(
+    scenario: ScenarioLike, cip_rate: float | None = None
+) -> Callable[[float], float]:
+    """One generation of an infinite population with many teachers, whatever the network.
+
+    It maps the rate of the marked variant for clitics and frequency, and the second grammar's
+    share for two grammars. With `cip_rate`, it maps the share of EP with that rate frozen.
+    """
+    return limit.one_step(single(scenario).world, cip_rate)
+
+
+def fixed_points(scenario: ScenarioLike, cip_rate: float | None = None) -> list[tuple[float, bool]]:
+    """The fixed points of `population_map` in order, each with whether it is stable."""
+    return limit.fixed_points(population_map(scenario, cip_rate))
+
+
+def changing_measure(world: World, theory: Theory) -> str:
+    """The measure that a change carries from near 0 to near 1."""
+    language: Any = world.language
+    if len(world.reported) == 2:
+        return f"share:{language.name(1)}"
+    if "rate" not in theory.means:
+        raise InputError("a flip needs two grammars or a rate. Name a measure.", "measure")
+    return "rate"
+
+
+def flip_generation(scenario: ScenarioLike, measure: str | None = None) -> int | None:
+    """The first generation in which theory puts the second grammar's share above ½, if any."""
+    world = single(scenario).world
+    theory = solve(world)
+    measure = measure or changing_measure(world, theory)
+    if measure not in theory.means:
+        raise InputError(f"has no theory. Choose from {', '.join(theory.means)}.", "measure")
+    above = np.flatnonzero(theory.means[measure][1:] > 0.5)
+    return int(above[0]) + 1 if len(above) else None
+
+
+def tipping_point(
+    scenario: ScenarioLike,
+    key: str = "start.rate",
+    low: float = 0.0,
+    high: float = 1.0,
+    measure: str | None = None,
+) -> float:
+    """The value of a key at which the scenario starts to flip within its generations.
+
+    If the key is one of two `start.shares`, the other share makes up the rest.
+    """
+    base = single(scenario)
+
+    def flips(value: float) -> bool:
+        changes: dict[str, Any] = {key: value}
+        if key.startswith("start.shares.") and len(base.world.reported) == 2:
+            language: Any = base.world.language
+            own = language.index(key.removeprefix("start.shares."))
+            shares = {language.name(own): value, language.name(1 - own): 1 - value}
+            changes = {"start.grammar": None, "start.shares": shares}
+        return flip_generation(base.set(changes), measure) is not None
+
+    if (at_low := flips(low)) == flips(high):
+        what = "flips" if at_low else "does not flip"
+        raise InputError(f"the scenario {what} at both {low} and {high}. Widen the range.", key)
+    for _ in range(36):
+        middle = (low + high) / 2
+        low, high = (middle, high) if flips(middle) == at_low else (low, middle)
+    return (low + high) / 2

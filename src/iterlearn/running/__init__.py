@@ -1,0 +1,1 @@
+"""Runs scenarios into a folder, in pieces that survive interruption."""
