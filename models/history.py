@@ -26,7 +26,10 @@ class History:
         self.lessons: list[Lessons] = []
         self._classroom = Classroom(world, self.cohort)
         self._kept = {name: np.ones(len(replicates), dtype=bool) for name in world.guarantees}
-        everyone, size = np.arange(len(self.cohort.grammar)), max(_CHUNK_CELLS // world.effort, 1)
+        everyone, size = (
+            np.arange(len(self.cohort.grammar)),
+            max(_CHUNK_CELLS // max(world.effort, 16), 1),
+        )
         self.chunks = [everyone[start : start + size] for start in range(0, len(everyone), size)]
         self.measures = self._measure()
 

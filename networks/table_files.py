@@ -63,7 +63,7 @@ def _named_list(sheet: Sheet, top: int, source: int, target: int, weight: str | 
                 f'{sheet.name}: its column {name!r} is not used. Set weight = "{name}" to use it.'
             )
     for row in body:
-        if len(row.cells) > len(head.cells):
+        if len(row.cells) > max(len(head.cells), head.width):
             raise sheet.error(row, "has more cells than the header. Quote cells that hold commas.")
     return _edge_list(sheet, body, source, target, column, _column(head, None, ("type",)))
 

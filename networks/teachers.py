@@ -73,7 +73,7 @@ class Teachers:
         return None if even else _running_sums(chances)
 
     def pool(self, latest: Array, recent: Array) -> Array:
-        """Each seat's mean over its teachers, given the last generation and the mean of the recent."""
+        """Each seat's mean over its teachers, from the last generation and the recent mean."""
         around = self.network.around(recent)
         return self.parent * latest + (1 - self.parent) * around if self.parent else around
 

@@ -140,7 +140,7 @@ def communities(
     within: Probability = 0.2,
     between: Probability = 0.01,
 ) -> Any:
-    """A block model. `groups` is a number or their sizes; the attribute `community` counts from 0."""
+    """A block model. `groups` is a number or their sizes. Seats get a `community`, from 0."""
     if isinstance(groups, int):
         if size is None or size < groups:
             raise InputError(f"must be given, and at least {groups}, the groups.", "size")

@@ -1,7 +1,10 @@
-"""The bundled example scenarios."""
+"""The bundled example scenarios, and a synthetic corpus to fit them to."""
 
 import tomllib
 from pathlib import Path
+
+
+CORPUS = "synthetic-corpus"
 
 
 def names() -> list[str]:
@@ -9,7 +12,7 @@ def names() -> list[str]:
 
 
 def path(name: str) -> Path:
-    return Path(__file__).with_name(f"{name}.toml")
+    return Path(__file__).with_name(f"{name}.csv" if name == CORPUS else f"{name}.toml")
 
 
 def examples() -> dict[str, str]:

@@ -95,7 +95,12 @@ class Clitics(Listed, Rated):
     @staticmethod
     def mean_alpha(items: int, enclitics: int | Array, sharpness: float = 1.0) -> Array:
         """E[α | k enclitics among N items]."""
-        distinct, places = np.unique(enclitics, return_inverse=True)
+        counts = np.asarray(enclitics).astype(np.int64)
+        if items <= 4 * counts.size:  # counting is quicker than sorting
+            heard = np.bincount(counts.ravel()) > 0
+            distinct, places = np.flatnonzero(heard), (heard.cumsum() - 1)[counts]
+        else:
+            distinct, places = np.unique(counts, return_inverse=True)
         values = np.array([_mean_alpha(items, k, sharpness) for k in distinct.tolist()])
         return np.asarray(values[places])
 

@@ -20,8 +20,10 @@ def read_likelihood(
     labelled = (
         any(not is_number(row.cells[0]) for row in body)
         or sorted(row.cells[0] for row in body) == sorted(grammars)
-        or (not any(_sums_to_one(sheet, row, 0) for row in body)
-        and all(_sums_to_one(sheet, row, 1) for row in body))
+        or (
+            not any(_sums_to_one(sheet, row, 0) for row in body)
+            and all(_sums_to_one(sheet, row, 1) for row in body)
+        )
     )
     columns = range(int(labelled), width)
     table = [[sheet.number(row, column) for column in columns] for row in body]

@@ -20,7 +20,7 @@ from iterlearn.models.world import World
 
 
 class _States(NamedTuple):
-    """Kinds of adult. Each comes from one `origin`, a lesson or a group of founders, by `chance`."""
+    """Kinds of adult. Each comes by `chance` from one `origin`: a lesson, or some founders."""
 
     choice: Array
     rate: Array | None

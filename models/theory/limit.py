@@ -1,6 +1,7 @@
 """An infinite population with many teachers: every item comes from the population's mixture."""
 
 from collections.abc import Callable, Hashable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -139,7 +140,7 @@ def fixed_points(step: Callable[[float], float]) -> list[tuple[float, bool]]:
     if not len(moving):
         raise none_because("nothing drifts, so every value is a fixed point")
     points = [(0.0, bool(drift[moving[0]] < 0))] if moving[0] > 0 else []
-    for low, high in zip(moving, moving[1:], strict=False):
+    for low, high in pairwise(moving):
         if (drift[low] > 0) != (drift[high] > 0):
             root = optimize.brentq(lambda x: step(x) - x, grid[low], grid[high], xtol=1e-15)
             overshoots = step(max(root - 1e-6, 0)) - step(min(root + 1e-6, 1)) > 2e-6

@@ -16,7 +16,7 @@ from iterlearn.models.world import World
 
 
 def choice_shape(kind: LearnerType) -> tuple[float, float]:
-    """A choice's offset from the posterior's mean in its deviations, and its share of the variance."""
+    """A choice's offset from the posterior's mean, in deviations, and its share of variance."""
     if isinstance(kind.policy, Utility):
         return float(special.ndtri(kind.policy.level or 0.5)), 0.0
     if kind.policy.sharpness is None:

@@ -232,7 +232,10 @@ def reproduce(out: Out = None) -> None:
     """Recompute both papers' claims and figures."""
     out = out or Path("results", "reproduce")
     table = iterlearn.reproduce(out, progress=True)
-    _show(table, len(table))
+    for paper, rows in table.groupby("paper"):
+        typer.echo(f"\n{paper}")
+        claims = rows["where"] + ": " + rows["claim"] + "\n  " + rows["quantity"]
+        _show(rows.assign(claim=claims)[["claim", "theory", "agents", "holds", "agree"]], len(rows))
     typer.echo(f"The page and its figures: {out / 'index.html'}")
     if not table["agree"].all():
         typer.echo("Our theory and our simulation disagree where `agree` says no.", err=True)
@@ -245,7 +248,8 @@ def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = Non
     if name is None:
         for known, title in runs.examples().items():
             typer.echo(f"{known:22}{title}")
-    elif name in runs.names():
+        typer.echo(f"{runs.CORPUS:22}Not a scenario: simulated counts to try `fit` on")
+    elif name in (*runs.names(), runs.CORPUS):
         typer.echo(runs.path(name).read_bytes(), nl=False)
     else:
         raise InputError(f"there is no example {name!r}. {suggestion(name, runs.names())}")

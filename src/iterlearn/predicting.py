@@ -1,8 +1,10 @@
 """Theory for a scenario: predictions, transition matrices and the population's map."""
 
 import json
+import re
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -86,7 +88,7 @@ def predict(scenario: ScenarioLike) -> pd.DataFrame:
 
 
 def transition_matrix(scenario: ScenarioLike, generation: int = 1) -> Array:
-    """P[i, j], the chance that a pupil of grammar i takes grammar j, averaged over learner types."""
+    """P[i, j], the chance that a pupil of grammar i takes grammar j, averaged over types."""
     world = single(scenario).world
     if not 1 <= generation <= world.generations:
         raise InputError(f"must be from 1 to {world.generations}.", "generation")
@@ -137,6 +139,41 @@ def flip_generation(scenario: ScenarioLike, measure: str | None = None) -> int |
     return int(above[0]) + 1 if len(above) else None
 
 
+def adjusted(scenario: Scenario, values: Mapping[str, float]) -> Scenario:
+    """Set numeric keys. Where one belongs to a vector of probabilities, the rest is rescaled."""
+    changes: dict[str, Any] = dict(values)
+    for key in values:
+        if siblings := _sharing_with(scenario, key):
+            others = {name: share for name, share in siblings.items() if name not in values}
+            left = max(1 - sum(values[name] for name in siblings if name in values), 0)
+            total = sum(others.values())
+            changes |= {
+                k: left * (v / total if total else 1 / len(others)) for k, v in others.items()
+            }
+            changes |= {"start.grammar": None} if key.startswith("start.") else {}
+    return scenario.set(changes)
+
+
+def _sharing_with(scenario: Scenario, key: str) -> dict[str, float]:
+    """The keys that must sum to 1 with this one, itself included, and their values."""
+    vector = key.rpartition(".")[0]
+    if vector == "start.shares":
+        start, language = scenario.keys.start, scenario.world.language
+        names = getattr(language, "grammars", ())
+        shares = start.get("shares") or {start.get("grammar", names[0] if names else ""): 1}
+        return {key: 0} | {f"{vector}.{name}": share for name, share in shares.items()}
+    if re.fullmatch(r"learners\.\d+\.share", key):
+        tables = enumerate(zip(scenario.keys.learners, scenario.world.type_shares, strict=True))
+        return {f"learners.{i}.share": share for i, (keys, share) in tables if keys.seats is None}
+    if re.fullmatch(r"(learners\.\d+\.prior|language\.likelihood\.\d+)\.\d+", key):
+        node: Any = scenario.to_dict()
+        with suppress(LookupError, TypeError):  # setting the key will say what is wrong
+            for part in vector.split("."):
+                node = node[int(part) if part.isdecimal() else part]
+            return {f"{vector}.{i}": float(share) for i, share in enumerate(node)}
+    return {}
+
+
 def tipping_point(
     scenario: ScenarioLike,
     key: str = "start.rate",
@@ -146,18 +183,12 @@ def tipping_point(
 ) -> float:
     """The value of a key at which the scenario starts to flip within its generations.
 
-    If the key is one of two `start.shares`, the other share makes up the rest.
+    If the key is one of several shares or probabilities, the others make up the rest.
     """
     base = single(scenario)
 
     def flips(value: float) -> bool:
-        changes: dict[str, Any] = {key: value}
-        if key.startswith("start.shares.") and len(base.world.reported) == 2:
-            language: Any = base.world.language
-            own = language.index(key.removeprefix("start.shares."))
-            shares = {language.name(own): value, language.name(1 - own): 1 - value}
-            changes = {"start.grammar": None, "start.shares": shares}
-        return flip_generation(base.set(changes), measure) is not None
+        return flip_generation(adjusted(base, {key: value}), measure) is not None
 
     if (at_low := flips(low)) == flips(high):
         what = "flips" if at_low else "does not flip"

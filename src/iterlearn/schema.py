@@ -64,11 +64,13 @@ class ScenarioKeys(Table):
     seed: Whole | None = None
     engine: Annotated[Literal["mesa", "array"], AnyCase] = "mesa"
     language: Any
-    learners: Annotated[list[LearnerKeys], Field(min_length=1, max_length=1000)] = [LearnerKeys()]
+    learners: Annotated[list[LearnerKeys], Field(min_length=1, max_length=1000)] = Field(
+        [LearnerKeys()]
+    )
     network: Any = "chain"
     teaching: TeachingKeys
     start: dict[str, Any] = Field(default_factory=dict)
-    shocks: Annotated[list[ShockKeys], Field(max_length=1000)] = []
+    shocks: Annotated[list[ShockKeys], Field(max_length=1000)] = Field([])
     record: RecordKeys = RecordKeys()
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
 

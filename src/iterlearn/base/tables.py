@@ -23,7 +23,8 @@ _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 class Row(NamedTuple):
     line: int
-    cells: list[str]
+    cells: list[str]  # without the empty ones at the end
+    width: int = 0  # with them
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -117,11 +118,11 @@ def read_table(path: str | Path, sheet: str | None = None) -> Sheet:
         cells += len(row)
         limits.within(cells, 3 * limits.TABLE_CELLS, f"cells in {name}", "Use a smaller table.")
         if row and not (row[0].startswith("# ") or (row[0].startswith("#") and len(row) == 1)):
-            rows.append(Row(line, row))
+            rows.append(Row(line, row, len(raw)))
     if not rows:
         raise InputError(f"{name} holds no rows.")
     if margin := min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows):
-        rows = [Row(row.line, row.cells[margin:]) for row in rows]
+        rows = [Row(row.line, row.cells[margin:], row.width - margin) for row in rows]
     return Sheet(name, rows, _semicolons=separator == ";")
 
 

@@ -1,0 +1,1 @@
+"""Fits scenario keys to dated corpus counts."""

@@ -1,0 +1,1 @@
+"""Recomputes the claims and figures of both papers."""

@@ -148,7 +148,7 @@ def _clusters(shown: Array, arcs: Any) -> Layout:
         [[*centres[a], *centres[b], links[a, b] / links.max()] for a, b in strongest]
     ).reshape(-1, 5)
     note = (
-        f"Each dot is a seat. Seats are gathered into {len(sizes)} closely tied clusters (Louvain), "
+        f"Each dot is a seat. They are gathered into {len(sizes)} closely tied clusters (Louvain), "
         "and lines join each cluster to the two that it has most ties with."
     )
     return Layout(

@@ -28,10 +28,14 @@ def genealogy(
     rows = stage.main_lessons
     chain = single and bool((rows[:, 2] == rows[:, 0] - 1).all())
     whole, ax = style.axes(ax, 8, 3.4 if chain else 5.4)
-    note = (_line if chain else _tree if single else _layers)(ax, stage, colouring)
+    flows = stage.point["complete"] and stage.shape[1] > 40 and stage.shape[0] <= 61
+    flows &= colouring.span is None and len(rows) == (stage.shape[0] - 1) * stage.shape[1]
+    flows &= bool((stage.lessons[:, 2] == stage.lessons[:, 0] - 1).all())
+    draw = _line if chain else _tree if single else _flows if flows else _layers
+    note = draw(ax, stage, colouring)
     if single and stage.shape[0] > _MOST_IN_A_LINE + 1:
         note += f" The first {_MOST_IN_A_LINE} of {stage.shape[0] - 1:,} generations are shown."
-    if stage.point["many_teachers"] and len(rows):
+    if stage.point["many_teachers"] and len(rows) and not flows:
         note += " Of each learner's many teachers, the one heard most is drawn."
     colouring.explain(ax)
     style.by_generation(ax)
@@ -105,6 +109,36 @@ def _tree(ax: Axes, stage: Stage, colouring: Colouring) -> str:
     ax.set_yticks([])
     ax.spines["left"].set_visible(False)
     return "Each hop runs right from a teacher, in its colour, and then down to its learner."
+
+
+def _flows(ax: Axes, stage: Stage, colouring: Colouring) -> str:
+    """In a large complete network seats are interchangeable, so they are pooled by colour."""
+    rows, count, seats = stage.lessons, len(colouring.palette), stage.shape[1]
+    flows = np.zeros((stage.shape[0], count, count))
+    ends = colouring.shade[rows[:, 2], rows[:, 3]], colouring.shade[rows[:, 0], rows[:, 1]]
+    np.add.at(flows, (rows[:, 0], *ends), rows[:, 4])
+    shares = np.array([np.bincount(row, minlength=count) for row in colouring.shade]) / seats
+    floors, half = shares.cumsum(axis=1) - shares, 0.13
+    for shade, colour in enumerate(colouring.palette):
+        ax.bar(range(len(shares)), shares[:, shade], 2 * half, floors[:, shade], color=colour)
+    along = np.linspace(0, 1, 20)
+    bend = along**2 * (3 - 2 * along)
+    for t in range(1, len(shares)):
+        leaving = (
+            flows[t] / np.maximum(flows[t].sum(axis=1, keepdims=True), 1) * shares[t - 1, :, None]
+        )
+        arriving = flows[t] / np.maximum(flows[t].sum(axis=0), 1) * shares[t]
+        tops = floors[t - 1, :, None] + leaving.cumsum(axis=1), floors[t] + arriving.cumsum(axis=0)
+        for pair in map(tuple, np.argwhere(flows[t])):
+            top = tops[0][pair] * (1 - bend) + tops[1][pair] * bend
+            width = leaving[pair] * (1 - bend) + arriving[pair] * bend
+            x = t - 1 + half + along * (1 - 2 * half)
+            ax.fill_between(x, top - width, top, color=colouring.palette[pair[0]], alpha=0.4, lw=0)
+    ax.set(ylabel=f"share of the {seats:,} learners", ylim=(0, 1), xlim=(-0.4, len(shares) - 0.6))
+    return (
+        f"Each bar is a generation, pooled by {colouring.name}. Ribbons are the items that its "
+        "learners heard, in the colour of their teachers."
+    )
 
 
 def _layers(ax: Axes, stage: Stage, colouring: Colouring) -> str:

@@ -86,7 +86,7 @@ def arrows(ax: Axes, ends: Array, gap: float, colour: Any, width: float) -> Any:
 def pupils_with_arrows(stage: Stage) -> tuple[Array, str]:
     """The seats whose lessons are drawn, and a sentence that says which they are."""
     count, layout = len(stage.layout.shown), stage.layout
-    if layout.clustered or count > 300 or not len(stage.lessons):
+    if layout.clustered or count > 1000 or not len(stage.lessons):
         return np.zeros(0, dtype=int), ""
     teacher = "the teacher heard most" if stage.point["many_teachers"] else "teacher"
     if stage.point["complete"] and count > 40:

@@ -72,7 +72,8 @@ def panels(result: "Result", measure: str | None = None) -> tuple[dict[str, list
         ]
         dull += ["survival"] * ("survival" in tables and not tables["survival"]["mean"][1:].any())
         names = [n for n in names if n not in minor + dull]
-    quantiles = point["seats"] > 1 and replicates >= 10 and replicates * point["generations"] < 3e6
+    continuous = point["seats"] > 1 or not point["grammars"]  # or a replicate is just 0 or 1
+    quantiles = continuous and replicates >= 10 and replicates * point["generations"] < 3e6
     bands = (
         result.replicates.groupby("generation")[names].quantile([0.1, 0.9]) if quantiles else None
     )
@@ -152,8 +153,9 @@ def _swept(result: "Result", measure: str, ax: Axes | None) -> Figure:
     shown = groups[:: -(-len(groups) // 12)]
     shades = style.ramp(len(shown), 0.9) if len(shown) > 8 else style.PALETTE
     handles, labels = [], []
-    for shade, (values, point) in zip(shades, shown, strict=False):
-        handles += ax.plot(point["generation"], point["mean"], color=shade, linewidth=2, alpha=0.8)
+    widths = np.linspace(3.4, 1.4, len(shown))  # so that a line shows under one that equals it
+    for shade, width, (values, point) in zip(shades, widths, shown, strict=False):
+        handles += ax.plot(point["generation"], point["mean"], color=shade, linewidth=width)
         ax.plot(
             point["generation"], point["theory"], color=shade, linestyle=(0, (3, 2)), linewidth=1.1
         )

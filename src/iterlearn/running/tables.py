@@ -1,4 +1,4 @@
-"""Joins a run's saved pieces into its tables, one piece in memory at a time and in a fixed order."""
+"""Joins a run's saved pieces into its tables, one piece at a time and in a fixed order."""
 
 import json
 from collections.abc import Iterator

@@ -1,0 +1,68 @@
+"""A claim, and the theory and simulation that test it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from iterlearn.base.arrays import Array
+from iterlearn.predicting import predict
+from iterlearn.running.runner import run
+from iterlearn.scenario import Scenario
+
+_FALSE_ALARM = 1e-5  # for each comparison
+
+
+@dataclass
+class Evidence:
+    """One quantity by theory and, if it can be simulated, in each replicate."""
+
+    quantity: str
+    theory: float
+    replicates: Array | None = None
+    sd: float = 0.0  # by theory, for outcomes too rare to show their own spread
+
+    @property
+    def agents(self) -> float:
+        return np.nan if self.replicates is None else float(self.replicates.mean())
+
+    @property
+    def error(self) -> float:
+        if self.replicates is None:
+            return np.nan
+        return float(max(self.replicates.std(ddof=1), self.sd) / np.sqrt(len(self.replicates)))
+
+    @property
+    def agree(self) -> bool:
+        if self.replicates is None:
+            return True
+        allowed = stats.t.isf(_FALSE_ALARM / 2, len(self.replicates) - 1) * self.error
+        return bool(abs(self.agents - self.theory) <= allowed + 1e-9)
+
+
+@dataclass
+class Claim:
+    where: str
+    says: str
+    evidence: Evidence
+    holds: Any
+
+
+def last(scenario: Scenario, measure: str, quantity: str) -> Evidence:
+    """A measure in the last generation."""
+    row = predict(scenario).set_index("measure").loc[measure].iloc[-1]
+    mean, sd, seats = row["mean"], row["sd"], scenario.world.seats
+    if measure.startswith("share") and seats > 1:
+        sd = np.sqrt(max(mean * (1 - mean), 0) / seats) * (mean < 1e-3 or mean > 1 - 1e-3)
+    return Evidence(quantity, mean, simulated(scenario, measure)[:, -1], np.nan_to_num(sd))
+
+
+def simulated(scenario: Scenario, measure: str) -> Array:
+    """A measure by replicate and generation."""
+    table = run(scenario.set({"record.learners": False})).replicates
+    return table[measure].to_numpy().reshape(scenario.keys.replicates, -1)  # type: ignore[no-any-return]
+
+
+def series(scenario: Scenario, measure: str, column: str = "mean") -> Array:
+    return predict(scenario).set_index("measure").loc[measure, column].to_numpy()  # type: ignore[no-any-return]

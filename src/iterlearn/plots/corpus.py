@@ -1,0 +1,33 @@
+"""Corpus counts with the fitted model and the logistic curve."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from iterlearn.plots import style
+
+
+def fitted(
+    data: pd.DataFrame, curves: pd.DataFrame, info: dict[str, Any], ax: Axes | None
+) -> Figure:
+    whole, ax = style.axes(ax, 7.6, 4.6)
+    data = data[data["total"] > 0]
+    sizes = np.maximum(160 * data["total"] / data["total"].max(), 4)
+    rates = data["count"] / data["total"]
+    handles: list[Any] = [
+        ax.scatter(data["year"], rates, sizes, style.OTHER, alpha=0.6, linewidths=0)
+    ]
+    labels = ["counts"]
+    for name, shade in zip(("model", "logistic"), style.PALETTE, strict=False):
+        handles += ax.plot(curves["year"], curves[name], color=shade, linewidth=2)
+        labels.append(f"{name}, AIC {info[name]['aic']:.1f}")
+    style.legend(ax, handles, labels)
+    ax.set(xlabel="year", ylabel=f"share of {style.literal(info['variant'])}", ylim=(-0.03, 1.03))
+    style.title(ax, info["verdict"].partition(":")[0])
+    style.caption(
+        ax, f"A dot's area follows its number of tokens. The likelihood is {info['likelihood']}."
+    )
+    return whole
