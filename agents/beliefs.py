@@ -174,7 +174,7 @@ class Beta(Distribution):
 
     @property
     def b(self) -> Array:
-        return np.abs(self.packed[..., 1])  # type: ignore[no-any-return]
+        return np.abs(self.packed[..., 1])
 
     def _unless_point(self, value: Array) -> Array:
         return np.where(self.is_point, self.packed[..., 0], value)

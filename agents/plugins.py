@@ -101,4 +101,4 @@ def _distribution(answer: Any, posterior: Distribution) -> Array:
         raise ValueError(f"it must be a grammar, or a {type(posterior).__name__} like its input")
     if not answer.valid():
         raise ValueError("it is NaN, or outside the range of grammars")
-    return answer.packed  # type: ignore[no-any-return]
+    return answer.packed

@@ -12,7 +12,7 @@ from iterlearn.agents.beliefs import Belief, Distribution
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.discrete import Discrete, Listed
 from iterlearn.agents.plugins import Call
-from iterlearn.base.arrays import TIE, Array, normalised, rectangular
+from iterlearn.base.arrays import TIE, Array, fold, normalised, rectangular
 from iterlearn.base.errors import InputError
 from iterlearn.base.fields import AnyCase, NonNegative, Positive
 from iterlearn.base.registry import Kind, Registry
@@ -111,7 +111,7 @@ class Map(Policy):
 
 def best(weights: Array) -> Array:
     """Equal shares for the largest weights, which rounding may have told apart."""
-    return normalised(weights >= np.maximum.reduce(weights, axis=-1, keepdims=True) * (1 - TIE))
+    return normalised(weights >= fold(np.maximum, weights) * (1 - TIE))
 
 
 @policy
@@ -127,7 +127,7 @@ class Power(Policy):
             return Map().choose(posterior, situation)
         if isinstance(posterior, Distribution):
             return posterior.power(self.exponent)
-        return normalised((posterior / posterior.max(axis=-1, keepdims=True)) ** self.exponent)
+        return normalised((posterior / fold(np.maximum, posterior)) ** self.exponent)
 
     @property
     def sharpness(self) -> float:
@@ -202,4 +202,4 @@ class Utility(Policy):
         regret = posterior.dot(self._regret)
         if self.cost:
             regret = regret + self.cost * language.effort_of_speech(situation.lesson)
-        return normalised(regret <= np.minimum.reduce(regret, axis=-1, keepdims=True) * (1 + TIE))
+        return normalised(regret <= fold(np.minimum, regret) * (1 + TIE))

@@ -11,7 +11,7 @@ from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.finite import Finite
 from iterlearn.agents.plugins import Call
 from iterlearn.agents.policies import best
-from iterlearn.base.arrays import Array, Rng, normalised
+from iterlearn.base.arrays import Array, Rng, fold, normalised
 from iterlearn.base.errors import InputError
 from iterlearn.base.registry import Kind, Registry
 
@@ -120,6 +120,6 @@ class Subset(Rule):
 
     def learn(self, language: Any, prior: Any, lesson: Array, rng: Rng) -> Belief:
         missed = language.unparsed(np.ones(language.size), lesson)
-        fits = missed == missed.min(axis=-1, keepdims=True)
+        fits = missed == fold(np.minimum, missed)
         sizes = np.where(fits, language.parses.sum(axis=1), np.inf)
-        return normalised(sizes == sizes.min(axis=-1, keepdims=True))
+        return normalised(sizes == fold(np.minimum, sizes))

@@ -109,6 +109,7 @@ CROWD = {
     "network": {"kind": "complete", "size": 100_000},
     "teaching": {"items": 100, "teachers": "many"},
 }
+CLITICS = {"language": "clitics", "learners": [{"policy": "utility"}], "start": {"rate": 0.6}}
 MESA = {"engine": "mesa", "generations": 20}
 CASES = {
     "Mesa, 5,000 seats": MESA | {"network.size": 5000},
@@ -119,7 +120,7 @@ CASES = {
     "array, 100,000 seats, one thread": {},
     "array, 100,000 seats, 1,000 generations": {"generations": 1000},
     "array, 1,000,000 seats": {"network.size": 1_000_000},
-    "array, clitics, 100,000 seats": CROWD | {"language": "clitics", "learners": [{"policy": "utility"}], "start": {"rate": 0.6}},
+    "array, clitics, 100,000 seats": CROWD | CLITICS,
     "array, Gaussian, 100,000 seats": {"language": "gaussian", "start": {"mean": 1.0}},
     "array, 10,000 chains": CHAIN | {"replicates": 10_000},
     "array, 100,000 chains": CHAIN | {"replicates": 100_000},

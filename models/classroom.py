@@ -1,5 +1,6 @@
 """Where lessons come from: the generations that can still be heard, and what they say."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,10 +32,10 @@ class Lessons(NamedTuple):
 class Classroom:
     """Keeps the last `depth` generations in a ring."""
 
-    def __init__(self, world: World, founders: Cohort) -> None:
-        self.world, self.generation = world, 0
+    def __init__(self, world: World, founders: Cohort, credited: bool) -> None:
+        self.world, self.generation, self._credited = world, 0, credited
         self._count, self._slots = len(founders.grammar), world.teachers.depth
-        speakers = Cohort(**vars(founders) | {"posterior": None, "unexplained": None})
+        speakers = replace(founders, posterior=None, unexplained=None)
         self._past = speakers.map(
             lambda a: np.empty((self._slots * len(a), *a.shape[1:]), dtype=a.dtype)
         )
@@ -86,8 +87,10 @@ class Classroom:
             age, seat = world.teachers.draw(seats, self.ages, rng)
             places = self._place(age, seat if seats is rows else rows - seats + seat)
             heard = self.language.speak(self._speakers(places, rng), self.items, rng)
-            items = np.broadcast_to(self.items, rows.shape)
-            return Lessons(rows, heard, Credits(rows, self._past.born[places], seat, items))
+            if not self._credited:
+                return Lessons(rows, heard, None)
+            items = np.full(len(rows), self.items)
+            return Lessons(rows, heard, Credits(rows, self._past.born.take(places), seat, items))
         shares = world.teachers.split(seats, np.full(len(rows), self.items), self.ages, rng)
         credits, places = self._merged(rows, shares)
         parts = self.language.speak(self._speakers(places, rng), credits.items, rng)

@@ -25,7 +25,8 @@ class Cohort:
     unexplained: Array | None
 
     def map(self, change: Any) -> "Cohort":
-        return Cohort(*(None if array is None else change(array) for array in vars(self).values()))
+        fields: list[Any] = [a if a is None else change(a) for a in vars(self).values()]
+        return Cohort(*fields)
 
     def fill(self, rows: Any, **values: Any) -> None:
         for name, value in values.items():
@@ -86,7 +87,7 @@ def _like(sample: Any, count: int) -> Array:
 
 def shifted(rate: Array, bias: float) -> Array:
     """Rates after their log-odds gain `bias`. Those at 0 or 1 stay there."""
-    return special.expit(special.logit(rate) + bias) if bias else rate  # type: ignore[no-any-return]
+    return special.expit(special.logit(rate) + bias) if bias else rate
 
 
 def adapt(world: World, cohort: Cohort, generation: int) -> bool:

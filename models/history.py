@@ -11,7 +11,7 @@ from iterlearn.models.classroom import Classroom, Credits, Lessons
 from iterlearn.models.cohort import adapt, found
 from iterlearn.models.world import Stream, World, generator
 
-_CHUNK_CELLS = 2**18  # small enough that a chunk's arrays stay in the processor's cache
+_CHUNK_CELLS = 400_000  # smaller chunks queue for the GIL, and larger ones leave the cache
 
 
 class History:
@@ -24,7 +24,7 @@ class History:
         self.language: Language = world.language.at(0)
         self.cohort = found(world, len(replicates), rng, keep)
         self.lessons: list[Lessons] = []
-        self._classroom = Classroom(world, self.cohort)
+        self._classroom = Classroom(world, self.cohort, keep)
         self._kept = {name: np.ones(len(replicates), dtype=bool) for name in world.guarantees}
         everyone, size = (
             np.arange(len(self.cohort.grammar)),

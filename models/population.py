@@ -107,7 +107,7 @@ class Population(mesa.Model):  # type: ignore[misc]
             learner.arrive(kinds[kind], generation)
             learner.learn(lesson)
         if self.world.may_fail:
-            failed = [self.language.unexplained(x.prior, x.lesson, x.posterior) for x in newcomers]  # type: ignore[arg-type]
+            failed = [self.language.unexplained(x.prior, x.lesson, x.posterior) for x in newcomers]
             self.history.cohort.fill(span(lessons.rows), unexplained=failed)
 
     def _gather(self, *names: str) -> None:

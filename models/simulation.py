@@ -44,6 +44,9 @@ def simulate(
     progress: Callable[[int], None] | None = None,
 ) -> Block:
     """`progress` is told each time that some replicates finish a generation."""
+    if engine != "array":
+        from iterlearn.agents.learner import Learner
+        from iterlearn.models.population import Population
     started = perf_counter()
     groups = [replicates] if engine == "array" else [range(r, r + 1) for r in replicates]
     block: Block | None = None
@@ -55,7 +58,7 @@ def simulate(
             if engine == "array":
                 model: Any = Crowd(world, group, bool(recorded), pool if threads > 1 else None)
             else:
-                model = _population(world, group.start, learner)
+                model = Population(world, group.start, learner or Learner)
             history = model.history
             if block is None:
                 shape = (len(replicates), world.generations + 1, len(history.measures))
@@ -81,13 +84,6 @@ def simulate(
     block.learners, block.lessons = _joined(learners), _joined(lessons)
     block.seconds = perf_counter() - started
     return block
-
-
-def _population(world: World, replicate: int, learner: Any) -> Any:
-    from iterlearn.agents.learner import Learner
-    from iterlearn.models.population import Population
-
-    return Population(world, replicate, learner or Learner)
 
 
 def _learners(history: History, replicate: int) -> dict[str, Array]:

@@ -151,4 +151,7 @@ class World:
     @cached_property
     def pools(self) -> bool:
         """Whether many teachers' speech can be averaged, so that none need be drawn."""
-        return self.many and isinstance(self.language, Counted) and self.redraw != "lesson"
+        independent = (
+            self.redraw != "lesson" and not self.teachers.cohort
+        )  # items, given the elders
+        return self.many and independent and isinstance(self.language, Counted)

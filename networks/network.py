@@ -99,7 +99,7 @@ class Network:
             return np.broadcast_to(values.mean(axis=1, keepdims=True), values.shape)
         by_seat = np.moveaxis(values, 1, 0)
         pooled = self.chances @ by_seat.reshape(self.size, -1)
-        return np.moveaxis(pooled.reshape(by_seat.shape), 0, 1)
+        return np.asarray(np.moveaxis(pooled.reshape(by_seat.shape), 0, 1))
 
     def select(self, wanted: Any) -> Array:
         """The seats that a list of labels names, or whose attributes match a table."""

@@ -127,13 +127,23 @@ def _as_matrix(rows: list[Row], header: bool | None) -> tuple[list[Row], list[st
         return None
     top, width = rows[0].cells, max(len(row.cells) for row in rows)
     size = len(rows) - 1
-    if header is not False and size:
+    # A narrow table of numbers is an edge list far more often than a matrix with numbered seats.
+    narrow = width <= 3 and all(map(is_number, top))
+    cells = (cell for row in rows[1:] for cell in row.cells[1:])
+    if (
+        header is not False
+        and size
+        and not narrow
+        and all(not c[:1].isalpha() or c == "NA" for c in cells)
+    ):
         labels = [row.cells[0] for row in rows[1:]]
         columns = top[-size:]
         same = sorted(labels) == sorted(columns) and len(set(labels)) == size
         if len(top) in (size, size + 1) and width == size + 1:
             cornered = len(top) == size or not is_number(top[0])
-            if cornered or (same and not set(labels) <= {"0", "1"}):
+            if (cornered and (same or width > 3 or not top[0])) or (
+                same and not set(labels) <= {"0", "1"}
+            ):
                 return rows[1:], columns, True
         if len(top) == size == width and len(set(top)) == size:
             return rows[1:], top, False

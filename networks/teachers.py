@@ -30,6 +30,7 @@ class Teachers:
     network: Network
     parent: float = 0.0
     depth: int = 1
+    cohort: bool = False  # whether a lesson's many teachers all come from one generation
 
     @property
     def most(self) -> int:
@@ -46,7 +47,7 @@ class Teachers:
             seat = rng.integers(network.size, size=count)
         else:
             starts = network.chances.indptr
-            first, degree = starts[seats], self._degrees[seats]
+            first, degree = starts.take(seats), self._degrees.take(seats)
             if self._running is None:
                 place = first + (rng.random(count) * degree).astype(first.dtype)
             else:
@@ -54,7 +55,7 @@ class Teachers:
                     self._running[first] + rng.random(count), "right"
                 )
                 place = np.clip(place - 1, first, first + degree - 1)
-            seat = network.chances.indices[place]
+            seat = network.chances.indices.take(place).astype(int)
         age = rng.integers(ages, size=count) if ages > 1 else np.zeros(count, dtype=int)
         if self.parent:
             own = rng.random(count) < self.parent
@@ -63,7 +64,7 @@ class Teachers:
 
     @cached_property
     def _degrees(self) -> Array:
-        return np.diff(self.network.chances.indptr)
+        return np.asarray(np.diff(self.network.chances.indptr))
 
     @cached_property
     def _running(self) -> Array | None:
@@ -86,6 +87,9 @@ class Teachers:
         items only until it reaches the number of teachers.
         """
         network, pupils = self.network, np.arange(len(seats))
+        if self.cohort and ages > 1:
+            shares = self.split(seats, items, 1, rng)
+            return shares._replace(age=rng.integers(ages, size=len(seats))[shares.pupil])
         if appeal is None and items.max() <= min(self.most, 64):
             pupil = np.repeat(pupils, items)
             return Shares(pupil, *self.draw(seats[pupil], ages, rng), np.ones_like(pupil))

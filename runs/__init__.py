@@ -3,7 +3,6 @@
 import tomllib
 from pathlib import Path
 
-
 CORPUS = "synthetic-corpus"
 
 

@@ -1,7 +1,8 @@
 """Compiled versions of a finite language's hot steps. Only the array engine imports this.
 
 The kernels release the GIL, and the engine runs its chunks on threads. Each takes its randomness
-as an argument, so results do not depend on how many threads there are.
+as an argument, so results do not depend on how many threads there are. Inside them learners are
+the last axis, which lets the compiler vectorise the loops.
 """
 
 import copy
@@ -25,7 +26,7 @@ def accelerated(plain: Finite) -> Finite:
         return plain  # a subclass with science of its own
     fast = copy.copy(plain)
     cut, alias = _alias_tables(plain.table)
-    gaps = (~plain.parses).T.astype(float, order="C")
+    logs, gaps = np.ascontiguousarray(plain._logs.T), (~plain.parses).astype(float)
 
     def speak(adults: Adults, items: int | Array, rng: Rng) -> Array:
         if (
@@ -35,18 +36,18 @@ def accelerated(plain: Finite) -> Finite:
         ):
             return plain.speak(adults, items, rng)
         seed = rng.integers(2**64, dtype=np.uint64)
-        return _count(adults.grammar, cut, alias, items, seed)  # type: ignore[no-any-return]
+        return _count(adults.grammar, cut, alias, items, seed).T  # type: ignore[no-any-return]
 
     def posterior(prior: Array, lesson: Array) -> Array:
         if lesson.ndim != 2:
             return plain.posterior(prior, lesson)
-        scores = _score(lesson, plain._logs, plain._log_prior(prior), gaps, bool(gaps.any()))
-        return _normalise(np.exp(scores, out=scores))  # type: ignore[no-any-return]
+        scores = _score(np.ascontiguousarray(lesson.T), logs, plain._log_prior(prior), gaps)
+        return _normalise(np.exp(scores, out=scores)).T  # type: ignore[no-any-return]
 
     def draw(choice: Array, rng: Rng) -> Array:
         if choice.ndim != 2:
             return plain.draw(choice, rng)
-        return _pick(choice, rng.random(len(choice)))  # type: ignore[no-any-return]
+        return np.asarray(_pick(np.ascontiguousarray(choice.T), rng.random(len(choice))))
 
     vars(fast).update(speak=speak, posterior=posterior, draw=draw)
     return fast
@@ -54,86 +55,114 @@ def accelerated(plain: Finite) -> Finite:
 
 @_kernel  # type: ignore[untyped-decorator]
 def _alias_tables(table: Array) -> tuple[Array, Array]:
-    """Walker's tables: a slot keeps its sentence below `cut`, and gives its alias above."""
+    """Walker's tables: a position in a slot gives alias[…, 1] below its `cut`, else alias[…, 0]."""
     grammars, sentences = table.shape
     cut = np.ones((grammars, sentences))
-    alias = np.empty((grammars, sentences), np.int64)
+    alias = np.empty((grammars, sentences, 2), np.uint32)
     for g in range(grammars):
-        alias[g] = table[g].argmax()
+        alias[g, :, 0], alias[g, :, 1] = table[g].argmax(), np.arange(sentences)
         mass = table[g] * sentences
         small = [s for s in range(sentences) if mass[s] < 1]
         large = [s for s in range(sentences) if mass[s] >= 1]
         while small and large:
             poor, rich = small.pop(), large[-1]
-            cut[g, poor], alias[g, poor] = mass[poor], rich
+            cut[g, poor], alias[g, poor, 0] = mass[poor], rich
             mass[rich] -= 1 - mass[poor]
             if mass[rich] < 1:
                 small.append(large.pop())
+    cut += np.arange(sentences)
     return cut, alias
 
 
 @_kernel  # type: ignore[untyped-decorator]
-def _count(grammar: Array, cut: Array, alias: Array, items: int, state: np.uint64) -> Array:
+def _count(grammar: Array, cut: Array, alias: Array, items: int, seed: np.uint64) -> Array:
     sentences = cut.shape[1]
-    counts = np.zeros((len(grammar), sentences))
-    scale = sentences / 2.0**52
-    for i in range(len(grammar)):
-        g = grammar[i]
-        for _ in range(items):
-            # SplitMix64, seeded from the chunk's generator: calling that costs thrice as much.
-            state += np.uint64(0x9E3779B97F4A7C15)
-            bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    counts = np.zeros((sentences, len(grammar)), np.int32)
+    scale, batch = sentences / 2.0**52, max(2048 // items, 1)
+    positions, heard = np.empty(batch * items), np.empty(batch * items, np.uint32)
+    # Three short loops beat one long one: the first is vectorised, and no load waits on a store.
+    for first in range(0, len(grammar), batch):
+        for j in range(len(positions)):
+            # SplitMix64, seeded from the chunk's generator, needs no state but a counter.
+            bits = seed + np.uint64(first * items + j) * np.uint64(0x9E3779B97F4A7C15)
+            bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
             bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-            position = np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(12)) * scale
-            slot = np.int64(position)
-            other = alias[g, np.uint64(slot)]
-            kept = np.int64(position - slot < cut[g, np.uint64(slot)])
-            counts[i, np.uint64(other + kept * (slot - other))] += 1  # no branch to mispredict
+            positions[j] = np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(12)) * scale
+        learners = min(batch, len(grammar) - first)
+        for i in range(learners):
+            g = np.uint64(grammar[first + i])
+            for item in range(items):
+                place = np.uint64(i * items + item)
+                slot = np.uint64(np.int64(positions[place]))
+                kept = positions[place] < cut[g, slot]
+                heard[place] = alias[g, slot, np.uint64(kept)]
+        for item in range(items):
+            for i in range(learners):
+                counts[heard[np.uint64(i * items + item)], np.uint64(first + i)] += 1
     return counts
 
 
 @_kernel  # type: ignore[untyped-decorator]
-def _score(lesson: Array, logs: Array, log_prior: Array, gaps: Array, gapped: bool) -> Array:
+def _weigh(table: Array, lesson: Array) -> Array:
+    """table @ lesson. BLAS would start threads of its own, which fight ours for the cores."""
+    sums = np.zeros((len(table), lesson.shape[1]))
+    for first in range(0, lesson.shape[1], 256):
+        for g in range(len(table)):
+            total = sums[g, first : first + 256]
+            for s in range(len(lesson)):
+                weight, counts = table[g, s], lesson[s, first : first + 256]
+                for i in range(len(total)):
+                    total[i] += weight * counts[i]
+    return sums
+
+
+@_kernel  # type: ignore[untyped-decorator]
+def _score(lesson: Array, logs: Array, log_prior: Array, gaps: Array) -> Any:
     """Log posteriors, with each learner's best at 0."""
-    scores = np.dot(lesson, logs)
-    missed = np.dot(lesson, gaps) if gapped else scores
-    for i in range(len(lesson)):
-        fewest, best = np.inf, -np.inf
-        if gapped:
-            for g in range(len(log_prior)):
-                if log_prior[g] > -np.inf:
-                    fewest = min(fewest, missed[i, g])
-        for g in range(len(log_prior)):
-            score = -np.inf if gapped and missed[i, g] > fewest else scores[i, g] + log_prior[g]
-            scores[i, g] = score
-            best = max(best, score)
-        for g in range(len(log_prior)):
-            scores[i, g] -= best
+    scores, learners = _weigh(logs, lesson), lesson.shape[1]
+    if gaps.any():
+        missed, fewest = _weigh(gaps, lesson), np.full(learners, np.inf)
+        for allowed in np.flatnonzero(log_prior > -np.inf):
+            np.minimum(fewest, missed[allowed], fewest)
+        for g in range(len(logs)):
+            for i in range(learners):
+                scores[g, i] = -np.inf if missed[g, i] > fewest[i] else scores[g, i]
+    best = np.full(learners, -np.inf)
+    for g in range(len(logs)):
+        row, start = scores[g], log_prior[g]
+        for i in range(learners):
+            best[i] = row[i] + start if row[i] + start > best[i] else best[i]
+    for g in range(len(logs)):
+        row, start = scores[g], log_prior[g]
+        for i in range(learners):
+            row[i] = row[i] + start - best[i]
     return scores
 
 
 @_kernel  # type: ignore[untyped-decorator]
+def _totals(weights: Array) -> Array:
+    totals = np.zeros(weights.shape[1])
+    for g in range(len(weights)):
+        for i in range(len(totals)):
+            totals[i] += weights[g, i]
+    return totals
+
+
+@_kernel  # type: ignore[untyped-decorator]
 def _normalise(weights: Array) -> Array:
-    for i in range(len(weights)):
-        total = 0.0
-        for g in range(weights.shape[1]):
-            total += weights[i, g]
-        share = 1 / total
-        for g in range(weights.shape[1]):
-            weights[i, g] *= share
+    shares = 1 / _totals(weights)
+    for g in range(len(weights)):
+        for i in range(len(shares)):
+            weights[g, i] *= shares[i]
     return weights
 
 
 @_kernel  # type: ignore[untyped-decorator]
 def _pick(weights: Array, uniform: Array) -> Array:
-    picked = np.empty(len(weights), np.int64)
-    for i in range(len(weights)):
-        total = 0.0
-        for g in range(weights.shape[1]):
-            total += weights[i, g]
-        target, running, passed = uniform[i] * total, 0.0, 0
-        for g in range(weights.shape[1] - 1):
-            running += weights[i, g]
-            passed += running <= target
-        picked[i] = passed
+    targets = uniform * _totals(weights)
+    running, picked = np.zeros(len(targets)), np.zeros(len(targets), np.int64)
+    for g in range(len(weights) - 1):
+        for i in range(len(targets)):
+            running[i] += weights[g, i]
+            picked[i] += running[i] <= targets[i]
     return picked

@@ -12,7 +12,7 @@ from iterlearn.agents.languages.base import Adults, Counted, Language, language
 from iterlearn.agents.languages.discrete import Listed
 from iterlearn.agents.languages.likelihood_file import read_likelihood
 from iterlearn.base import limits
-from iterlearn.base.arrays import TIE, Array, probabilities, read_only, softmax
+from iterlearn.base.arrays import TIE, Array, fold, probabilities, read_only, softmax
 from iterlearn.base.errors import InputError, at, suggestion
 from iterlearn.base.fields import Label, Probability
 
@@ -75,7 +75,7 @@ class Finite(Listed, Counted):
 
     def speech(self, adults: Adults) -> Array:
         if adults.choice is None:
-            return self.table[adults.grammar]  # type: ignore[no-any-return]
+            return self.table[adults.grammar]
         return np.minimum(adults.choice @ self.table, 1)  # type: ignore[no-any-return]
 
     def posterior(self, prior: Any, lesson: Array) -> Array:
@@ -83,7 +83,7 @@ class Finite(Listed, Counted):
         scores = lesson.dot(self._logs) + self._log_prior(prior)
         if self._gaps is not None:
             missed = self.unparsed(prior, lesson)
-            scores[missed > np.minimum.reduce(missed, axis=-1, keepdims=True)] = -np.inf
+            scores[missed > fold(np.minimum, missed)] = -np.inf
         return softmax(scores)
 
     def unparsed(self, prior: Array, lesson: Array) -> Array:
@@ -135,7 +135,7 @@ class Finite(Listed, Counted):
             gaps = [distances.total_variation(self.table, self.table[t]) for t in targets]
             close = np.min(gaps, axis=0) <= delta * (1 + TIE)
             self._nearness[key] = close if delta else np.isin(np.arange(self.size), targets)
-        return self._nearness[key][grammars]  # type: ignore[no-any-return]
+        return self._nearness[key][grammars]
 
     @cached_property
     def _nearness(self) -> dict[tuple[bytes, float], Array]:

@@ -1,5 +1,6 @@
 """A likelihood table read from a file: a row for each grammar, a column for each sentence."""
 
+import re
 from collections.abc import Sequence
 
 from iterlearn.base.tables import Row, Sheet, is_number, read_table
@@ -27,10 +28,12 @@ def read_likelihood(
     )
     columns = range(int(labelled), width)
     table = [[sheet.number(row, column) for column in columns] for row in body]
-    names = [row.cells[0] for row in body] if labelled else list(grammars)
+    names = [row.cells[0] for row in body] if labelled else []
+    names = list(grammars) if grammars and _says_nothing(names, grammars) else names
     header = rows[first - 1].cells[-len(columns) :] if first else []
-    header = header if len(header) == len(columns) and all(header) else list(sentences)
-    if labelled and grammars:
+    if len(header) != len(columns) or not all(header) or _says_nothing(header, sentences):
+        header = list(sentences)
+    if grammars and len(names) == len(table):
         table = [table[i] for i in _order(sheet, "grammars", names, grammars)]
     if header and sentences:
         order = _order(sheet, "sentences", header, sentences)
@@ -41,9 +44,20 @@ def read_likelihood(
 def _holds_chances(sheet: Sheet, row: Row) -> bool:
     if not any(map(is_number, row.cells[1:])):
         return False
-    # A header may number its sentences 1, 2, 3.
-    numbered = row.cells[-1] == str(len(row.cells) - 1) or row.cells[-1] == str(len(row.cells))
-    return not numbered or _sums_to_one(sheet, row, 0) or _sums_to_one(sheet, row, 1)
+    numbered = _counts_up(row.cells) or _counts_up(row.cells[1:])
+    header = numbered and (not row.cells[0] or row.cells[-1] != "1")
+    return not header
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    return any(list(cells) == [str(i + first) for i in range(len(cells))] for first in (0, 1))
+
+
+def _says_nothing(found: Sequence[str], wanted: Sequence[str]) -> bool:
+    """Whether the file's names are only the numbers that pandas and R give rows and columns."""
+    return _counts_up([re.sub(r"^[VX](?=\d)", "", name) for name in found]) and set(found) != set(
+        wanted
+    )
 
 
 def _sums_to_one(sheet: Sheet, row: Row, start: int) -> bool:

@@ -62,6 +62,7 @@ def _moments(world: World, groups: Groups, infinite: bool) -> Theory:
     start = np.array([group.belief.packed for group in world.founders])[groups.founders]
     nothing = np.zeros((len(weights),) * 2)
     centre, variance, extra, covariance = settle(start[:, :1], 0 * shares, start[:, 1:], nothing)
+    level = (teachers @ (teachers @ covariance).T).diagonal()  # of one cohort's average centre
     for t in range(1, world.generations + 1):
         m, ages = float(world.items[t]), min(t, world.teachers.depth)
         heard, lagged = teachers @ centre, teachers @ covariance
@@ -73,8 +74,11 @@ def _moments(world: World, groups: Groups, infinite: bool) -> Theory:
                 noise / m if world.redraw == "item" else teachers @ extra + language.noise / m
             )
         else:
-            repeated = teachers**2 @ (extra * each) / ages * (world.redraw == "lesson")
-            lesson = (one + noise) / m + (1 - 1 / m) * (shared.diagonal() + repeated)
+            repeated = teachers**2 @ (extra * each) * (world.redraw == "lesson")
+            common = (
+                level + repeated if world.teachers.cohort else shared.diagonal() + repeated / ages
+            )
+            lesson = (one + noise) / m + (1 - 1 / m) * common
         beta, pull = m / (m + ratios), ratios / (m + ratios)
         slope = shares @ beta
         mean = heard[:, None] + pull * (prior_mean - heard[:, None])
@@ -83,6 +87,8 @@ def _moments(world: World, groups: Groups, infinite: bool) -> Theory:
         )
         part = 1.0 if world.teachers.depth == 1 else 1 / (t + 1)  # of the pool that is new
         both = np.array([1 - part, part])
+        levels = np.stack([level, (teachers @ (teachers @ new[3]).T).diagonal()], -1)
+        level = _blend(both, np.stack([heard, teachers @ new[0]], -1), levels)[1]
         centre, variance = _blend(
             both, np.stack([centre, new[0]], -1), np.stack([variance, new[1]], -1)
         )

@@ -26,8 +26,10 @@ class Limit:
         language: Any = world.language
         if not isinstance(language, Counted):
             raise none_because("the limit with many teachers needs a table of sentences")
-        if world.teachers.parent:
-            raise none_because("with a weight on one's parent, learners hear different mixtures")
+        if world.teachers.parent or world.teachers.cohort:
+            raise none_because(
+                "with a parent's weight or cohorts, learners hear different mixtures"
+            )
         if world.aligns and world.turnover < 1:
             raise none_because("alignment is not solved for overlapping generations")
         self.world, self.groups, self.rated = world, Groups.of(world), isinstance(language, Rated)
@@ -62,7 +64,7 @@ class Limit:
 
     def speech(self, state: Array, t: int) -> Array:
         language: Any = self.world.language.at(t)
-        return np.array([1 - state[-2], state[-2]]) if self.rated else state @ language.table  # type: ignore[no-any-return]
+        return np.array([1 - state[-2], state[-2]]) if self.rated else state @ language.table
 
     def after(self, speech: Array, t: int) -> Array:
         """The state of each group of learners who heard this mixture."""

@@ -34,8 +34,11 @@ def build(keys: ScenarioKeys, seed: int) -> World:
         raise InputError('is always "all" in hopped learning. Use a chain.', "teaching.depth")
     depth = "all" if network.hopped else teaching.depth or 1
     ages = keys.generations if isinstance(depth, str) else min(depth, keys.generations)
-    teachers = Teachers(network, teaching.parent, ages)
-    many = teaching.teachers == "many" and teachers.most > 1
+    cohort = teaching.teachers == "cohort" and ages > 1
+    if cohort and teaching.parent:
+        raise InputError('does not go with teachers = "cohort". Remove it.', "teaching.parent")
+    teachers = Teachers(network, teaching.parent, ages, cohort)
+    many = teaching.teachers != "one" and (network.most_teachers if cohort else teachers.most) > 1
     spoken = spoken.prepared(many or teaching.redraw == "item")
     with at("start"):
         founders, founder_group = _founders(spoken, network, keys.start)
@@ -125,7 +128,7 @@ def _founders(
         raise InputError("needs [[start.groups]] tables, each with `seats`.", "groups")
     if not by_grammar and not groups:
         return (spoken.founders(common),), None
-    owners = np.zeros(network.size, dtype=np.int32)
+    owners: Array = np.zeros(network.size, dtype=np.int32)
     tables = [(f"groups.{i}", table) for i, table in enumerate(groups)]
     tables += [(f"seats.{g}", {"grammar": g, "seats": seats}) for g, seats in by_grammar.items()]
     founders = []

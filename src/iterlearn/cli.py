@@ -59,10 +59,10 @@ def _show(table: Any, most: int = 24) -> None:
             return Text(f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}")
         return Text({"True": "yes", "False": "no"}.get(str(value), str(value)))
 
-    sides = ("right" if table[name].dtype.kind in "if" else "left" for name in table)
+    sides: Any = ("right" if table[name].dtype.kind in "if" else "left" for name in table)
     columns = [
         Column(Text(n), justify=s, overflow="fold") for n, s in zip(table, sides, strict=True)
-    ]  # type: ignore[arg-type]
+    ]
     shown = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
     for row in table.head(most).itertuples(index=False):
         shown.add_row(*map(text, row))

@@ -145,9 +145,7 @@ class Result:
         texts = [key for key, value in parameters.items() if isinstance(value, str)]
         blank = dict.fromkeys(("mean", "sd", "theory"), ("",))
         types = dict.fromkeys(("measure", *texts), str) | dict.fromkeys(blank, float)
-        table = pd.read_csv(
-            path, dtype=types, keep_default_na=False, na_values=blank, float_precision="round_trip"
-        )
+        table = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=blank)
         for key in parameters:  # give back the very values, whatever the CSV had to do to them
             values = [point["parameters"][key] for point in self.info["points"]]
             table[key] = np.array(values)[self._point_of_rows(table)]

@@ -37,7 +37,7 @@ class LearnerKeys(Table):
 
 class TeachingKeys(Table):
     items: Any
-    teachers: Annotated[Literal["one", "many"], AnyCase] = "one"
+    teachers: Annotated[Literal["one", "many", "cohort"], AnyCase] = "one"
     redraw: Annotated[Literal["never", "lesson", "item"], AnyCase] = "never"
     parent: Probability = 0.0
     depth: Count | Annotated[Literal["all"], AnyCase] | None = None

@@ -104,7 +104,7 @@ def _check(scenario: Scenario) -> None:
         batched = language.summarise(together[1][row])
         _require(
             np.allclose(alone, batched),
-            f"after the lesson {lessons[row]}, one learner chose {alone}, but in a batch {batched}.",
+            f"after the lesson {lessons[row]}, one learner chose {alone}, a batch {batched}.",
         )
     _agree(scenario)
 

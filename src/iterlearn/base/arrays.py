@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from iterlearn.base.errors import InputError
+from iterlearn.base.errors import InputError, full_key
 from iterlearn.base.reading import notice
 
 Array: TypeAlias = NDArray[Any]
@@ -38,7 +38,7 @@ def probabilities(values: Any, axes: int, key: str) -> Array:
     if abs(sums[worst] - 1) > _TYPED_SLACK:
         raise InputError(f"{row}sums to {sums[worst]:.6g}. Make it sum to 1.", key)
     if abs(sums[worst] - 1) > 1e-6:
-        notice(f"{key}: {row}sums to {sums[worst]:.6g}, so it was normalised.")
+        notice(f"{full_key(key)}: {row}sums to {sums[worst]:.6g}, so it was normalised.")
     return read_only(array / sums)
 
 
@@ -47,14 +47,28 @@ def read_only(array: Array) -> Array:
     return array
 
 
+def fold(operation: np.ufunc, array: Array) -> Any:
+    """Reduce the last axis, keeping it for broadcasting."""
+    if array.ndim == 1:
+        return operation.reduce(array)
+    # NumPy is many times slower along a short axis that is contiguous.
+    return operation.reduce(
+        np.asfortranarray(array) if array.shape[-1] <= 8 else array, -1, keepdims=True
+    )
+
+
 def normalised(weights: Array) -> Array:
-    result: Array = weights / np.add.reduce(weights, axis=-1, keepdims=True)
+    result: Array = weights / fold(np.add, weights)
     return result
 
 
 def softmax(scores: Array) -> Array:
     # SciPy's spends longer on checks than a whole lesson may take.
-    return normalised(np.exp(scores - np.maximum.reduce(scores, axis=-1, keepdims=True)))
+    weights: Array = np.exp(
+        scores - (scores[scores.argmax()] if scores.ndim == 1 else fold(np.maximum, scores))
+    )
+    weights /= fold(np.add, weights)
+    return weights
 
 
 def one_hot(index: Array, size: int) -> Array:
@@ -65,12 +79,12 @@ def one_hot(index: Array, size: int) -> Array:
 def pick(weights: Array, rng: Rng) -> Array:
     """One index for each probability vector. An entry of 0 is never picked."""
     sums = np.add.accumulate(weights, axis=-1)
-    picked: Array
+    picked: Any
     if sums.ndim == 1:
         picked = sums.searchsorted(rng.random() * sums[-1], "right")
     else:
-        picked = (sums <= rng.random((*sums.shape[:-1], 1)) * sums[..., -1:]).sum(axis=-1)
-    return picked
+        picked = fold(np.add, sums <= rng.random((*sums.shape[:-1], 1)) * sums[..., -1:])[..., 0]
+    return picked  # type: ignore[no-any-return]
 
 
 def multinomial(items: int | Array, chances: Array, rng: Rng) -> Array:

@@ -3,7 +3,10 @@
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Self
+
+_keys: ContextVar[tuple[str, ...]] = ContextVar("keys", default=())
 
 
 class InputError(ValueError):
@@ -33,10 +36,18 @@ class Notice(UserWarning):
 @contextmanager
 def at(key: str = "", source: str = "") -> Iterator[None]:
     """Prefix the key, or the file, to any InputError raised inside."""
+    token = _keys.set((*_keys.get(), key))
     try:
         yield
     except InputError as error:
         raise error.under(key, source).with_traceback(error.__traceback__) from error.__cause__
+    finally:
+        _keys.reset(token)
+
+
+def full_key(key: str) -> str:
+    """A key with those of the tables being read around it."""
+    return ".".join(part for part in (*_keys.get(), key) if part)
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:

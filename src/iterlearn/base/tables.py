@@ -69,7 +69,8 @@ class Sheet:
         raise self.error(
             row,
             f"{text!r} may hold a decimal mark or a thousands separator. "
-            "Save the numbers without thousands separators and with a decimal point.",
+            "Save the numbers without separators and with a decimal point, or in a network set "
+            "`decimal`.",
         )
 
     _semicolons: bool = False

@@ -145,4 +145,4 @@ def _day(text: str, day_first: bool) -> float | None:
     numbers = re.match(r"(\d\d?)[./-](\d\d?)[./-]", text)
     if numbers and int(numbers[1 + day_first]) != day.month:
         return None  # dateutil quietly swaps a month past 12
-    return day.year + (day - datetime(day.year, 1, 1)) / timedelta(days=365.25)
+    return float(day.year + (day - datetime(day.year, 1, 1)) / timedelta(days=365.25))

@@ -229,8 +229,8 @@ class _Model:
         rows = {}
         for i, (key, estimate) in enumerate(zip(self.keys, self.values(point), strict=True)):
             near = 0 if self.whole[i] else 1e-3 * (self.high[i] - self.low[i])
-            reaches = (lows[i] <= self.low[i] + near) + (highs[i] >= self.high[i] - near)
-            note = ("", "its interval reaches a bound", "the data do not identify it")[int(reaches)]
+            reaches = int(lows[i] <= self.low[i] + near) + int(highs[i] >= self.high[i] - near)
+            note = ("", "its interval reaches a bound", "the data do not identify it")[reaches]
             if reaches == 1 and min(estimate - self.low[i], self.high[i] - estimate) <= near:
                 note = "it sits at its bound"
             rows[key] = {"estimate": estimate, "low": lows[i], "high": highs[i], "note": note}
@@ -254,7 +254,8 @@ def _verdict(info: dict[str, Any]) -> str:
     }[info["preferred"]]
     return (
         f"{opening}: AIC {model['aic']:.1f} for the model and {logistic['aic']:.1f} for the curve, "
-        f"from log-likelihoods of {model['log_likelihood']:.2f} and {logistic['log_likelihood']:.2f}."
+        f"from log-likelihoods of {model['log_likelihood']:.2f} "
+        f"and {logistic['log_likelihood']:.2f}."
     )
 
 

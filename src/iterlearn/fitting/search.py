@@ -55,8 +55,8 @@ class Search:
         for index in np.flatnonzero(self.whole & (self.high - self.low <= _EVERY_INTEGER)):
             for value in np.arange(self.low[index], self.high[index] + 1):
                 # Start from the best point seen so far at this value, or failing that, near it.
-                start = max(self.tried, key=lambda p: (-abs(p[index] - value), self.tried[p]))  # noqa: B023
-                self._profile(index, value, np.array(start))
+                start = max(self.tried, key=lambda p: (-abs(p[index] - value), self.tried[p]))
+                self._profile(int(index), value, np.array(start))
         self._climb(self.best[0], None)
 
     def _slide(self, start: Array, moving: Array) -> tuple[Array, float]:

@@ -55,11 +55,6 @@ def _finite() -> Iterator[Claim]:
         abs(found.theory - prior) < 1e-3,
     )
     first = _example("theorem-1", **_AGENTS)
-    two_sentences = {
-        "language.likelihood": [[0.7, 0.3], [0.69, 0.31], [0.1, 0.9]],
-        "teaching.items.bound": "paper",
-        "teaching.items.delta": 0.3,
-    }
     rafferty = {
         "language": {"kind": "rafferty", "bits": 20, "hidden": 3},
         "learners": [{}],
@@ -75,7 +70,7 @@ def _finite() -> Iterator[Claim]:
         (
             "Theorem 2",
             "They keep every learner within δ, however close the grammars.",
-            _example("theorem-2", **_AGENTS, **two_sentences),
+            _example("theorem-2", **_AGENTS),
             "within",
         ),
         (
@@ -217,7 +212,8 @@ def figures() -> Iterator[tuple[str, str, Figure]]:
     style.title(ax, "The variance that does not vanish")
     yield (
         "chazelle-wang",
-        "Each theorem's schedule beside a fixed lesson. Dashed lines are exact theory, and solid ones the means of 4,000 simulated chains.",
+        "Each theorem's schedule beside a fixed lesson. Dashed lines are exact theory, and "
+        "solid ones the means of 4,000 simulated chains.",
         whole,
     )
 

@@ -22,7 +22,8 @@ def reproduce(out: str | os.PathLike[str] | None = None, progress: bool = False)
     With `out`, the figures, claims.csv and index.html are written to that folder.
     """
     folder = None if out is None else files.make_folder(out)
-    rows, figures = [], {}
+    rows: list[dict[str, object]] = []
+    figures = {}
     status = Console(stderr=True, quiet=not progress).status("Recomputing")
     with status, warnings.catch_warnings(action="ignore", category=Notice):
         for paper, module in _PAPERS.items():

@@ -270,6 +270,7 @@ def figures() -> Iterator[tuple[str, str, Figure]]:
         style.legend(ax, lines, [f"{rate:.2f}" for rate in rates], "starting rate")
         yield (
             f"lai-{number}",
-            f"Figure {number}. The {label} in an infinite population. Her figure ends where the grey begins.",
+            f"Figure {number}. The {label} in an infinite population. "
+            "Her figure ends where the grey begins.",
             whole,
         )

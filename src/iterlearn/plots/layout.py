@@ -140,7 +140,7 @@ def _clusters(shown: Array, arcs: Any) -> Layout:
     centres = _spread(backbone, step * (1.12 * np.sqrt(sizes) + 1.5), fit=False)
     order = np.lexsort((shown, cluster))
     seats = np.vstack(
-        [centre + step * _disc(size) for centre, size in zip(centres, sizes, strict=True)]
+        [centre + step * _disc(int(size)) for centre, size in zip(centres, sizes, strict=True)]
     )
     both, unit = _fitted(np.vstack([seats, centres]))
     centres = both[count:]

@@ -35,7 +35,8 @@ def render(template: str, **values: Any) -> str:
 def page(result: "Result", pictures: dict[str, bytes]) -> str:
     """`pictures` are PNGs to embed, by their captions."""
     charts: dict[str, Any] = {}
-    panels, data, meaning = [], None, ""
+    panels: list[dict[str, Any]] = []
+    data, meaning = None, ""
     if not result.swept:
         found, meaning = series.panels(result)
         for label, group in found.items():

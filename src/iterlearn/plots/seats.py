@@ -77,7 +77,7 @@ def arrows(ax: Axes, ends: Array, gap: float, colour: Any, width: float) -> Any:
         return None
     trim = along[long] / length[long] * gap
     start, step = ends[long, :2] + trim, along[long] - 2 * trim
-    shape = {"width": width, "headwidth": 5.5, "headlength": 7, "headaxislength": 6}
+    shape: Any = {"width": width, "headwidth": 5.5, "headlength": 7, "headaxislength": 6}
     return ax.quiver(
         *start.T, *step.T, angles="xy", scale_units="xy", scale=1, color=colour, zorder=2, **shape
     )
@@ -131,7 +131,8 @@ def founding(scenario: Scenario) -> Figure:
     groups = (
         np.zeros(world.seats, dtype=int) if world.founder_group is None else world.founder_group
     )
-    shades, names = [], {}
+    shades: list[int] = []
+    names: dict[str, str] = {}
     for index, founders in enumerate(world.founders):
         if not len(world.reported):
             shade, name = index, f"group {index + 1}"

@@ -54,7 +54,7 @@ class Stage:
     def grid(self, column: str) -> Array:
         values = self.learners[column].to_numpy()
         if column in ("posterior", "weights"):
-            return np.concatenate(values).reshape(*self.shape, -1)  # type: ignore[no-any-return]
+            return np.concatenate(values).reshape(*self.shape, -1)
         return values.reshape(self.shape)  # type: ignore[no-any-return]
 
     @cached_property
