@@ -76,7 +76,8 @@ def _unnamed_list(sheet: Sheet, rows: list[Row], header: bool | None, weight: st
         raise sheet.error(
             first,
             "is neither a square matrix nor an edge list with known headers. "
-            "Name its columns with `source` and `target`.",
+            "Keep a matrix's labels in its first row and column, with nothing beside it, or name "
+            "an edge list's columns with `source` and `target`.",
         )
     later = {cell for row in rows[1:] for cell in row.cells[:2]}
     familiar = any(cell in later or is_number(cell) for cell in first.cells[:2])
@@ -130,12 +131,8 @@ def _as_matrix(rows: list[Row], header: bool | None) -> tuple[list[Row], list[st
     # A narrow table of numbers is an edge list far more often than a matrix with numbered seats.
     narrow = width <= 3 and all(map(is_number, top))
     cells = (cell for row in rows[1:] for cell in row.cells[1:])
-    if (
-        header is not False
-        and size
-        and not narrow
-        and all(not c[:1].isalpha() or c == "NA" for c in cells)
-    ):
+    numeric = width > 3 or all(not cell[:1].isalpha() or cell == "NA" for cell in cells)
+    if header is not False and size and not narrow and numeric:
         labels = [row.cells[0] for row in rows[1:]]
         columns = top[-size:]
         same = sorted(labels) == sorted(columns) and len(set(labels)) == size

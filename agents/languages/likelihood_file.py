@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from iterlearn.base.tables import Row, Sheet, is_number, read_table
+from iterlearn.base.tables import Row, Sheet, heading, is_number, read_table
+
+_TOTALS = ("total", "sum")
 
 
 def read_likelihood(
@@ -12,41 +14,48 @@ def read_likelihood(
     """The grammars, sentences and rows. Names in the file are matched to those in the scenario."""
     sheet = read_table(path)
     rows = [row for row in sheet.rows if len(row.cells) > 1]  # the others are titles and notes
-    first = next((i for i, row in enumerate(rows) if _holds_chances(sheet, row)), None)
+    rows = [row for row in rows if heading(row.cells[0]) not in _TOTALS]
+    first = next((i for i, row in enumerate(rows) if _holds_chances(row)), None)
     if first is None:
         raise sheet.error(None, "has no row of probabilities. Give one for each grammar.")
     body = rows[first:]
     width = max(len(row.cells) for row in body)
-    # Names like 0 and 1 look like numbers, so a first column is also known by its company.
-    labelled = (
-        any(not is_number(row.cells[0]) for row in body)
-        or sorted(row.cells[0] for row in body) == sorted(grammars)
-        or (
-            not any(_sums_to_one(sheet, row, 0) for row in body)
-            and all(_sums_to_one(sheet, row, 1) for row in body)
-        )
+    # A header without a corner cell, as R writes it, is aligned at the right.
+    top = (
+        [""] * width
+        if not first
+        else [""] * (width - len(rows[first - 1].cells)) + rows[first - 1].cells
     )
-    columns = range(int(labelled), width)
+    label, columns = _columns(sheet, body, top)
     table = [[sheet.number(row, column) for column in columns] for row in body]
-    names = [row.cells[0] for row in body] if labelled else []
-    names = list(grammars) if grammars and _says_nothing(names, grammars) else names
-    header = rows[first - 1].cells[-len(columns) :] if first else []
-    if len(header) != len(columns) or not all(header) or _says_nothing(header, sentences):
-        header = list(sentences)
-    if grammars and len(names) == len(table):
+    names, header = [row.cell(c) for row in body for c in label], [top[c] for c in columns]
+    if grammars and not _says_nothing(names, grammars):
         table = [table[i] for i in _order(sheet, "grammars", names, grammars)]
-    if header and sentences:
+    if sentences and not _says_nothing(header, sentences):
         order = _order(sheet, "sentences", header, sentences)
-        table = [[row[i] for i in order] for row in table] if len(order) == len(columns) else table
-    return list(grammars or names), list(sentences or header), table
+        table = [[row[i] for i in order] for row in table]
+    return list(grammars or names), list(sentences or (header if all(header) else [])), table
 
 
-def _holds_chances(sheet: Sheet, row: Row) -> bool:
-    if not any(map(is_number, row.cells[1:])):
-        return False
+def _holds_chances(row: Row) -> bool:
     numbered = _counts_up(row.cells) or _counts_up(row.cells[1:])
     header = numbered and (not row.cells[0] or row.cells[-1] != "1")
-    return not header
+    return any(map(is_number, row.cells)) and not header
+
+
+def _columns(sheet: Sheet, body: list[Row], top: list[str]) -> tuple[list[int], list[int]]:
+    """The column of grammars' names, if there is one, and those of probabilities."""
+    cells = {
+        c: [row.cell(c) for row in body] for c in range(len(top)) if heading(top[c]) not in _TOTALS
+    }
+    numeric = [c for c, column in cells.items() if any(map(is_number, column))]
+    distinct = [c for c, column in cells.items() if len(set(column) - {""}) == len(body)]
+    if numeric[:1] == distinct[:1] == [0]:
+        # Names such as 0 and 1 look like numbers, so the first column is known by its company.
+        rest = [sum(sheet.number(row, c) for c in numeric[1:]) for row in body]
+        if min(rest) > 0.5 and all(cell.isdecimal() or not is_number(cell) for cell in cells[0]):
+            return [0], numeric[1:]
+    return [c for c in distinct if c not in numeric][:1], numeric
 
 
 def _counts_up(cells: Sequence[str]) -> bool:
@@ -54,16 +63,9 @@ def _counts_up(cells: Sequence[str]) -> bool:
 
 
 def _says_nothing(found: Sequence[str], wanted: Sequence[str]) -> bool:
-    """Whether the file's names are only the numbers that pandas and R give rows and columns."""
-    return _counts_up([re.sub(r"^[VX](?=\d)", "", name) for name in found]) and set(found) != set(
-        wanted
-    )
-
-
-def _sums_to_one(sheet: Sheet, row: Row, start: int) -> bool:
-    columns = range(start, len(row.cells))
-    numeric = all(is_number(row.cells[column]) for column in columns)
-    return numeric and abs(sum(sheet.number(row, column) for column in columns) - 1) < 0.05
+    """Whether the file has no names, or only the numbers that pandas and R make up."""
+    numbers = [re.sub(r"^[VX](?=\d)", "", name) for name in found]
+    return not all(found) or (_counts_up(numbers) and set(found) != set(wanted))
 
 
 def _order(sheet: Sheet, key: str, found: Sequence[str], wanted: Sequence[str]) -> list[int]:

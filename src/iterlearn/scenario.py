@@ -4,6 +4,7 @@ import itertools
 import json
 import math
 import os
+import re
 import secrets
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -53,7 +54,7 @@ class Scenario:
         with at(source=str(source)):
             text = decoded(read_bytes(path, limits.SCENARIO_BYTES))
             scenario = cls.__new__(cls)
-            data = as_data(_parsed(text.replace("\r\n", "\n").replace("\r", "\n")))
+            data = as_data(_parsed(re.sub(r"\r\n?", "\n", text).replace("\u00a0", " ")))
             scenario._adopt(
                 data, path.stem, str(source), path.resolve().parent, secrets.randbits(32)
             )

@@ -54,6 +54,7 @@ def weights(graph):
         lambda t: "sep=;\n" + t.replace(",", ";"),
         lambda t: t.replace(",", " , "),
         lambda t: "Our survey,,\n\n" + t.replace("\n", ",\n,,\n"),
+        lambda t: f"```\n{t}```\n".replace("João", "João\u00a0"),
         lambda t: "# collected in May\n" + t,
         lambda t: "\n".join(",".join(f'"{c}"' for c in line.split(",")) for line in t.splitlines()),
         workbook,

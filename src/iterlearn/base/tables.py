@@ -17,7 +17,7 @@ from iterlearn.base.errors import InputError, brief
 from iterlearn.base.reading import decoded, read_bytes
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' \u00a0\u202f])\d{3}(\1\d{3})*([.,]\d+)?")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*([.,]\d+)?")
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -37,13 +37,14 @@ class Sheet:
     name: str
     rows: list[Row]
     decimal: str | None = None
+    semicolons: bool = False  # which hint at a decimal comma
 
     def error(self, row: Row | None, problem: str) -> InputError:
         return InputError(f"{self.name}{f', line {row.line}' if row else ''}: {problem}")
 
     def number(self, row: Row, column: int, whole: bool = False) -> float:
         """A cell as a number, with either decimal mark and any grouping of thousands."""
-        text = row.cell(column).replace("−", "-")
+        text = _plain_digits(row.cell(column))
         scale = 0.01 if text.endswith("%") and not whole else 1.0
         text = text.removesuffix("%").strip() if scale != 1 else text
         if grouped := _GROUPED.fullmatch(text):
@@ -64,7 +65,7 @@ class Sheet:
             return mark != decimal
         if mark == "." and not whole:
             return False
-        if mark == "," and whole and not self._semicolons:
+        if mark == "," and whole and not self.semicolons:
             return True
         raise self.error(
             row,
@@ -72,8 +73,6 @@ class Sheet:
             "Save the numbers without separators and with a decimal point, or in a network set "
             "`decimal`.",
         )
-
-    _semicolons: bool = False
 
     @cached_property
     def _evident_decimal(self) -> str | None:
@@ -87,8 +86,12 @@ class Sheet:
         return marks.pop() if len(marks) == 1 else None
 
 
+def _plain_digits(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("−", "-")
+
+
 def is_number(text: str) -> bool:
-    text = text.replace("−", "-").removesuffix("%").strip()
+    text = _plain_digits(text).removesuffix("%").strip()
     return bool(_NUMBER.fullmatch(text) or _GROUPED.fullmatch(text))
 
 
@@ -118,17 +121,18 @@ def read_table(path: str | Path, sheet: str | None = None) -> Sheet:
             row.pop()
         cells += len(row)
         limits.within(cells, 3 * limits.TABLE_CELLS, f"cells in {name}", "Use a smaller table.")
-        if row and not (row[0].startswith("# ") or (row[0].startswith("#") and len(row) == 1)):
+        remarks = ("# ", "#", "```")[: 3 if len(row) == 1 else 1]
+        if row and not row[0].startswith(remarks):
             rows.append(Row(line, row, len(raw)))
     if not rows:
         raise InputError(f"{name} holds no rows.")
     if margin := min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows):
         rows = [Row(row.line, row.cells[margin:], row.width - margin) for row in rows]
-    return Sheet(name, rows, _semicolons=separator == ";")
+    return Sheet(name, rows, semicolons=separator == ";")
 
 
 def _cleaned(cell: str) -> str:
-    cell = unicodedata.normalize("NFC", cell.strip())
+    cell = unicodedata.normalize("NFC", cell.replace("\u00a0", " ").strip())
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA) else cell
 
 
@@ -138,11 +142,13 @@ def _delimited(text: str, name: str) -> tuple[str, Iterable[tuple[int, list[str]
     text = re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
     text = re.sub(r'\A"?sep=."?\n', "\n", text)  # Excel's hint
 
-    def split(part: str, separator: str) -> Iterable[tuple[int, list[str]]]:
-        reader = csv.reader(io.StringIO(part), delimiter=separator, skipinitialspace=True)
+    unbalanced = text.count('"') % 2
+
+    def split(separator: str) -> Iterable[tuple[int, list[str]]]:
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:
             for cells in reader:
-                if any("\n" in cell for cell in cells) and not part.count('"') % 2 == 0:
+                if any("\n" in cell for cell in cells) and unbalanced:
                     raise csv.Error("a quotation mark is never closed")
                 yield reader.line_num, cells
         except csv.Error as error:
@@ -160,7 +166,7 @@ def _delimited(text: str, name: str) -> tuple[str, Iterable[tuple[int, list[str]
         return max(widths.values(), default=0) * {",": 0.7, " ": 0.3}.get(separator, 1)
 
     separator = max("\t;|, ", key=regularity)
-    return separator, split(text, separator)
+    return separator, split(separator)
 
 
 def _workbook(data: bytes, name: str, sheet: str | None) -> Iterable[tuple[int, list[str]]]:

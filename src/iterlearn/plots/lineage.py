@@ -28,7 +28,7 @@ def genealogy(
     rows = stage.main_lessons
     chain = single and bool((rows[:, 2] == rows[:, 0] - 1).all())
     whole, ax = style.axes(ax, 8, 3.4 if chain else 5.4)
-    flows = stage.point["complete"] and stage.shape[1] > 40 and stage.shape[0] <= 61
+    flows = _pooled(stage) and stage.shape[0] <= 61
     flows &= colouring.span is None and len(rows) == (stage.shape[0] - 1) * stage.shape[1]
     flows &= bool((stage.lessons[:, 2] == stage.lessons[:, 0] - 1).all())
     draw = _line if chain else _tree if single else _flows if flows else _layers
@@ -42,6 +42,11 @@ def genealogy(
     style.title(ax, f"{stage.title}: who taught whom")
     style.caption(ax, note)
     return whole
+
+
+def _pooled(stage: Stage) -> bool:
+    """Whether seats are too many, or too alike, to be followed one by one."""
+    return stage.shape[1] > (40 if stage.point["complete"] else 300)
 
 
 def _dots(ax: Axes, x: Array, y: Array, shades: Array, colouring: Colouring, size: float) -> None:
@@ -112,7 +117,7 @@ def _tree(ax: Axes, stage: Stage, colouring: Colouring) -> str:
 
 
 def _flows(ax: Axes, stage: Stage, colouring: Colouring) -> str:
-    """In a large complete network seats are interchangeable, so they are pooled by colour."""
+    """Each generation as one bar, with ribbons for what its teachers of each colour said."""
     rows, count, seats = stage.lessons, len(colouring.palette), stage.shape[1]
     flows = np.zeros((stage.shape[0], count, count))
     ends = colouring.shade[rows[:, 2], rows[:, 3]], colouring.shade[rows[:, 0], rows[:, 1]]
@@ -142,74 +147,42 @@ def _flows(ax: Axes, stage: Stage, colouring: Colouring) -> str:
 
 
 def _layers(ax: Axes, stage: Stage, colouring: Colouring) -> str:
-    (generations, seats), rows = stage.shape, stage.main_lessons
-    order = np.arange(seats) if stage.point["complete"] else stage.layout.shown
-    shades = colouring.shade[:, order]
-    place = np.full(stage.shape, -1)
-    place[:, order] = np.arange(len(order))
-    if ranked := stage.point["complete"] and seats > 40:
-        # These seats are interchangeable, so each generation is sorted to show its make-up.
-        ranks = np.argsort(-shades.astype(int), axis=1, kind="stable")
-        shades, place = np.take_along_axis(shades, ranks, 1), ranks.argsort(axis=1)
-    size = min(330 / generations, 260 / len(order), 9) ** 2
+    (generations, seats), rows, pooled = stage.shape, stage.main_lessons, _pooled(stage)
+    order = np.tile(np.arange(seats), (generations, 1))
+    if pooled:
+        order = np.argsort(colouring.shade, axis=1, kind="stable")
+    shades, place = np.take_along_axis(colouring.shade, order, 1), order.argsort(axis=1)
+    size = 0.7 * min(330 / generations, 260 / seats, 9) ** 2
     if small := seats <= 40 and generations <= 60:
         x, y = np.indices(shades.shape)
-        _dots(ax, x.ravel(), y.ravel(), shades.ravel(), colouring, size * 0.7)
-        ax.set_yticks(range(seats), [style.literal(stage.labels[s], 14) for s in order], fontsize=7)
+        _dots(ax, x.ravel(), y.ravel(), shades.ravel(), colouring, size)
+        ax.set_yticks(range(seats), [style.literal(name, 14) for name in stage.labels], fontsize=7)
     else:
-        step = -(-len(order) // 1000)
-        extent = (-0.5, generations - 0.5, len(order) - 0.5, -0.5)
         colours = ListedColormap(colouring.palette)
+        look: Any = {"vmin": -0.5, "vmax": colours.N - 0.5, "aspect": "auto", "alpha": 0.8}
+        extent = (-0.5, generations - 0.5, seats - 0.5, -0.5)
         ax.imshow(
-            shades.T[::step],
-            colours,
-            vmin=-0.5,
-            vmax=colours.N - 0.5,
-            aspect="auto",
-            interpolation="nearest",
-            extent=extent,
+            shades.T[:: -(-seats // 2000)], colours, interpolation="nearest", extent=extent, **look
         )
-    ax.set_ylim(len(order) - 0.5, -0.5)
-    ax.set_ylabel(
-        "learners, sorted" if ranked else "seat" if small else "seats, with neighbours together"
-    )
-    note = "Each column is a generation."
-    if not small and step > 1:
-        note += f" One seat in {step} is shown, of {len(order):,}."
+    ax.set_ylim((-0.5, seats - 0.5) if pooled else (seats - 0.5, -0.5))
+    ax.set_ylabel("learners" if pooled else "seat")
+    note = f"Each column is a generation{f', sorted by {colouring.name}' if pooled else ''}."
     if not len(rows):
         return f"{note} Lessons were not recorded."
     if every := small and len(rows) <= _MOST_ARROWS:
         note += " Lines run from teacher to learner."
     else:
-        ends = np.argsort(place[-1], kind="stable")[-len(order) :][
-            np.linspace(0, len(order) - 1, 14)[1::2].astype(int)[:6]
-        ]
+        count = 6 if not pooled else 3 if generations <= 60 else 1
+        ends = np.unique(order[-1, ((np.arange(count) + 0.5) * seats / count).astype(int)])
         rows = _ancestors(stage, ends)
-        note += f" Lines trace {len(set(ends))} of the last learners back through their teachers."
-    lines = np.column_stack(
-        [rows[:, 2], place[rows[:, 2], rows[:, 3]], rows[:, 0], place[rows[:, 0], rows[:, 1]]]
-    )
-    lines = lines[(lines[:, [1, 3]] >= 0).all(axis=1)].astype(float)
-    if small:
-        palette = np.array(colouring.palette)
-        _links(
-            ax,
-            lines,
-            size * 0.7,
-            palette[colouring.shade[rows[:, 2], rows[:, 3]]] if every else "#444444",
-        )
-    else:
-        _links(ax, lines, 0, "#FFFFFF" if colouring.span else "#1A1A1A")
-        if generations <= 60:
-            ax.plot(
-                lines[:, ::2].ravel(),
-                lines[:, 1::2].ravel(),
-                "o",
-                markersize=3,
-                color="white",
-                mec="#1A1A1A",
-                mew=0.6,
-            )
+        note += f" The lines trace {len(ends)} of the last learners back through the teachers."
+    teachers, pupils = (rows[:, 2], rows[:, 3]), (rows[:, 0], rows[:, 1])
+    lines = np.column_stack([teachers[0], place[teachers], pupils[0], place[pupils]]).astype(float)
+    shade = np.array(colouring.palette)[colouring.shade[teachers]] if every else "#1A1A1A"
+    _links(ax, lines, size * small, shade)
+    if not small and generations <= 150:
+        dots: Any = {"markersize": 3, "color": "white", "mec": "#1A1A1A", "mew": 0.6}
+        ax.plot(lines[:, ::2].ravel(), lines[:, 1::2].ravel(), "o", **dots)
     return note
 
 

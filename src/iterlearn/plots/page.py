@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from iterlearn.results import Result
 
 _HERE = Path(__file__).parent
-_DATA_BYTES = 9_000_000
+_DATA_BYTES = 10_000_000
 _TEACHERS = 5  # listed for each learner
 _GRAMMARS = 8  # of a posterior
 
@@ -98,12 +98,16 @@ def _chart(group: list[series.Series]) -> Any:
     return chart
 
 
-def _packed(array: Array, kind: str) -> dict[str, str]:
-    data = np.ascontiguousarray(array, dtype=np.dtype(kind.lower()).newbyteorder("<"))
-    return {"kind": kind, "bytes": base64.b64encode(data.tobytes()).decode()}
+def _packed(array: Array, kind: str) -> dict[str, Any]:
+    """An array as base64 or, if it is constant, as its one value."""
+    same = array.size and not np.ptp(array)
+    data = np.ascontiguousarray(
+        array.flat[:1] if same else array, dtype=np.dtype(kind.lower()).newbyteorder("<")
+    )
+    return {"kind": kind, "size": array.size, "bytes": base64.b64encode(data.tobytes()).decode()}
 
 
-def _whole(array: Array) -> dict[str, str]:
+def _whole(array: Array) -> dict[str, Any]:
     """Whole numbers in the fewest bytes that hold them."""
     top = array.max(initial=0)
     return _packed(
@@ -160,8 +164,9 @@ def _learners(stage: Stage, generations: Array) -> dict[str, Any]:
 
 def _network(stage: Stage) -> tuple[Any, dict[str, Any]]:
     layout, colouring, last = stage.layout, stage.colouring(None), stage.shape[0] - 1
-    sample = _learners(stage, np.array([last]))["arrays"].values()
-    frames = max(int(_DATA_BYTES / sum(len(array["bytes"]) + 1 for array in sample)), 2)
+    sampled = np.unique(np.linspace(1, last, 4).astype(int))
+    sample = _learners(stage, sampled)["arrays"].values()
+    frames = max(int(_DATA_BYTES * len(sampled) / sum(len(array["bytes"]) for array in sample)), 2)
     step = -(-last // (frames - 1))
     data = _learners(stage, np.unique(np.append(np.arange(0, last, step), last)))
     pupils, note = pupils_with_arrows(stage)

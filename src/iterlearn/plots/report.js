@@ -2,10 +2,11 @@
 const iterlearn = (() => {
   const data = JSON.parse(document.getElementById("learners").textContent);
   const arrays = {};
-  for (const [name, {kind, bytes}] of Object.entries(data.arrays)) {
+  for (const [name, {kind, size, bytes}] of Object.entries(data.arrays)) {
     const text = atob(bytes), raw = new Uint8Array(text.length);
     for (let i = 0; i < text.length; i++) raw[i] = text.charCodeAt(i);
-    arrays[name] = new window[`${kind}Array`](raw.buffer);
+    const Typed = window[`${kind}Array`], values = new Typed(raw.buffer);
+    arrays[name] = values.length === size ? values : new Typed(size).fill(values[0]);
   }
   const count = data.shown.length, cells = count * data.generations.length;
   const placeOf = new Map(data.shown.map((seat, place) => [seat, place]));

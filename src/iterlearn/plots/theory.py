@@ -93,7 +93,12 @@ def schedules(plan: pd.DataFrame, ax: Axes | None = None) -> Figure:
         if column == "shortfall":
             handles.append(panel.axhline(plan.attrs["target"], color=style.INK, linestyle=":"))
             labels.append("target")
-        panel.set(ylabel=name, yscale="log")
+        panel.set(
+            ylabel=name,
+            yscale="log"
+            if column == "shortfall" or np.ptp(np.log10(panel.dataLim.intervaly)) > 1.5
+            else "linear",
+        )
         style.legend(panel, handles, labels, "total items" if column == "lengths" else None)
     style.title(row[0], f"Schedules beside Theorem {plan.attrs['theorem']}")
     style.by_generation(row[-1])
