@@ -84,7 +84,8 @@ class Task:
         except InputError as error:
             why = error.problem
             if "too large" in why:
-                why = "exact theory is too slow for a run. `iterlearn predict` allows it more time."
+                why = why.partition(". Use fewer")[0].replace("compute:", "compute in a run:")
+                why += ". `iterlearn predict` allows somewhat more."
             return values, {
                 "theory": None,
                 "no_theory": why.removesuffix(" Simulate with `iterlearn run`."),
