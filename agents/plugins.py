@@ -1,5 +1,7 @@
-"""Calls a user's policy or rule function, and checks everything that it returns."""
+"""Calls a user's policy or rule, and checks everything that it returns."""
 
+import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,19 +61,31 @@ class Call:
         self, first: Any, extras: dict[str, Any], language: Any, learners: tuple[int, ...]
     ) -> Array:
         given = {self.kind.wants[0]: first, **extras}
-        shown = {name: value for name, value in given.items() if name not in ("language", "rng")}
-        copies = {n: _copy(v) for n, v in given.items() if isinstance(v, np.ndarray | Distribution)}
-        with self.kind.blamed(shown), np.errstate(all="ignore"):
-            answer = self.kind.maker(**(given | copies), **self.keys)
-        for name, value in copies.items():
-            if np.asarray(value).tobytes() != np.asarray(given[name]).tobytes():
-                raise self.kind.fault(f"changed its {name}, which it may only read", shown)
-        try:
-            if isinstance(language, Listed):
-                return _chances(answer, (*learners, language.size))
-            return _distribution(answer, first)
-        except (ValueError, TypeError) as error:
-            raise self.kind.fault(f"returned {brief(answer)}: {error}", shown) from None
+        function = functools.partial(self.kind.maker, **self.keys)
+        return checked(self.kind, lambda inputs: function(**inputs), given, language, learners)
+
+
+def checked(
+    kind: Kind,
+    call: Callable[[dict[str, Any]], Any],
+    given: dict[str, Any],
+    language: Any,
+    learners: tuple[int, ...],
+) -> Array:
+    """Call a plug-in on copies of its inputs, of which the first is a posterior or a lesson."""
+    shown = {name: value for name, value in given.items() if name not in ("language", "rng")}
+    copies = {n: _copy(v) for n, v in given.items() if isinstance(v, np.ndarray | Distribution)}
+    with kind.blamed(shown), np.errstate(all="ignore"):
+        answer = call(given | copies)
+    for name, value in copies.items():
+        if np.asarray(value).tobytes() != np.asarray(given[name]).tobytes():
+            raise kind.fault(f"changed its {name}, which it may only read", shown)
+    try:
+        if isinstance(language, Listed):
+            return _chances(answer, (*learners, language.size))
+        return _distribution(answer, next(iter(given.values())))
+    except (ValueError, TypeError) as error:
+        raise kind.fault(f"returned {brief(answer)}: {error}", shown) from None
 
 
 def _copy(value: Belief) -> Belief:

@@ -11,7 +11,7 @@ from pydantic import Field
 from iterlearn.agents.beliefs import Belief, Distribution
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.discrete import Discrete, Listed
-from iterlearn.agents.plugins import Call
+from iterlearn.agents.plugins import Call, checked
 from iterlearn.base.arrays import TIE, Array, fold, normalised, rectangular
 from iterlearn.base.errors import InputError
 from iterlearn.base.fields import AnyCase, NonNegative, Positive
@@ -57,6 +57,19 @@ def _make(kind: Kind, keys: dict[str, Any]) -> Policy:
     made = _FunctionPolicy(Call(kind, keys)) if kind.wants else kind.maker(**keys)
     if not isinstance(made, Policy):
         raise InputError(f"the {kind} is a class, so it must subclass iterlearn.agents.Policy.")
+    if not kind.wants and not kind.built_in:
+        unchecked = made.choose
+
+        def choose(posterior: Any, situation: Situation) -> Belief:
+            language, given = situation.language, {"posterior": posterior}
+            learners = np.shape(posterior)[:-1]
+            return language.unpack(
+                checked(
+                    kind, lambda x: unchecked(x["posterior"], situation), given, language, learners
+                )
+            )
+
+        vars(made)["choose"] = choose
     return made
 
 

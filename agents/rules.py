@@ -9,7 +9,7 @@ import numpy as np
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.finite import Finite
-from iterlearn.agents.plugins import Call
+from iterlearn.agents.plugins import Call, checked
 from iterlearn.agents.policies import best
 from iterlearn.base.arrays import Array, Rng, fold, normalised
 from iterlearn.base.errors import InputError
@@ -60,6 +60,22 @@ def _make(kind: Kind, keys: dict[str, Any]) -> Rule:
     made = _FunctionRule(Call(kind, keys)) if kind.wants else kind.maker(**keys)
     if not isinstance(made, Rule):
         raise InputError(f"the {kind} is a class, so it must subclass iterlearn.agents.Rule.")
+    if not kind.wants and not kind.built_in:
+        unchecked = made.learn
+
+        def learn(language: Any, prior: Any, lesson: Array, rng: Rng) -> Belief:
+            if not isinstance(language, Finite):
+                return unchecked(language, prior, lesson, rng)
+            given = {"lesson": lesson, "prior": prior}
+            return checked(
+                kind,
+                lambda x: unchecked(language, x["prior"], x["lesson"], rng),
+                given,
+                language,
+                lesson.shape[:-1],
+            )
+
+        vars(made)["learn"] = learn
     return made
 
 

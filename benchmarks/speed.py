@@ -69,17 +69,19 @@ def plain_mesa(path: str | None) -> dict[str, float]:
     return {"setup": 0, "seconds": perf_counter() - started, "lessons": world.seats * generations}
 
 
-def ours(path: str | None, changes: dict[str, Any], threads: int | None) -> dict[str, float]:
+def ours(
+    path: str | None, changes: dict[str, Any], threads: int | None, times: int = 1
+) -> dict[str, float]:
     scenario = workload(path).set({"engine": "array", "record.learners": False} | changes)
-    warm = {"network": {"kind": "complete", "size": 20_000}, "generations": 10, "replicates": 1}
-    iterlearn.run(
-        scenario.set(warm if scenario.keys.engine == "array" else warm | {"network.size": 5})
-    )
-    timing = iterlearn.run(scenario, threads=threads).info["timing"]
+    size = 20_000 if scenario.keys.engine == "array" else 5  # enough to load the kernels
+    warm = {"network": {"kind": "complete", "size": size}, "generations": 10, "replicates": 1}
+    iterlearn.run(scenario.set(warm))
+    timings = [iterlearn.run(scenario, threads=threads).info["timing"] for _ in range(times)]
+    seconds = float(np.mean([timing["simulate_seconds"] for timing in timings]))
     return {
-        "setup": timing["setup_seconds"],
-        "seconds": timing["simulate_seconds"],
-        "lessons": timing["lessons"],
+        "setup": timings[0]["setup_seconds"],
+        "seconds": seconds,
+        "lessons": timings[0]["lessons"],
     }
 
 
@@ -97,11 +99,11 @@ def _measured(function: Any, *arguments: Any) -> dict[str, float]:
 
 
 def apart(function: Any, *arguments: Any, repeats: int = 1) -> dict[str, float]:
-    """The quickest of some fresh processes."""
+    """The median of some fresh processes."""
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
         runs = [pool.submit(_measured, function, *arguments).result() for _ in range(repeats)]
-    return min(runs, key=lambda found: found["seconds"])
+    return sorted(runs, key=lambda found: found["seconds"])[len(runs) // 2]
 
 
 CHAIN, HOPPED = {"network": "chain"}, {"network": "hopped"}
@@ -113,28 +115,39 @@ CLITICS = {"language": "clitics", "learners": [{"policy": "utility"}], "start": 
 MESA = {"engine": "mesa", "generations": 20}
 CASES = {
     "Mesa, 5,000 seats": MESA | {"network.size": 5000},
-    "Mesa, 50,000 seats": MESA | {"network.size": 50_000},
-    "Mesa, hopped, 5,000 generations": MESA | HOPPED | {"generations": 5000},
-    "Mesa, hopped, 50,000 generations": MESA | HOPPED | {"generations": 50_000},
     "array, 100,000 seats": {},
     "array, 100,000 seats, one thread": {},
-    "array, 100,000 seats, 1,000 generations": {"generations": 1000},
     "array, 1,000,000 seats": {"network.size": 1_000_000},
     "array, clitics, 100,000 seats": CROWD | CLITICS,
     "array, Gaussian, 100,000 seats": {"language": "gaussian", "start": {"mean": 1.0}},
-    "array, 10,000 chains": CHAIN | {"replicates": 10_000},
     "array, 100,000 chains": CHAIN | {"replicates": 100_000},
-    "array, a chain of 10,000 generations": CHAIN | {"generations": 10_000},
-    "array, a chain of 100,000 generations": CHAIN | {"generations": 100_000},
-    "array, hopped, 10,000 generations": HOPPED | {"generations": 10_000},
-    "array, hopped, 100,000 generations": HOPPED | {"generations": 100_000},
-}  # fmt: skip
+    "array, one chain of 100,000 generations": CHAIN | {"generations": 100_000},
+}
+TENFOLD = {
+    "Mesa, seats": (MESA, "network.size", 5000),
+    "Mesa, replicates": (MESA | CHAIN, "replicates", 200),
+    "Mesa, hopped generations": (MESA | HOPPED, "generations", 4000),
+    "array, seats": ({}, "network.size", 100_000),
+    "array, generations": ({}, "generations", 100),
+    "array, replicates": (CHAIN, "replicates", 10_000),
+    "array, hopped generations": (HOPPED, "generations", 5000),
+}
+
+
+def tenfold(path: str | None, changes: dict[str, Any], key: str, small: int) -> dict[str, float]:
+    """One large run between ten small ones, so that both meet the same noise."""
+
+    def seconds(value: int, times: int) -> float:
+        return ours(path, changes | {key: value}, None, times)["seconds"]
+
+    before, large, after = seconds(small, 5), seconds(10 * small, 1), seconds(small, 5)
+    return {"seconds": large, "small": (before + after) / 2}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--quick", action="store_true", help="one run of each case, not the best of 3"
+        "--quick", action="store_true", help="one run of each case, not the median of 3"
     )
     parser.add_argument("--only", default="", help="the cases whose name holds this")
     parser.add_argument("--workload", help="a finite scenario on a small world, in place of ours")
@@ -160,6 +173,12 @@ def main() -> None:
                     f"| {each / own:.3g} | {found['peak']:.2f} |",
                     flush=True,
                 )
+        print("\n| Ten times the | From | Time grows by | Peak, GB |\n|---|--:|--:|--:|")
+        for name, (changes, key, small) in TENFOLD.items():
+            if options.only in name:
+                found = apart(tenfold, options.workload, changes, key, small)
+                growth = found["seconds"] / found["small"]
+                print(f"| {name} | {small:,} | {growth:.1f} | {found['peak']:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

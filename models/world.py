@@ -9,6 +9,7 @@ import numpy as np
 
 from iterlearn.agents.languages.base import Counted, Founders, Language
 from iterlearn.agents.languages.discrete import Discrete
+from iterlearn.agents.policies import Map, Utility
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.networks.network import Network
@@ -142,7 +143,8 @@ class World:
     def effort(self) -> int:
         """Roughly how many numbers one lesson needs at once, which sets the size of a chunk."""
         longest = int(self.items.max())
-        redrawn = self.redraw == "item" and any(k.policy.sharpness != np.inf for k in self.types)
+        decisive = all(isinstance(kind.policy, Map | Utility) for kind in self.types)
+        redrawn = self.redraw == "item" and not decisive
         effort = self.language.effort(longest, redrawn)
         if self.many and not self.pools:
             effort *= 2 * min(longest, self.teachers.most)

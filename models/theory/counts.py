@@ -28,13 +28,17 @@ def describe(items: int, sentences: int) -> str:
 @functools.lru_cache(maxsize=2)
 def lessons(items: int, sentences: int) -> tuple[Array, Array]:
     """The count vectors, with the log of the number of orders of each."""
-    columns: list[Array] = []
-    left = np.array([items])
-    for _ in range(sentences - 1):
+    branches, left = [], np.array([items])
+    for _ in range(sentences - 1):  # each level of a tree settles one sentence's count
         parent = np.repeat(np.arange(len(left)), left + 1)
         rest = np.arange(len(parent)) - np.repeat((left + 1).cumsum() - left - 1, left + 1)
-        columns, left = [column[parent] for column in columns] + [left[parent] - rest], rest
-    counts = np.stack([*columns, left], axis=-1)
+        branches.append((parent, left[parent] - rest))
+        left = rest
+    columns, node = [left], np.arange(len(left))
+    for parent, count in reversed(branches):
+        columns.append(count[node])
+        node = parent[node]
+    counts = np.stack(columns[::-1], axis=-1)
     factorials = special.gammaln(np.arange(items + 1) + 1) if sentences > 1 else np.zeros(1)
     orders = factorials[-1] - factorials[counts % len(factorials)].sum(axis=-1)
     return read_only(counts.astype(float)), read_only(orders)

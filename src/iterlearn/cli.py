@@ -4,6 +4,7 @@ import os
 import sys
 import warnings
 from concurrent.futures import BrokenExecutor
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +16,6 @@ from iterlearn.base import files
 from iterlearn.base.errors import InputError, Notice, suggestion
 
 app = typer.Typer(
-    help="Iterated learning on networks, with exact theory beside every simulation.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -36,6 +36,21 @@ Plugins = Annotated[
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The folder. Default: under results/.")
 ]
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"iterlearn {version('iterlearn')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Iterated learning on networks, with exact theory beside every simulation."""
 
 
 def _scenario(source: str, settings: list[str] | None, plugins: list[Path] | None) -> Any:

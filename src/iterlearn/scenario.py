@@ -94,8 +94,8 @@ class Scenario:
 
     @property
     def seed(self) -> int:
-        """The scenario's own, or one drawn when it was read."""
-        if "seed" not in self._data:
+        """The scenario's own (in a sweep, the first point's), or one drawn when it was read."""
+        if "seed" not in self._data and "seed" not in self.sweep:
             return self._spare_seed
         return int(self.at(self.points()[0]).keys.seed or 0)
 

@@ -186,3 +186,28 @@ def test_a_package_ships_a_policy_through_an_entry_point(tmp_path):
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "25,share:SOV,0.2000" in done.stdout, done.stderr
+
+
+def test_plug_in_classes_are_checked_too():
+    @iterlearn.policy
+    class Doubled(agents.Policy):
+        def choose(self, posterior, situation):
+            return 2 * posterior
+
+    @iterlearn.rule
+    class Blank(agents.Rule):
+        def learn(self, language, prior, lesson, rng):
+            return np.nan * lesson
+
+    @iterlearn.language
+    class Silent(agents.Gaussian):
+        def speak(self, adults, items, rng):
+            raise KeyError("lost for words")
+
+    for changes, complaint in [
+        ({"learners.0.policy": Doubled}, "policy 'doubled'.*sum to 1"),
+        ({"learners.0.rule": Blank}, "rule 'blank'.*NaN"),
+        ({"language": Silent, "start": {"mean": 0}}, "language 'silent'.*lost for words"),
+    ]:
+        with pytest.raises(iterlearn.InputError, match=complaint):
+            iterlearn.run(scenario(changes))

@@ -80,6 +80,15 @@ def test_a_missing_seed_is_drawn_and_recorded(tmp_path):
     )
 
 
+def test_a_sweep_over_seeds_resumes(tmp_path):
+    def given():
+        return scenario({"seed": None}, sweep={"seed": [5, 6]})
+
+    first = iterlearn.run(given(), tmp_path, plots=False)
+    (tmp_path / "run.json").write_text(json.dumps(first.info | {"status": "running"}))
+    assert iterlearn.run(given(), tmp_path, plots=False).info["files"] == first.info["files"]
+
+
 def test_a_folder_with_anything_else_is_kept(tmp_path):
     (tmp_path / "thesis.tex").write_text("mine")
     with pytest.raises(iterlearn.InputError, match=r"thesis\.tex.*--force"):

@@ -131,6 +131,7 @@ def test_an_ambiguous_file_names_the_key_that_settles_it(read, text, message, cu
         ("source,target,weight\na,b,1,5\n", "n.csv", "line 2: has more cells"),
         ('source,target\n"a,b\nc,d\n', "n.csv", "never closed"),
         ("", "n.csv", "no rows"),
+        ("1,2\n" * 6_000_001, "n.csv", "cells in n.csv is past the limit"),
         ("source,target\n", "n.csv", "no seats"),
         (b"PK\x03\x04 broken", "n.xlsx", "no readable xlsx"),
         ("<graphml", "n.graphml", "no readable graphml"),
@@ -138,7 +139,7 @@ def test_an_ambiguous_file_names_the_key_that_settles_it(read, text, message, cu
         ("*Vertices 2\n*Arcs\n1 3\n", "n.net", "line 3"),
         ("*Vertices 999999999999\n", "n.net", "past the limit"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_wrong_file_is_refused_with_its_place(read, content, name, message):
     with pytest.raises(iterlearn.InputError, match=message):

@@ -4,6 +4,7 @@ from iterlearn.base.errors import InputError
 
 SCENARIO_BYTES = 10 * 2**20
 FILE_BYTES = 50 * 2**20
+FILE_CELLS = 12_000_000
 NESTING = 12
 GENERATIONS = 1_000_000
 REPLICATES = 10_000_000

@@ -114,13 +114,11 @@ def read_table(path: str | Path, sheet: str | None = None) -> Sheet:
         raise InputError(f"{name} is in Excel's old format. Save it as xlsx or CSV.")
     else:
         separator, lines = _delimited(decoded(data), name)
-    rows, cells = [], 0
+    rows = []
     for line, raw in lines:
         row = [_cleaned(cell) for cell in raw]
         while row and not row[-1]:
             row.pop()
-        cells += len(row)
-        limits.within(cells, 3 * limits.TABLE_CELLS, f"cells in {name}", "Use a smaller table.")
         remarks = ("# ", "#", "```")[: 3 if len(row) == 1 else 1]
         if row and not row[0].startswith(remarks):
             rows.append(Row(line, row, len(raw)))
@@ -166,6 +164,8 @@ def _delimited(text: str, name: str) -> tuple[str, Iterable[tuple[int, list[str]
         return max(widths.values(), default=0) * {",": 0.7, " ": 0.3}.get(separator, 1)
 
     separator = max("\t;|, ", key=regularity)
+    cells = text.count(separator) + text.count("\n")
+    limits.within(cells, limits.FILE_CELLS, f"cells in {name}", "Use a smaller table.")
     return separator, split(separator)
 
 

@@ -1,11 +1,14 @@
 """What is settled before a run writes anything: that it fits, works, and what it records."""
 
+from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
 
 from iterlearn.base import limits
 from iterlearn.base.errors import InputError, at
+from iterlearn.base.registry import Kind
 from iterlearn.models.history import History
 from iterlearn.models.simulation import Recording
 from iterlearn.models.world import World
@@ -48,8 +51,16 @@ def check_runnable(keys: ScenarioKeys, world: World, learner: type | None) -> No
     )
 
 
-def rehearse(world: World) -> None:
+def rehearse(world: World, plugins: Iterable[Kind]) -> None:
     """Teach one learner of each type, so that a faulty plug-in fails before anything is written."""
+    with ExitStack() as blame:
+        for kind in plugins:
+            if kind.noun == "language":  # policies and rules answer for themselves
+                blame.enter_context(kind.blamed(f"a lesson of {world.items[1]} items"))
+        _first_lesson(world)
+
+
+def _first_lesson(world: World) -> None:
     rng = np.random.default_rng(0)
     seat = replace(world, teachers=Teachers(Network(1)), pinned=None, founder_group=None)
     history = History(seat, range(1), rng, keep=False)

@@ -109,7 +109,7 @@ class _Job:
                 if (
                     not point
                 ):  # in a sweep, a plug-in that fails at one point must not stop the rest
-                    preflight.rehearse(world)
+                    preflight.rehearse(world, one.gathered.plugins)
             self.blocks.append(blocks(world, keys.engine, keys.replicates))
             self.lengths.append(world.generations)
             self.engines.add(keys.engine)
