@@ -39,7 +39,7 @@ def plain_mesa(path: str | None) -> dict[str, float]:
     """The workload on 5,000 seats, as a careful user would write it without iterlearn."""
     import mesa
 
-    world = workload(path).set({"network.size": 5000}).world
+    world = workload(path).set({"network.size": 5000})._world
     table, items = np.array(world.language.table), int(world.items[1])  # type: ignore[attr-defined]
     logs, log_prior = np.log(table), np.log(np.full(len(table), 1 / len(table)))
 
@@ -73,7 +73,7 @@ def ours(
     path: str | None, changes: dict[str, Any], threads: int | None, times: int = 1
 ) -> dict[str, float]:
     scenario = workload(path).set({"engine": "array", "record.learners": False} | changes)
-    size = 20_000 if scenario.keys.engine == "array" else 5  # enough to load the kernels
+    size = 20_000 if scenario._keys.engine == "array" else 5  # enough to load the kernels
     warm = {"network": {"kind": "complete", "size": size}, "generations": 10, "replicates": 1}
     iterlearn.run(scenario.set(warm))
     timings = [iterlearn.run(scenario, threads=threads).info["timing"] for _ in range(times)]

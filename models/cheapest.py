@@ -68,7 +68,7 @@ def cheapest(t: Array, world: Any, epsilon: Positive) -> Array:
 
 def _leak(world: World) -> Callable[[int], float]:
     """−ln of the chance that a generation keeps to the founders' grammars, at its worst."""
-    if world.blends or world.language.at(0) is not world.language:
+    if world.blends or not world.steady:
         raise none_because("the cheapest schedule needs one fixed table and one grammar a lesson")
     budget, groups = Budget(_SEARCH_WORK), Groups.of(world)
 

@@ -67,7 +67,7 @@ class Classroom:
     def _pooled(self) -> Array:
         world, start = self.world, self._place(0, 0)
         latest = recent = self._speech(slice(start, start + self._count))
-        if self._slots >= world.generations > 1 and self.language.at(0) is self.language:
+        if self._slots >= world.generations > 1 and world.steady:
             # Nobody ever leaves, so a running sum keeps long runs linear.
             self._speech_so_far = self._speech_so_far + latest
             recent = self._speech_so_far / self.ages

@@ -92,7 +92,7 @@ def shifted(rate: Array, bias: float) -> Array:
 
 def adapt(world: World, cohort: Cohort, generation: int) -> bool:
     """Shock the new speakers, then let every adult align. Says whether any rate moved."""
-    language, bias = world.language, world.bias(generation)
+    language, bias = world.language, world.bias[generation]
     if not isinstance(language, Rated) or not (bias or world.aligns):
         return False
     rate = getattr(cohort, language.rate_field)

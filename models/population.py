@@ -21,7 +21,7 @@ class Teacher(NamedTuple):
 
 class HasWorld(Protocol):
     @property
-    def world(self) -> World: ...
+    def _world(self) -> World: ...
 
 
 class Population(mesa.Model):  # type: ignore[misc]
@@ -35,7 +35,7 @@ class Population(mesa.Model):  # type: ignore[misc]
     ) -> None:
         # Mesa's versions disagree on how to seed, so it gets a placeholder and then our stream.
         super().__init__(rng=0)
-        self.world = world = scenario if isinstance(scenario, World) else scenario.world
+        self.world = world = scenario if isinstance(scenario, World) else scenario._world
         limits.within(world.seats, limits.AGENTS, "agents", 'Use engine = "array".')
         self.rng = generator(world.seed, Stream.REPLICATE, replicate)
         self.history = History(world, range(replicate, replicate + 1), self.rng, keep=True)

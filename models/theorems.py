@@ -105,7 +105,7 @@ def _check_assumptions(world: World, theorem: int) -> None:
         "one type of learner": len(world.types) == 1,
         shape: fits and not (world.teachers.parent and world.hops),
         "one teacher with one grammar a lesson": not world.many and not world.blends,
-        "a language that does not change": world.language.at(0) is world.language,
+        "a language that does not change": world.steady,
     }
     if broken := [text for text, holds in assumptions.items() if not holds]:
         notice(

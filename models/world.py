@@ -52,6 +52,7 @@ class World:
     redraw: str
     turnover: float
     shocks: tuple[Shock, ...]
+    hops: bool  # whether every earlier generation teaches, however long the run
     delta: float | None = None  # the tolerance of the measure `within`
     items: Array = field(default_factory=lambda: np.zeros(1, dtype=np.int64))  # from generation 0
 
@@ -66,11 +67,6 @@ class World:
     @property
     def is_chain(self) -> bool:
         return self.seats == 1 and self.teachers.depth == 1 and self.turnover == 1
-
-    @property
-    def hops(self) -> bool:
-        """Whether every earlier generation still teaches."""
-        return self.network.hopped or self.teachers.depth >= self.generations > 1
 
     @cached_property
     def total_items(self) -> Array:
@@ -124,12 +120,18 @@ class World:
             watched["within"] = self.delta or 0.0
         return watched
 
-    def bias(self, generation: int) -> float:
-        return sum(
-            shock.bias
-            for shock in self.shocks
-            if shock.start <= generation <= (generation if shock.stop is None else shock.stop)
-        )
+    @property
+    def steady(self) -> bool:
+        """Whether the language is the same in every generation."""
+        return self.language.at(0) is self.language
+
+    @cached_property
+    def bias(self) -> Array:
+        """The sum of the shocks that cover each generation."""
+        total = np.zeros(self.generations + 1)
+        for start, stop, bias in self.shocks:
+            total[start : stop and stop + 1] += bias
+        return total
 
     def draw_types(self, seats: Array, rng: Rng) -> Array:
         if len(self.types) == 1:

@@ -34,6 +34,17 @@ def read_network(
 ) -> Network:
     """A network from a table or a graph file. docs/networks.md explains each key."""
     kind = format or ENDINGS.get(Path(path).suffix.lower())
+    tabular = {
+        "header": header,
+        "source": source,
+        "target": target,
+        "sheet": sheet,
+        "decimal": decimal,
+    }
+    foreign = {"label": label} if kind in (None, "edges", "matrix") else tabular
+    foreign |= {"label": label, "weight": weight} if kind == "pajek" else {}
+    for key in (key for key, value in foreign.items() if value is not None):
+        raise InputError("does not apply to this kind of file. Remove it.", key)
     with at("path"):
         if kind in (None, "edges", "matrix"):
             table = read_table(path, sheet)

@@ -12,10 +12,17 @@ Names = tuple[str | None, str | None, str | None]
 
 
 def read(sheet: Sheet, kind: str | None, header: bool | None, names: Names) -> Edges:
-    if kind != "matrix" and header is not False:
+    wide = [row for row in sheet.rows if len(row.cells) > 1]
+    # Seats may well be called teacher and child, so a labelled matrix is known first.
+    mirrored = len(wide) > 2 and sorted(wide[0].cells[1 - len(wide) :]) == sorted(
+        row.cells[0] for row in wide[1:]
+    )
+    if kind != "matrix" and header is not False and (kind or not mirrored):
         for top, row in enumerate(sheet.rows[:30]):
             source, target = _column(row, names[0], _TEACHER), _column(row, names[1], _LEARNER)
-            if source is not None and target is not None and source != target:
+            if source is None or target is None or source == target:
+                continue
+            if header or all(names[:2]) or not _is_edge(sheet, top, source, target):
                 return _named_list(sheet, top, source, target, names[2])
         if names[0] or names[1]:
             wanted = " and ".join(repr(name) for name in names[:2] if name)
@@ -33,8 +40,22 @@ def read(sheet: Sheet, kind: str | None, header: bool | None, names: Names) -> E
             raise sheet.error(
                 None, 'may be a matrix or an edge list. Set format = "matrix" or "edges".'
             )
+        counting = [[str(i + start) for i in range(len(rows))] for start in (0, 1)]
+        if header is None and not any(matrix[1:]) and len(rows) > 3 and rows[0].cells in counting:
+            raise sheet.error(
+                rows[0],
+                "looks like the header of a matrix that lacks a row. If not, set header = false.",
+            )
         return _matrix(sheet, *matrix)
     return _unnamed_list(sheet, rows, header, names[2])
+
+
+def _is_edge(sheet: Sheet, top: int, source: int, target: int) -> bool:
+    """Whether a row that reads like a header is one more edge between seats of those names."""
+    head = sheet.rows[top].cells
+    others = [row.cells for row in sheet.rows[:1000] if row.cells != head]
+    recurs = any({head[source], head[target]} & set(cells) for cells in others)
+    return len(head) <= 3 and (recurs or is_number(head[-1]))
 
 
 def _column(row: Row, given: str | None, usual: tuple[str, ...]) -> int | None:
@@ -57,7 +78,7 @@ def _named_list(sheet: Sheet, top: int, source: int, target: int, weight: str | 
         if (
             c not in (source, target)
             and heading(name) not in ("", "id")
-            and is_number(body[0].cell(c))
+            and any(is_number(row.cell(c)) for row in body[:1000])
         ):
             notice(
                 f'{sheet.name}: its column {name!r} is not used. Set weight = "{name}" to use it.'

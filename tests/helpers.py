@@ -58,7 +58,7 @@ def predicted(given, measure, column="mean"):
 
 def simulated(given, engine="array", replicates=4000):
     """Each measure, by replicate and generation."""
-    block = simulate(given.world, range(replicates), engine, Recording())
+    block = simulate(given._world, range(replicates), engine, Recording())
     return {name: block.values[..., i] for i, name in enumerate(block.names)}
 
 

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from iterlearn.base.reading import notice
 from iterlearn.base.tables import Row, Sheet, heading, is_number, read_table
 
 _TOTALS = ("total", "sum")
+_CORNERS = ("grammar", "grammars", "language", "hypothesis", "name", "id", "sentence")
 
 
 def read_likelihood(
@@ -14,7 +16,8 @@ def read_likelihood(
     """The grammars, sentences and rows. Names in the file are matched to those in the scenario."""
     sheet = read_table(path)
     rows = [row for row in sheet.rows if len(row.cells) > 1]  # the others are titles and notes
-    rows = [row for row in rows if heading(row.cells[0]) not in _TOTALS]
+    if rows and heading(rows[-1].cells[0]) in _TOTALS and rows[-1].cells[0] not in grammars:
+        notice(f"{sheet.name}, line {rows.pop().line}: this row of totals is left out.")
     first = next((i for i, row in enumerate(rows) if _holds_chances(row)), None)
     if first is None:
         raise sheet.error(None, "has no row of probabilities. Give one for each grammar.")
@@ -39,7 +42,9 @@ def read_likelihood(
 
 def _holds_chances(row: Row) -> bool:
     numbered = _counts_up(row.cells) or _counts_up(row.cells[1:])
-    header = numbered and (not row.cells[0] or row.cells[-1] != "1")
+    padded = any(re.fullmatch(r"0\d+", cell) for cell in row.cells[1:])  # as in 00, 01
+    cornered = heading(row.cells[0]) in _CORNERS
+    header = cornered or padded or (numbered and (not row.cells[0] or row.cells[-1] != "1"))
     return any(map(is_number, row.cells)) and not header
 
 

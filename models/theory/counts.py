@@ -70,12 +70,14 @@ def occasion(world: World, generation: int) -> tuple[int, int, float, int]:
     """Equal for two generations whose learners respond alike to the same speech."""
     varies = any(kind.policy.varies for kind in world.types)
     language = world.language.at(generation)
-    return int(world.items[generation]), id(language), world.bias(generation), generation * varies
+    return int(world.items[generation]), id(language), world.bias[generation], generation * varies
 
 
 def occasions(world: World) -> list[int]:
     """A generation for each distinct occasion."""
-    steady = not world.shocks and world.language.at(0) is world.language
-    if steady and not any(kind.policy.varies for kind in world.types):
-        return [int(t) + 1 for t in np.unique(world.items[1:], return_index=True)[1]]
-    return list({occasion(world, t): t for t in range(1, world.generations + 1)}.values())
+    generations = range(1, world.generations + 1)
+    if any(kind.policy.varies for kind in world.types):
+        return list(generations)
+    if not world.steady:
+        return list({occasion(world, t): t for t in generations}.values())
+    return (np.unique(world.items[1:] + 1j * world.bias[1:], return_index=True)[1] + 1).tolist()  # type: ignore[no-any-return]

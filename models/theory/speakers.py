@@ -25,7 +25,7 @@ def undrawn(choice: Array, rate: Array | None) -> Adults:
 def after_each_lesson(world: World, kind: LearnerType, t: int) -> Adults:
     """In the order of `counts.lessons`, and after any shock."""
     language: Any = world.language.at(t)
-    items, bias = int(world.items[t]), world.bias(t)
+    items, bias = int(world.items[t]), world.bias[t]
     choice = counts.choices(language, kind, items, t)
     rate = language.learned_rate(counts.lessons(items, len(language.sentence_names))[0])
     if bias and isinstance(choice, Beta):

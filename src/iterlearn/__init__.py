@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from iterlearn.agents.languages.base import language
     from iterlearn.agents.policies import policy
     from iterlearn.agents.rules import rule
-    from iterlearn.base.registry import load_plugin
+    from iterlearn.base.plugin_code import load_plugin
     from iterlearn.fitting.fit import Fit, fit
     from iterlearn.models.schedules import schedule
     from iterlearn.networks.topologies import topology
@@ -36,7 +36,7 @@ else:
             "agents.languages.base": "language",
             "agents.policies": "policy",
             "agents.rules": "rule",
-            "base.registry": "load_plugin",
+            "base.plugin_code": "load_plugin",
             "fitting.fit": "Fit fit",
             "models.schedules": "schedule",
             "networks.topologies": "topology",

@@ -56,6 +56,7 @@ def build(keys: ScenarioKeys, seed: int) -> World:
         teaching.redraw,
         teaching.turnover,
         tuple(Shock(shock.start, shock.stop, shock.bias) for shock in keys.shocks),
+        depth == "all",
         _delta(spoken, keys),
     )
     _check_rates(world)
@@ -104,6 +105,8 @@ def _seating(
     shares = np.array([table.share or 0.0 for table in tables])
     unset = free & np.array([table.share is None for table in tables])
     shares[unset] = max(1 - shares.sum(), 0) / max(unset.sum(), 1)
+    if not shares[unset].all():
+        notice(f"learners.{unset.argmax()} has no share, and the others leave it none.")
     with at("learners"):
         return probabilities(shares, 1, "share"), pinned
 
@@ -169,6 +172,8 @@ def _check_rates(world: World) -> None:
             raise InputError(
                 f"is before the start, {shock.start}. Raise it.", f"shocks.{index}.stop"
             )
+        if shock.start > world.generations:
+            notice(f"shocks.{index}.start is a generation, and {shock.start} is after the last.")
     if world.shocks or world.aligns:
         key = "shocks" if world.shocks else "learners"
         if not isinstance(world.language, Rated):
@@ -189,7 +194,7 @@ def _items(world: World, given: Any) -> Array:
     try:
         items = validated(_Lengths, {"items": given}).items
     except InputError as error:
-        raise InputError(error.problem, error.key.partition(".")[2]) from None
+        raise type(error)(error.problem, error.key.partition(".")[2]) from None
     if isinstance(items, list) and len(items) < world.generations:
         raise InputError(
             f"lists {len(items)} lengths for {world.generations} generations: {brief(items, 40)}. "

@@ -116,7 +116,7 @@ def run(
         progress=True,
     )
     typer.echo(f"{result.title} (seed {result.info['seed']})")
-    _show(result.brief())
+    _show(result._brief())
     notes = (KINDS.get(point["theory"]) or point["no_theory"] for point in result.info["points"])
     for note in dict.fromkeys(notes):
         typer.echo(f"Theory: {note}")
@@ -129,8 +129,8 @@ def run(
 @app.command()
 def predict(source: Source, settings: Settings = None, plugins: Plugins = None) -> None:
     """Print the theory as CSV, without simulating."""
+    from iterlearn.frames import csv_text
     from iterlearn.predicting import KINDS
-    from iterlearn.results import csv_text
 
     table = iterlearn.predict(_scenario(source, settings, plugins))
     typer.echo(csv_text(table), nl=False)
@@ -150,8 +150,8 @@ def plan(
 ) -> None:
     """Compare the schedules that sustain a language."""
     from iterlearn import plots
+    from iterlearn.frames import csv_text
     from iterlearn.plots.style import save
-    from iterlearn.results import csv_text
 
     scenario = _scenario(source, settings, plugins)
     table = iterlearn.plan(scenario, epsilon, delta)

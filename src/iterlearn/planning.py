@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from iterlearn.base.errors import InputError, NoTheory
-from iterlearn.base.reading import reading
+from iterlearn.base.reading import announce, reading
 from iterlearn.models.cheapest import shortfall
 from iterlearn.models.schedules import schedule
 from iterlearn.models.theorems import theorem_for
-from iterlearn.predicting import announce
 from iterlearn.scenario import ScenarioLike, single
 
 
@@ -23,7 +22,7 @@ def plan(scenario: ScenarioLike, epsilon: float, delta: float | None = None) -> 
     generation's lesson and its value so far. The fixed length is the scenario's first lesson.
     """
     scenario = single(scenario)
-    world = scenario.world
+    world = scenario._world
     theorem = theorem_for(world, delta)
     world = replace(world, delta=delta if theorem == 2 else None)
     # Theorem 5 keeps the drift under δ with chance 1 − ε. Unless δ is given, it is ε as well.
@@ -36,7 +35,7 @@ def plan(scenario: ScenarioLike, epsilon: float, delta: float | None = None) -> 
         "cheapest": {"kind": "cheapest", "epsilon": target},
     }
     rows = []
-    with reading(scenario.gathered.folder) as gathered:
+    with reading(scenario._gathered.folder) as gathered:
         for name, spec in specs.items():
             row: dict[str, Any] = {"schedule": name, "achieved": np.nan, "holds": None, "note": ""}
             try:

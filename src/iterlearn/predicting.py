@@ -1,66 +1,29 @@
 """Theory for a scenario: predictions, transition matrices and the population's map."""
 
-import json
-import re
-import warnings
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from iterlearn.adjusting import adjusted
 from iterlearn.agents.languages.finite import Finite
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array
-from iterlearn.base.errors import InputError, NoTheory, Notice
+from iterlearn.base.errors import InputError, NoTheory
+from iterlearn.base.reading import announce
+from iterlearn.frames import long_table, stacked, swept_columns
 from iterlearn.models.theory import limit, transition
 from iterlearn.models.theory.budget import Budget
 from iterlearn.models.theory.seats import Groups, Theory
 from iterlearn.models.theory.solve import solve
 from iterlearn.models.world import World
-from iterlearn.scenario import Scenario, ScenarioLike, as_scenario, single
+from iterlearn.scenario import ScenarioLike, as_scenario, single
 
 KINDS = {
     "exact": "exact for this network and size",
     "limit": "the infinite-population limit; a finite population can differ",
 }
-
-
-def cell(value: Any) -> Any:
-    """A swept value as it stands in a table's column."""
-    return value if isinstance(value, str | int | float) else json.dumps(value, ensure_ascii=False)
-
-
-def swept_columns(scenario: Scenario, point: Mapping[str, Any]) -> dict[str, Any]:
-    """The point's values, each in the one type that its whole column can hold."""
-    columns = {}
-    for key, value in point.items():
-        types = {type(other) for other in scenario.sweep[key]}
-        uniform = types in ({int}, {bool})
-        columns[key] = (
-            value if uniform else float(value) if types <= {int, float} else str(cell(value))
-        )
-    return columns
-
-
-def long_table(names: list[str], **columns: Array) -> pd.DataFrame:
-    """A row for each generation and measure, from arrays indexed [generation, measure]."""
-    generations = len(next(iter(columns.values())))
-    index = {
-        "generation": np.repeat(np.arange(generations), len(names)),
-        "measure": names * generations,
-    }
-    return pd.DataFrame(index | {name: values.ravel() for name, values in columns.items()})
-
-
-def stacked(series: Mapping[str, Array], names: list[str], generations: int) -> Array:
-    return np.stack([series.get(n, np.full(generations + 1, np.nan)) for n in names], axis=-1)
-
-
-def announce(notices: list[str]) -> None:
-    for text in dict.fromkeys(notices):
-        warnings.warn(text, Notice, stacklevel=3)
 
 
 def predict(scenario: ScenarioLike) -> pd.DataFrame:
@@ -73,14 +36,14 @@ def predict(scenario: ScenarioLike) -> pd.DataFrame:
     tables, kinds, notices, rows = [], set(), [], 0
     for point in scenario.points():
         one = scenario.at(point)
-        rows += (one.world.generations + 1) * (len(one.world.reported) + 4)
+        rows += (one._world.generations + 1) * (len(one._world.reported) + 4)
         limits.within(rows, limits.SUMMARY_ROWS, "rows", "Use fewer generations or points.")
-        theory = solve(one.world)
-        names, length = list(theory.means), one.world.generations
+        theory = solve(one._world)
+        names, length = list(theory.means), one._world.generations
         mean, sd = stacked(theory.means, names, length), stacked(theory.sds, names, length)
         tables.append(long_table(names, mean=mean, sd=sd).assign(**swept_columns(scenario, point)))
         kinds.add(theory.kind)
-        notices += one.gathered.notices
+        notices += one._gathered.notices
     announce(notices)
     table = pd.concat(tables, ignore_index=True)
     table.attrs["kind"] = "limit" if "limit" in kinds else "exact"
@@ -89,7 +52,7 @@ def predict(scenario: ScenarioLike) -> pd.DataFrame:
 
 def transition_matrix(scenario: ScenarioLike, generation: int = 1) -> Array:
     """P[i, j], the chance that a pupil of grammar i takes grammar j, averaged over types."""
-    world = single(scenario).world
+    world = single(scenario)._world
     if not 1 <= generation <= world.generations:
         raise InputError(f"must be from 1 to {world.generations}.", "generation")
     language = world.language.at(generation)
@@ -110,7 +73,7 @@ def population_map(
     It maps the rate of the marked variant for clitics and frequency, and the second grammar's
     share for two grammars. With `cip_rate`, it maps the share of EP with that rate frozen.
     """
-    return limit.one_step(single(scenario).world, cip_rate)
+    return limit.one_step(single(scenario)._world, cip_rate)
 
 
 def fixed_points(scenario: ScenarioLike, cip_rate: float | None = None) -> list[tuple[float, bool]]:
@@ -130,48 +93,13 @@ def changing_measure(world: World, theory: Theory) -> str:
 
 def flip_generation(scenario: ScenarioLike, measure: str | None = None) -> int | None:
     """The first generation in which theory puts the second grammar's share above ½, if any."""
-    world = single(scenario).world
+    world = single(scenario)._world
     theory = solve(world)
     measure = measure or changing_measure(world, theory)
     if measure not in theory.means:
         raise InputError(f"has no theory. Choose from {', '.join(theory.means)}.", "measure")
     above = np.flatnonzero(theory.means[measure][1:] > 0.5)
     return int(above[0]) + 1 if len(above) else None
-
-
-def adjusted(scenario: Scenario, values: Mapping[str, float]) -> Scenario:
-    """Set numeric keys. Where one belongs to a vector of probabilities, the rest is rescaled."""
-    changes: dict[str, Any] = dict(values)
-    for key in values:
-        if siblings := _sharing_with(scenario, key):
-            others = {name: share for name, share in siblings.items() if name not in values}
-            left = max(1 - sum(values[name] for name in siblings if name in values), 0)
-            total = sum(others.values())
-            changes |= {
-                k: left * (v / total if total else 1 / len(others)) for k, v in others.items()
-            }
-            changes |= {"start.grammar": None} if key.startswith("start.") else {}
-    return scenario.set(changes)
-
-
-def _sharing_with(scenario: Scenario, key: str) -> dict[str, float]:
-    """The keys that must sum to 1 with this one, itself included, and their values."""
-    vector = key.rpartition(".")[0]
-    if vector == "start.shares":
-        start, language = scenario.keys.start, scenario.world.language
-        names = getattr(language, "grammars", ())
-        shares = start.get("shares") or {start.get("grammar", names[0] if names else ""): 1}
-        return {key: 0} | {f"{vector}.{name}": share for name, share in shares.items()}
-    if re.fullmatch(r"learners\.\d+\.share", key):
-        tables = enumerate(zip(scenario.keys.learners, scenario.world.type_shares, strict=True))
-        return {f"learners.{i}.share": share for i, (keys, share) in tables if keys.seats is None}
-    if re.fullmatch(r"(learners\.\d+\.prior|language\.likelihood\.\d+)\.\d+", key):
-        node: Any = scenario.to_dict()
-        with suppress(LookupError, TypeError):  # setting the key will say what is wrong
-            for part in vector.split("."):
-                node = node[int(part) if part.isdecimal() else part]
-            return {f"{vector}.{i}": float(share) for i, share in enumerate(node)}
-    return {}
 
 
 def tipping_point(

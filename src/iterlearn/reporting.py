@@ -26,9 +26,11 @@ def report(
     from iterlearn.plots.style import rendered
 
     result = result if isinstance(result, Result) else load(result)
+    if result._whole:
+        raise InputError("this is one point of a sweep. Draw it with iterlearn.plots.")
     if (format := format.lower()) not in _FORMATS:
         raise InputError(f"should be png, svg or pdf, not {format!r}.", "format")
-    recorded = result.has("learners") and not result.swept
+    recorded = result._has("learners") and not result.swept
     if gif and not recorded:
         raise InputError("needs the recorded learners of a run that is no sweep.", "gif")
     drawn = {"trajectories": plots.trajectories(result)}
@@ -67,10 +69,10 @@ def write_network(scenario: ScenarioLike, path: Path) -> None:
     if ending not in endings:
         raise InputError(f"{path} should end in one of {', '.join(endings)}.", "--out")
     scenario = single(scenario)
-    network = scenario.world.network
+    network = scenario._world.network
     if any(
-        path.resolve() == (scenario.gathered.folder / name).resolve()
-        for name in scenario.gathered.hashes
+        path.resolve() == (scenario._gathered.folder / name).resolve()
+        for name in scenario._gathered.hashes
     ):
         raise InputError(f"{path} is one of the scenario's own files. Choose another.", "--out")
     data = (

@@ -15,14 +15,14 @@ import pandas as pd
 
 from iterlearn.base import files, limits
 from iterlearn.base.errors import InputError
-from iterlearn.base.tables import as_text
-from iterlearn.predicting import cell
+from iterlearn.frames import cell
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 FORMAT = 1
+PARTS = ".iterlearn-parts"  # the saved pieces and the record of a run that is not yet done
 TABLES = (
     "summary.csv",
     "replicates.parquet",
@@ -54,14 +54,6 @@ _OF_A_POINT = {
 }
 
 
-def csv_text(table: pd.DataFrame) -> str:
-    """The same bytes on every system, and no cell that a spreadsheet would run."""
-    safe = table.rename(columns=as_text)
-    for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].map({text: as_text(str(text)) for text in safe[name].unique()})
-    return str(safe.to_csv(index=False, float_format="%.15g", lineterminator="\n"))
-
-
 def read_info(folder: Path) -> dict[str, Any]:
     try:
         info = json.loads((folder / "run.json").read_bytes())
@@ -84,12 +76,18 @@ def _damaged(path: Path) -> InputError:
     return InputError(f"{path} is missing, damaged or edited. Run the scenario again with --force.")
 
 
+def verified(folder: Path, name: str, info: dict[str, Any]) -> Path:
+    """A table's path, if the file is as the run wrote it."""
+    if not (path := folder / name).is_file() or files.digest(path) != info["files"][name]:
+        raise _damaged(path)
+    return path
+
+
 def load(folder: str | os.PathLike[str]) -> "Result":
     """Open a result folder. It needs neither the scenario's files nor its plug-ins."""
-    info = read_info(Path(folder))
-    if info["status"] == "running":
+    if Path(folder, PARTS).is_dir() and not Path(folder, "run.json").exists():
         raise InputError(f"{folder} holds an unfinished run. Repeat its command to resume it.")
-    if not info["points"]:
+    if not (info := read_info(Path(folder))).get("points"):
         raise _damaged(Path(folder, "run.json"))
     return Result(Path(folder), info)
 
@@ -126,11 +124,11 @@ class Result:
         example = self.info["points"][0]["parameters"]
         raise InputError(f"this result has no point {dict(point)}. It has, for one, {example}.")
 
-    def has(self, table: str) -> bool:
+    def _has(self, table: str) -> bool:
         return f"{table}.parquet" in self.info["files"]
 
     def _read(self, name: str) -> pd.DataFrame:
-        path, parameters = self.folder / name, self.info["points"][0]["parameters"]
+        parameters = self.info["points"][0]["parameters"]
         if name not in self.info["files"]:
             key = "lessons" if name.startswith("lessons") else "learners"
             raise InputError(f"this run did not record {name}. Set {key} = true under [record].")
@@ -138,8 +136,7 @@ class Result:
             table = self._whole._read(name)
             own = np.all([table[key] == value for key, value in parameters.items()], axis=0)
             return table[own].drop(columns=list(parameters)).reset_index(drop=True)
-        if not path.is_file() or files.digest(path) != self.info["files"][name]:
-            raise _damaged(path)
+        path = verified(self.folder, name, self.info)
         if name != "summary.csv":
             return pd.read_parquet(path)
         texts = [key for key, value in parameters.items() if isinstance(value, str)]
@@ -178,11 +175,11 @@ class Result:
     @cached_property
     def edges(self) -> pd.DataFrame:
         """Empty for a complete network, which stores none."""
-        if self.has("seats") and not self.has("edges"):
+        if self._has("seats") and not self._has("edges"):
             return pd.DataFrame({"teacher": [], "learner": [], "weight": []})
         return self._read("edges.parquet")
 
-    def recorded(self, table: str, replicate: int) -> pd.DataFrame:
+    def _recorded(self, table: str, replicate: int) -> pd.DataFrame:
         """One replicate's rows of `learners` or `lessons`."""
         if self.swept:
             raise InputError("this is a sweep. Choose a point first, with result.at({...}).")
@@ -194,14 +191,14 @@ class Result:
     def genealogy(self, replicate: int = 0) -> Any:
         """Who taught whom. Nodes are (generation, seat), and an arrow's `items` were heard."""
         return self._graph(
-            self.recorded("learners", replicate), self.recorded("lessons", replicate)
+            self._recorded("learners", replicate), self._recorded("lessons", replicate)
         )
 
     def ancestry(self, generation: int, seat: object = "0", replicate: int = 0) -> Any:
         """The part of the genealogy that leads to whoever held a seat in a generation."""
         learners, lessons = (
-            self.recorded("learners", replicate),
-            self.recorded("lessons", replicate),
+            self._recorded("learners", replicate),
+            self._recorded("lessons", replicate),
         )
         found = learners[(learners["generation"] == generation) & (learners["seat"] == str(seat))]
         if not len(found):
@@ -233,6 +230,8 @@ class Result:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Copy the tables to a new or empty folder, which `load` and `report` can then open."""
+        if self._whole:
+            raise InputError("this is one point of a sweep. Save the sweep, or the point's frames.")
         if any((target := files.make_folder(folder)).iterdir()):
             raise InputError(f"{folder} is not empty. Choose another folder.")
         for name in (*(name for name in TABLES if name in self.info["files"]), "run.json"):
@@ -245,16 +244,16 @@ class Result:
 
         return (plots.sweep if self.swept else plots.trajectories)(self, measure, ax=ax)
 
-    def brief(self) -> pd.DataFrame:
+    def _brief(self) -> pd.DataFrame:
         """The last generation's rows of the summary, for the measures that say most."""
         table = self.summary[~self.summary["measure"].isin(["items", "total_items"])]
         last = table.groupby(self._point_of_rows(table))["generation"].transform("max")
         return table[table["generation"] == last][[*self.swept, *table.columns[:5]]]
 
     def __repr__(self) -> str:
-        return f"{self.title}\n{self.brief().to_string(index=False, max_rows=20)}"
+        return f"{self.title}\n{self._brief().to_string(index=False, max_rows=20)}"
 
     def _repr_html_(self) -> str:
-        table = self.brief().to_html(index=False, max_rows=20, na_rep="", float_format="%.4g")
+        table = self._brief().to_html(index=False, max_rows=20, na_rep="", float_format="%.4g")
         about = f"{self.info['engine']} engine, seed {self.info['seed']}"
         return f"<p><b>{escape(self.title)}</b> ({escape(about)})</p>{table}"

@@ -67,7 +67,12 @@ class Scenario:
             for key, value in changes.items():
                 parts = key.split(".", 1 if key.startswith("sweep.") else -1)
                 limits.within(len(parts), limits.NESTING, "parts in a key", "Check it.")
+                swept = data.get("sweep") if isinstance(data.get("sweep"), dict) else None
                 with at(key):
+                    for table in (name for name in swept or () if key.startswith(f"{name}.")):
+                        raise InputError(
+                            f"would be replaced by the sweep of {table}. Set that first."
+                        )
                     new = as_data({"": value}).get("")
                     data = _with(data, [part.strip("\"' ") for part in parts], new, "")
                 # Setting a swept key asks for that one value.
@@ -80,9 +85,9 @@ class Scenario:
     def to_dict(self) -> dict[str, Any]:
         return dict(plain(self._data))
 
-    def resolved(self) -> dict[str, Any]:
+    def _resolved(self) -> dict[str, Any]:
         """The keys with the seed and the defaults written out."""
-        data = self.to_dict() if self.sweep else self.keys.model_dump(exclude_none=True)
+        data = self.to_dict() if self.sweep else self._keys.model_dump(exclude_none=True)
         return data | {"seed": self.seed}
 
     def to_toml(self) -> str:
@@ -97,25 +102,25 @@ class Scenario:
         """The scenario's own (in a sweep, the first point's), or one drawn when it was read."""
         if "seed" not in self._data and "seed" not in self.sweep:
             return self._spare_seed
-        return int(self.at(self.points()[0]).keys.seed or 0)
+        return int(self.at(self.points()[0])._keys.seed or 0)
 
     @cached_property
-    def keys(self) -> ScenarioKeys:
+    def _keys(self) -> ScenarioKeys:
         with at(source=self.source):
             return validated(ScenarioKeys, self._data)
 
     @cached_property
     def _built(self) -> tuple[World, Reading]:
         with at(source=self.source), reading(self._folder) as gathered:
-            return build(self.keys, self.seed), gathered
+            return build(self._keys, self.seed), gathered
 
     @property
-    def world(self) -> World:
+    def _world(self) -> World:
         """The scenario as the engines and the theory use it. Building it checks every key."""
         return self._built[0]
 
     @property
-    def gathered(self) -> Reading:
+    def _gathered(self) -> Reading:
         return self._built[1]
 
     @property
@@ -129,7 +134,8 @@ class Scenario:
         ]
 
     def at(self, point: Mapping[str, Any]) -> "Scenario":
-        return self.set({"sweep": None, **point}) if point else self
+        tables_first = sorted(point.items(), key=lambda item: item[0].count("."))
+        return self.set({"sweep": None, **dict(tables_first)}) if point else self
 
     def _check_sweep(self) -> None:
         sweep = self._data.get("sweep", {})
@@ -155,7 +161,7 @@ def as_scenario(given: ScenarioLike) -> Scenario:
 
 def network(scenario: ScenarioLike) -> Any:
     """The scenario's teacher network as a NetworkX DiGraph, with arrows from teacher to learner."""
-    return single(scenario).world.network.to_graph()
+    return single(scenario)._world.network.to_graph()
 
 
 def single(scenario: ScenarioLike) -> Scenario:

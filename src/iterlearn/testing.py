@@ -71,7 +71,7 @@ def check_language(language: Any, start: Any, prior: Any = None) -> None:
 def check_topology(topology: Any) -> None:
     """The same seed gives the same network, and learners can be taught on it."""
     first, second = (_scenario(_THREE, None, network=topology) for _ in range(2))
-    a, b = first.world.network, second.world.network
+    a, b = first._world.network, second._world.network
     same = a.labels == b.labels and (a.arcs is None or not (a.arcs != b.arcs).nnz)
     _require(same, "the same seed gave two networks. Take `seed` or `rng` as an argument.")
     _agree(first, max(400 // a.size, 5))
@@ -80,12 +80,12 @@ def check_topology(topology: Any) -> None:
 def check_schedule(schedule: Any, language: Any = None, start: Any = None) -> None:
     """Every generation gets a whole number of items, and the same one each time."""
     keys = {"generations": 20, "teaching": {"items": schedule}}
-    first, second = (_scenario(language or _THREE, start, **keys).world.items for _ in range(2))
+    first, second = (_scenario(language or _THREE, start, **keys)._world.items for _ in range(2))
     _require(np.array_equal(first, second), f"it gave {first[1:]}, and then {second[1:]}.")
 
 
 def _check(scenario: Scenario) -> None:
-    world, rng = scenario.world, np.random.default_rng(0)
+    world, rng = scenario._world, np.random.default_rng(0)
     kind, history = world.types[0], History(world, range(12), rng, keep=False)
     language = history.language
     lessons = language.speak(history.cohort.voices(world), 3, rng)
@@ -111,7 +111,7 @@ def _check(scenario: Scenario) -> None:
 
 def _agree(scenario: Scenario, replicates: int = 200) -> None:
     with warnings.catch_warnings(action="ignore", category=Notice):
-        world = cloudpickle.loads(cloudpickle.dumps(scenario.world))  # as a worker would get it
+        world = cloudpickle.loads(cloudpickle.dumps(scenario._world))  # as a worker would get it
     agents, arrays = (
         simulate(world, range(count), engine, Recording())
         for engine, count in (("mesa", replicates), ("array", 20 * replicates))

@@ -138,6 +138,7 @@ def test_counts_as_linguists_keep_them(read, text):
     [
         ("4,16", "-4,16", "line 3: new needs a whole count"),
         ("4,16", "4.5,16", "line 3: new needs a whole count"),
+        ("4,16", "4.125,16", "line 3: '4.125' may hold a decimal mark"),
         ("4,16", ",16", "line 3: new needs a whole count from 0 up, not an empty cell"),
         ("1350", "later", "line 4: 'later' is no date"),
         ("1350", "01/02/1350", "line 4: '01/02/1350' can be read in two ways"),

@@ -80,13 +80,52 @@ def test_a_missing_seed_is_drawn_and_recorded(tmp_path):
     )
 
 
-def test_a_sweep_over_seeds_resumes(tmp_path):
-    def given():
-        return scenario({"seed": None}, sweep={"seed": [5, 6]})
+@pytest.mark.parametrize("sweep", [{"seed": [5, 6]}, {"teaching.items": [1, 2]}])
+def test_a_run_without_a_seed_resumes_under_the_one_drawn(tmp_path, monkeypatch, sweep):
+    first, second = (scenario({"seed": None, "replicates": 9}, sweep=sweep) for _ in range(2))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Folder, "finish", lambda *_: 1 / 0)
+        iterlearn.run(first, tmp_path)
+    resumed = iterlearn.run(second, tmp_path, plots=False)
+    assert (resumed.info["seed"], summary_bytes(resumed)) == (
+        first.seed,
+        summary_bytes(iterlearn.run(first)),
+    )
 
-    first = iterlearn.run(given(), tmp_path, plots=False)
-    (tmp_path / "run.json").write_text(json.dumps(first.info | {"status": "running"}))
-    assert iterlearn.run(given(), tmp_path, plots=False).info["files"] == first.info["files"]
+
+def test_force_keeps_the_old_result_until_the_new_one_exists(tmp_path):
+    @iterlearn.policy
+    def brief(posterior, generation):
+        return posterior / (generation < 2)
+
+    old = iterlearn.run(scenario(), tmp_path, plots=False).summary
+    with pytest.raises(iterlearn.InputError, match="policy 'brief'"):
+        iterlearn.run(scenario({"learners.0.policy": brief}), tmp_path, force=True)
+    assert iterlearn.load(tmp_path).summary.equals(old)
+    (tmp_path / "replicates.parquet").unlink()
+    with pytest.raises(iterlearn.InputError, match="missing, damaged"):
+        iterlearn.run(scenario(), tmp_path)
+
+
+def test_a_result_is_not_reused_after_a_value_that_a_policy_reads_changes(tmp_path):
+    strength = 1
+
+    @iterlearn.policy
+    def keen(posterior):
+        return posterior**strength / sum(posterior**strength)
+
+    for _ in range(2):
+        iterlearn.run(scenario({"learners.0.policy": keen}), tmp_path, plots=False)
+    strength = 9
+    with pytest.raises(iterlearn.InputError, match="different scenario"):
+        iterlearn.run(scenario({"learners.0.policy": keen}), tmp_path)
+
+
+def test_swept_keys_may_nest_but_never_undo_a_setting():
+    given = scenario(sweep={"learners.0.policy.exponent": [2], "learners.0.policy": ["power"]})
+    assert len(iterlearn.predict(given))
+    with pytest.raises(iterlearn.InputError, match="replaced by the sweep"):
+        given.set({"learners.0.policy.kind": "map"})
 
 
 def test_a_folder_with_anything_else_is_kept(tmp_path):
@@ -307,7 +346,7 @@ def test_every_example_runs_and_agrees_with_its_exact_theory(name):
     given = iterlearn.Scenario.read(name)
     smaller = {
         "generations": 4,
-        "replicates": min(given.keys.replicates, 300),
+        "replicates": min(given._keys.replicates, 300),
         "record.learners": False,
     }
     result = iterlearn.run(given.set(smaller), engine="array")

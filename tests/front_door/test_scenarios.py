@@ -89,7 +89,7 @@ def test_a_scenario_as_notepad_saves_it(tmp_path, encoding):
     text = scenario(title="Português", network="Chain", learners=[{"policy": "MAP"}]).to_toml()
     (tmp_path / "s.toml").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     read = iterlearn.Scenario.read(tmp_path / "s.toml")
-    assert read.keys.title == "Português"
+    assert read._keys.title == "Português"
     assert iterlearn.predict(read).equals(iterlearn.predict(scenario({"learners.0.policy": "map"})))
 
 
@@ -116,7 +116,7 @@ def test_a_likelihood_table_beside_its_scenario(tmp_path, text):
     (tmp_path / "table.csv").write_text(text)
     (tmp_path / "s.toml").write_text(scenario({"language.likelihood": "table.csv"}).to_toml())
     np.testing.assert_allclose(
-        iterlearn.Scenario.read(tmp_path / "s.toml").world.language.table, TABLE
+        iterlearn.Scenario.read(tmp_path / "s.toml")._world.language.table, TABLE
     )
 
 
@@ -224,7 +224,7 @@ def test_any_scenario_runs_soundly_or_is_refused_by_name(keys):
     learner = {"prior": family.pop("prior"), "policy": keys.pop("policy"), "rule": keys.pop("rule")}
     made = scenario(**keys, **family, learners=[learner])
     try:
-        made.world  # noqa: B018
+        made._world  # noqa: B018
     except iterlearn.InputError as error:
         assert error.key
         return
@@ -275,3 +275,20 @@ def test_junk_anywhere_is_refused_or_harmless(key, value):
             scenario(network={"kind": "complete", "size": 2}).set({key: value})
         )
         assert np.isfinite(table["mean"]).all()
+
+
+@pytest.mark.parametrize("header", ["grammar,0,1", "g,00,01"])
+def test_a_header_of_digits_is_no_grammar(tmp_path, header):
+    (tmp_path / "t.csv").write_text(f"{header}\na,0.8,0.2\nEP,0,1\n")
+    language = scenario(
+        language={"kind": "finite", "likelihood": tmp_path / "t.csv"}
+    )._world.language
+    assert (language.grammars, language.table.tolist()) == (["a", "EP"], [[0.8, 0.2], [0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("shocks", [{"start": 1650, "bias": 1}]), ("learners", [{"share": 1}, {}])]
+)
+def test_a_setting_that_does_nothing_gets_a_notice(key, value):
+    with pytest.warns(iterlearn.Notice, match=key):
+        iterlearn.predict(iterlearn.Scenario.read("surge").set({key: value}))

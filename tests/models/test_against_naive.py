@@ -157,7 +157,7 @@ def test_engines_and_theory_match_item_by_item_lessons(name):
     shared = set(slow) & set(arrays)
     assert shared >= set(slow) - {"unexplained"}
     for measure in shared:
-        if measure == "rate" and given.keys.teaching.redraw != "never":
+        if measure == "rate" and given._keys.teaching.redraw != "never":
             # Ours averages over a speaker's choices, and the naive one takes the grammar held.
             assert_mean(slow[measure], arrays[measure].mean(axis=0))
         else:

@@ -121,7 +121,7 @@ def test_a_released_model_is_freed():
     ],
 )
 def test_results_do_not_depend_on_threads(keys):
-    world = scenario(generations=4, **keys).world
+    world = scenario(generations=4, **keys)._world
     runs = [
         simulate(world, range(60_000 // world.seats), "array", Recording(), n).values
         for n in (1, 2, 5)
@@ -133,7 +133,7 @@ def test_results_do_not_depend_on_threads(keys):
 @pytest.mark.parametrize("engine", ["mesa", "array"])
 @pytest.mark.parametrize("keys", [{"network": RING}, crowd(6, 5), crowd(6, 5, redraw="lesson")])
 def test_recording_changes_no_number(engine, keys):
-    world = scenario(**keys).world
+    world = scenario(**keys)._world
     plain, recorded = (
         simulate(world, range(3), engine, r).values for r in (Recording(), Recording(2, True))
     )

@@ -240,3 +240,10 @@ def test_the_limit_with_mixed_types_overlap_and_alignment():
     for given in (aligned, overlapping, rates):
         assert iterlearn.predict(given).attrs["kind"] == "limit"
         assert_mean(simulated(given, replicates=30)["rate"], predicted(given, "rate"))
+
+
+def test_old_teachers_speak_with_todays_prosody():
+    given = reviewed("galves_1_2", 3000, 0).set(
+        {"language.proclitic": [5, 0.05], "teaching.depth": "all"}
+    )
+    assert_mean(simulated(given, replicates=20)["share:EP"], predicted(given, "share:EP"))

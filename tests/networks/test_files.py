@@ -188,3 +188,22 @@ def test_node_attributes_set_founders_and_types(tmp_path):
         ["bob", "c", "rest"],
         ["cat", "c", "strict"],
     ]
+
+
+def test_seats_may_be_named_like_headers_or_comments(read):
+    matrix = (
+        ",parent,child,teacher,peer\nparent,0,3,0,0\nchild,0,0,0,1\nteacher,0,2,0,0\npeer,0,0,0,0\n"
+    )
+    expected = {("parent", "child"): 3, ("child", "peer"): 1, ("teacher", "child"): 2}
+    assert (
+        weights(read(matrix))
+        == weights(read("child,peer,1\nparent,child,3\nteacher,child,2\n", format="edges"))
+        == expected
+    )
+    assert list(read("source,target\n# 1,# 2\n").edges) == [("# 1", "# 2")]
+    assert list(read("# a comment\nsource target\na b\n# one more\nb c\n").edges) == [
+        ("a", "b"),
+        ("b", "c"),
+    ]
+    with pytest.raises(iterlearn.InputError, match="lacks a row"):
+        read("1,2,3,4\n0,1,0,0\n0,0,1,0\n0,0,0,1\n")

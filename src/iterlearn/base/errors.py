@@ -29,6 +29,18 @@ class NoTheory(InputError):
     """Exact theory does not exist for a scenario, or would be too large to compute."""
 
 
+class TooLarge(NoTheory):
+    """The theory exists, but is past the budget."""
+
+
+class WrongValue(InputError):
+    """A key is unknown, or its value is wrong whatever the other keys say."""
+
+
+class NotWhole(WrongValue):
+    """The key takes whole numbers only."""
+
+
 class Notice(UserWarning):
     """Something that does not stop a run, but that its reader should know."""
 

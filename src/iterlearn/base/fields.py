@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from iterlearn.base import limits
-from iterlearn.base.errors import InputError, brief, suggestion
+from iterlearn.base.errors import InputError, NotWhole, WrongValue, brief, suggestion
 
 
 def _whole(value: Any) -> Any:
@@ -63,7 +63,7 @@ def _reworded(table: type[Table], values: Any, failure: ValidationError) -> Inpu
     if first["type"] == "extra_forbidden":
         known = functools.reduce(_inner_table, path[:-1], table).model_fields
         cure = suggestion(str(path[-1]), known) if known else "This takes no keys; remove it."
-        return InputError(f"unknown key. {cure}", key)
+        return WrongValue(f"unknown key. {cure}", key)
     if first["type"] == "missing":
         return InputError("is missing. Add it.", ".".join(map(str, [*path, first["loc"][-1]])))
     # Of a union's alternatives, the one that got furthest into the value is the one meant.
@@ -72,7 +72,10 @@ def _reworded(table: type[Table], values: Any, failure: ValidationError) -> Inpu
     rivals = [e for e in rivals if _real_path(values, e["loc"]) == path]
     wishes = dict.fromkeys(_wish(error) for error in rivals)
     problem = f"{' or '.join(wishes)}, not {brief(rivals[0]['input'])}."
-    return InputError(problem.replace(" or should be ", " or "), ".".join(map(str, path)))
+    fractional = isinstance(rivals[0]["input"], float) and rivals[0]["type"] == "int_type"
+    return (NotWhole if fractional else WrongValue)(
+        problem.replace(" or should be ", " or "), ".".join(map(str, path))
+    )
 
 
 def _wish(error: Any) -> str:

@@ -70,3 +70,9 @@ def decoded(data: bytes) -> str:
     from bs4.dammit import UnicodeDammit
 
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def announce(notices: list[str]) -> None:
+    """Give the notices that were gathered."""
+    for text in dict.fromkeys(notices):
+        warnings.warn(text, Notice, stacklevel=3)

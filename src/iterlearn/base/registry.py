@@ -2,17 +2,11 @@
 
 import dataclasses
 import functools
-import hashlib
-import importlib.util
 import inspect
-import os
-import sys
-import traceback
 import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import entry_points
-from pathlib import Path
 from typing import Any, Generic, TypeVar, get_type_hints, overload
 
 from pydantic import create_model
@@ -54,22 +48,6 @@ class Kind:
 
     def fault(self, what: str, given: object) -> InputError:
         return InputError(f"the {self} {what}. Its input was {brief(given, 300)}.")
-
-
-def source_digest(definition: Any) -> str:
-    """A hash of a plug-in's file, or else of its code, so that no run resumes under other code."""
-    module = inspect.getmodule(definition)
-    try:
-        text = inspect.getsource(module if module and module.__name__ != "__main__" else definition)
-    except (OSError, TypeError):
-        methods = vars(definition).values() if inspect.isclass(definition) else [definition]
-        text = "".join(_code_text(f.__code__) for f in methods if inspect.isfunction(f))
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _code_text(code: Any) -> str:
-    constants = [_code_text(c) if inspect.iscode(c) else repr(c) for c in code.co_consts]
-    return f"{code.co_code.hex()}{code.co_names}{constants}"
 
 
 class Registry(Generic[T]):
@@ -154,7 +132,7 @@ class Registry(Generic[T]):
         try:
             keys = dict(validated(_keys(kind), given))
         except InputError as error:
-            raise InputError(f"{error.problem} (In the {kind}.)", error.key) from None
+            raise type(error)(f"{error.problem} (In the {kind}.)", error.key) from None
         note_use(kind)
         with kind.blamed(keys):
             return self._make(kind, keys)
@@ -192,23 +170,3 @@ def _load_entry_points() -> None:
         except Exception as error:  # one broken package must not hide the others
             text = f"The installed plug-in {entry.value} failed to load: {error}"
             warnings.warn(text, Notice, stacklevel=2)
-
-
-def load_plugin(file: str | os.PathLike[str]) -> None:
-    """Run a Python file, so that the kinds that it registers can be named in scenarios."""
-    path = Path(file).resolve()
-    name = f"plugin_{path.stem}_{hashlib.sha256(os.fsencode(path)).hexdigest()[:4]}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    if not path.is_file() or spec is None or spec.loader is None:
-        raise InputError("is no Python file. Check the path.", source=str(file))
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    try:
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))  # leaves no __pycache__
-    except InputError as error:
-        raise error.under("", str(file)) from None
-    except Exception as error:
-        lines = [
-            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
-        ]
-        where = f"{file}, line {lines[-1]}" if lines else str(file)
-        raise InputError(f"raised {type(error).__name__}: {error}", source=where) from error

@@ -59,19 +59,17 @@ class Sheet:
         return float(text.replace(",", ".")) * scale
 
     def _groups_thousands(self, row: Row, text: str, mark: str, whole: bool) -> bool:
-        if whole and not text.endswith("000"):
-            return True
         if decimal := self.decimal or self._evident_decimal:
             return mark != decimal
         if mark == "." and not whole:
             return False
-        if mark == "," and whole and not self.semicolons:
+        if whole and self.semicolons == (mark == "."):  # the mark that this dialect groups with
             return True
         raise self.error(
             row,
             f"{text!r} may hold a decimal mark or a thousands separator. "
-            "Save the numbers without separators and with a decimal point, or in a network set "
-            "`decimal`.",
+            "Save the numbers without separators and with a decimal point"
+            + ("." if whole else ", or for a network set `decimal`."),
         )
 
     @cached_property
@@ -114,19 +112,25 @@ def read_table(path: str | Path, sheet: str | None = None) -> Sheet:
         raise InputError(f"{name} is in Excel's old format. Save it as xlsx or CSV.")
     else:
         separator, lines = _delimited(decoded(data), name)
-    rows = []
+    rows: list[Row] = []
     for line, raw in lines:
         row = [_cleaned(cell) for cell in raw]
         while row and not row[-1]:
             row.pop()
-        remarks = ("# ", "#", "```")[: 3 if len(row) == 1 else 1]
-        if row and not row[0].startswith(remarks):
+        if row and not _is_comment(row, not rows, separator):
             rows.append(Row(line, row, len(raw)))
     if not rows:
         raise InputError(f"{name} holds no rows.")
     if margin := min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows):
         rows = [Row(row.line, row.cells[margin:], row.width - margin) for row in rows]
     return Sheet(name, rows, semicolons=separator == ";")
+
+
+def _is_comment(row: list[str], leading: bool, separator: str) -> bool:
+    if len(row) == 1:
+        return row[0].startswith(("# ", "```")) or (leading and row[0].startswith("#"))
+    # Below the header, "# 1" followed by more cells is data.
+    return (row[0] == "#" and separator == " ") or (leading and row[0].startswith("# "))
 
 
 def _cleaned(cell: str) -> str:

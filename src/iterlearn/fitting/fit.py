@@ -12,14 +12,15 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from iterlearn.adjusting import adjusted
 from iterlearn.base import files
 from iterlearn.base.arrays import Array
-from iterlearn.base.errors import InputError, NoTheory, brief, suggestion
+from iterlearn.base.errors import InputError, NoTheory, NotWhole, WrongValue, brief, suggestion
+from iterlearn.base.reading import announce
 from iterlearn.fitting.corpus import Corpus, read_corpus
 from iterlearn.fitting.likelihood import Likelihood, fit_logistic
 from iterlearn.fitting.search import IMPOSSIBLE, LEVEL, Search
 from iterlearn.models.theory.solve import solve
-from iterlearn.predicting import adjusted, announce
 from iterlearn.scenario import Scenario, ScenarioLike, single
 
 if TYPE_CHECKING:
@@ -121,10 +122,11 @@ def fit(
 
     search = Search(log_likelihood, model.low, model.high, model.whole)
     search.maximise(seed)
+    model.at(search.best[0])._world  # noqa: B018  (if no point was possible, this says why)
     intervals = search.intervals()
     point = search.best[0]
     fitted = model.at(point)
-    announce(fitted.gathered.notices)
+    announce(fitted._gathered.notices)
     intercept, slope = fit_logistic(score)
     info: dict[str, Any] = {
         "format": 1,
@@ -141,7 +143,7 @@ def fit(
         "logistic": _scored(score, special.expit(intercept + slope * corpus.years), 2),
     }
     info["model"] |= {
-        "theory": solve(fitted.world).kind,
+        "theory": solve(fitted._world).kind,
         "parameters": model.describe(point, intervals),
     }
     info["logistic"] |= {"midpoint": -intercept / slope if slope else None, "slope": slope}
@@ -190,7 +192,7 @@ class _Model:
         for index, key in enumerate(self.keys):
             for end in (self.low, self.high):
                 error = self._error({key: float(end[index])})
-                if error and error.key == key and error.problem.startswith(("should", "unknown")):
+                if isinstance(error, WrongValue) and error.key == key:
                     raise error
 
     def _error(self, values: dict[str, float]) -> InputError | None:
@@ -199,7 +201,7 @@ class _Model:
             self.high - self.low >= 2, np.round((self.low + self.high) / 2), self.high
         )
         try:
-            adjusted(self.base, dict(zip(self.keys, middle.tolist(), strict=True)) | values).world  # noqa: B018
+            adjusted(self.base, dict(zip(self.keys, middle.tolist(), strict=True)) | values)._world  # noqa: B018
         except InputError as error:
             return error
         return None
@@ -207,7 +209,7 @@ class _Model:
     def _is_whole(self, index: int) -> bool:
         key, (low, high) = self.keys[index], (self.low[index], self.high[index])
         error = self._error({key: float(low + (high - low) * math.pi / 4)})
-        return bool(error and error.key == key and "whole number" in error.problem)
+        return isinstance(error, NotWhole) and error.key == key
 
     def values(self, point: Iterable[float]) -> list[float]:
         return [int(x) if whole else float(x) for x, whole in zip(point, self.whole, strict=True)]
@@ -216,7 +218,7 @@ class _Model:
         return adjusted(self.base, dict(zip(self.keys, self.values(point), strict=True)))
 
     def rates(self, point: Array, years: Array) -> Array:
-        means = solve(self.at(point).world).means
+        means = solve(self.at(point)._world).means
         usable = [name for name in means if name.startswith(("rate", "share:"))]
         if self.measure not in usable:
             cure = suggestion(self.measure, usable)
@@ -269,11 +271,13 @@ def _save(result: Fit, folder: Path) -> None:
     scenario = result.scenario
     # The scenario is moving, so the paths of its files must no longer be relative to it.
     moved = {
-        f"{table}.{key}": (scenario.gathered.folder / Path(value).expanduser()).resolve().as_posix()
+        f"{table}.{key}": (scenario._gathered.folder / Path(value).expanduser())
+        .resolve()
+        .as_posix()
         for table, keys in scenario.to_dict().items()
         if isinstance(keys, dict)
         for key, value in keys.items()
-        if isinstance(value, str) and value in scenario.gathered.hashes
+        if isinstance(value, str) and value in scenario._gathered.hashes
     }
     files.write(folder / "fitted.toml", scenario.set(moved).to_toml())
     files.write(folder / "fit.json", json.dumps(result.info, indent=1) + "\n")

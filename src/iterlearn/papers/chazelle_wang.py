@@ -41,7 +41,7 @@ def claims() -> Iterator[Claim]:
 def _finite() -> Iterator[Claim]:
     chain = _example("chain", replicates=1000)
     prior, found = (
-        chain.world.types[0].prior[0],
+        chain._world.types[0].prior[0],
         last(
             chain,
             "share:SOV",
@@ -96,7 +96,7 @@ def _finite() -> Iterator[Claim]:
         found = last(
             scenario,
             measure,
-            f"chance that nobody strays in {scenario.keys.generations} generations; ε = 0.1",
+            f"chance that nobody strays in {scenario._keys.generations} generations; ε = 0.1",
         )
         yield Claim(where, says, found, found.theory >= 1 - _EPSILON)
 
@@ -191,7 +191,7 @@ def figures() -> Iterator[tuple[str, str, Figure]]:
         style.axes(ax)
         growing = _example(f"theorem-{number}", replicates=4000)
         if measure == "within":  # the fixed lesson has no δ of its own
-            growing = growing.set({"record.delta": growing.world.delta})
+            growing = growing.set({"record.delta": growing._world.delta})
         lines = [
             _beside(ax, scenario, measure, i)
             for i, scenario in enumerate((growing, growing.set({"teaching.items": 10})))

@@ -8,10 +8,10 @@ from rich.console import Console
 
 from iterlearn.base import files
 from iterlearn.base.errors import Notice
+from iterlearn.frames import csv_text
 from iterlearn.papers import chazelle_wang, lai
 from iterlearn.plots.page import render
 from iterlearn.plots.style import save
-from iterlearn.results import csv_text
 
 _PAPERS = {"Chazelle and Wang 2017": chazelle_wang, "Lai 2008": lai}
 

@@ -52,7 +52,7 @@ class Claim:
 def last(scenario: Scenario, measure: str, quantity: str) -> Evidence:
     """A measure in the last generation."""
     row = predict(scenario).set_index("measure").loc[measure].iloc[-1]
-    mean, sd, seats = row["mean"], row["sd"], scenario.world.seats
+    mean, sd, seats = row["mean"], row["sd"], scenario._world.seats
     if measure.startswith("share") and seats > 1:
         sd = np.sqrt(max(mean * (1 - mean), 0) / seats) * (mean < 1e-3 or mean > 1 - 1e-3)
     return Evidence(quantity, mean, simulated(scenario, measure)[:, -1], np.nan_to_num(sd))
@@ -61,7 +61,7 @@ def last(scenario: Scenario, measure: str, quantity: str) -> Evidence:
 def simulated(scenario: Scenario, measure: str) -> Array:
     """A measure by replicate and generation."""
     table = run(scenario.set({"record.learners": False})).replicates
-    return table[measure].to_numpy().reshape(scenario.keys.replicates, -1)  # type: ignore[no-any-return]
+    return table[measure].to_numpy().reshape(scenario._keys.replicates, -1)  # type: ignore[no-any-return]
 
 
 def series(scenario: Scenario, measure: str, column: str = "mean") -> Array:

@@ -52,7 +52,9 @@ def _niyogi(p: float, q: float) -> dict[str, Any]:
 
 def _share(scenario: Scenario, conditions: str) -> Evidence:
     return last(
-        scenario, "share:EP", f"share of EP in generation {scenario.keys.generations}; {conditions}"
+        scenario,
+        "share:EP",
+        f"share of EP in generation {scenario._keys.generations}; {conditions}",
     )
 
 

@@ -43,12 +43,12 @@ def page(result: "Result", pictures: dict[str, bytes]) -> str:
             charts[key := f"panel{len(panels)}"] = _chart(group)
             dashed = any(np.isfinite(one.theory).any() for one in group)
             panels.append({"key": key, "label": label, "series": group, "dashed": dashed})
-        if result.has("learners"):
+        if result._has("learners"):
             charts["network"], data = _network(stage_of(result, 0))
     script, divs = embed.components(charts) if charts else ("", {})
     inline = resources.Resources("inline", components=["bokeh", "bokeh-widgets"], log_level="warn")
     scenario, point = tomli_w.dumps(result.info["scenario"]), result.info["points"][0]
-    table = result.brief().head(200)
+    table = result._brief().head(200)
     return render(
         "report.html",
         result=result,

@@ -126,7 +126,7 @@ def animate(
 
 def founding(scenario: Scenario) -> Figure:
     """A scenario's network before any run, coloured by what its founders speak."""
-    world = scenario.world
+    world = scenario._world
     language: Any = world.language
     groups = (
         np.zeros(world.seats, dtype=int) if world.founder_group is None else world.founder_group
@@ -152,6 +152,6 @@ def founding(scenario: Scenario) -> Figure:
     layout = lay_out(world.seats, world.network.arcs)
     whole, ax = style.axes(None, 7.2, 6.8)
     draw_seats(ax, layout, world.network.labels, colouring, 0)
-    style.title(ax, scenario.keys.title or scenario.name)
+    style.title(ax, scenario._keys.title or scenario.name)
     style.caption(ax, layout.caption, 4)
     return whole

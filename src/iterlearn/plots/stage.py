@@ -44,12 +44,12 @@ class Colouring:
 
 class Stage:
     def __init__(self, result: "Result", replicate: int) -> None:
-        self.learners = result.recorded("learners", replicate)
+        self.learners = result._recorded("learners", replicate)
         self.point, self.title = result.info["points"][0], result.title
         self.labels = result.seats["seat"].tolist()
         self.shape = (self.point["generations"] + 1, len(self.labels))
         self._edges = result.edges
-        self._lessons = result.recorded("lessons", replicate) if result.has("lessons") else None
+        self._lessons = result._recorded("lessons", replicate) if result._has("lessons") else None
 
     def grid(self, column: str) -> Array:
         values = self.learners[column].to_numpy()

@@ -49,7 +49,7 @@ def transition_diagram(
     """`population_map` with its fixed points. Call it again on the same `ax` to compare maps."""
     scenario = single(scenario)
     step = population_map(scenario, cip_rate)
-    language: Any = scenario.world.language
+    language: Any = scenario._world.language
     whole, ax = style.axes(ax, 6.2, 5.2)
     curves = [line for line in ax.lines if line.get_gid() == "map"]
     if not curves:

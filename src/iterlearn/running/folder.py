@@ -13,9 +13,23 @@ import filelock
 from iterlearn.base import files
 from iterlearn.base.errors import InputError
 from iterlearn.reporting import PICTURES
-from iterlearn.results import TABLES, read_info
+from iterlearn.results import PARTS, TABLES, read_info, verified
 
-_LOCK, _PARTS = ".iterlearn.lock", ".iterlearn-parts"
+_LOCK = ".iterlearn.lock"
+_DRAW_NUMBERS = ("iterlearn", "numpy", "networkx")
+
+
+def _info(folder: Path) -> dict[str, Any] | None:
+    try:
+        return read_info(folder)
+    except InputError:
+        return None
+
+
+def _write_info(folder: Path, info: dict[str, Any]) -> None:
+    # JSON has no infinity, which an exponent may be, so it is spelt as the text "inf".
+    spelt = json.loads(json.dumps(info), parse_constant=lambda word: str(float(word)))
+    files.write(folder / "run.json", json.dumps(spelt, indent=1, ensure_ascii=False) + "\n")
 
 
 class Folder:
@@ -43,40 +57,52 @@ class Folder:
                 for folder in made:
                     folder.rmdir()
 
-    def earlier(self, identity: str, force: bool) -> dict[str, Any] | None:
-        """The record of the same run, if the folder holds one. Anything else needs `force`."""
-        held = [p.name for p in self.path.iterdir() if not p.name.startswith(".")]
-        try:
-            info = read_info(self.path)
-        except InputError:
-            info = None
-        if force:
-            for name in (*TABLES, *PICTURES, "run.json") if info else ():
-                (self.path / name).unlink(missing_ok=True)
-        elif info and info["identity"] == identity:
-            return info
-        elif held:
-            what = (
-                "the results of a different scenario"
-                if info
-                else f"other files, such as {min(held)}"
-            )
+    def is_done(self, identity: str) -> bool:
+        info = _info(self.path)
+        if not (info and info["identity"] == identity and info["status"] == "done"):
+            return False
+        for name in set(info["files"]) & set(TABLES):
+            verified(self.path, name, info)
+        return True
+
+    def begin(self, info: dict[str, Any], force: bool) -> int:
+        """Resume the same run, or start afresh, and return the seed. Old results stay for now."""
+        begun = _info(self.path / PARTS)
+        same = begun is not None and begun["identity"] == info["identity"]
+        if (
+            begun
+            and same
+            and all(begun["versions"][n] == info["versions"][n] for n in _DRAW_NUMBERS)
+        ):
+            return int(begun["seed"])
+        held = [path.name for path in self.path.iterdir() if not path.name.startswith(".")]
+        if (held or begun) and not force:
+            what = f"other files, such as {min(held, default='')}"
+            if begun or _info(self.path):
+                what = "a run begun with other versions" if same else "a different scenario's run"
             raise InputError(
                 f"{self.path} holds {what}. Choose another --out, or add --force to replace "
                 "the files that iterlearn writes."
             )
         self.drop_parts()
-        return None
+        (self.path / PARTS).mkdir()
+        _write_info(self.path / PARTS, info)
+        return int(info["seed"])
 
-    def write_info(self, info: dict[str, Any]) -> None:
-        # JSON has no infinity, which an exponent may be.
-        spelt = json.loads(
-            json.dumps(info), parse_constant=lambda word: word.lower().replace("inity", "")
-        )
-        files.write(self.path / "run.json", json.dumps(spelt, indent=1, ensure_ascii=False) + "\n")
+    def finish(self, info: dict[str, Any]) -> None:
+        """Publish the new record, and clear away what is left of the result that it replaces."""
+        for name in {*TABLES, *PICTURES} - set(info["files"]) if _info(self.path) else ():
+            (self.path / name).unlink(missing_ok=True)
+        _write_info(self.path, info)
+        if info["status"] == "done":
+            self.drop_parts()
+
+    def abandon_if_empty(self) -> None:
+        if not any((self.path / PARTS).glob("*.npz")):
+            self.drop_parts()
 
     def part(self, point: int, first: int) -> Path:
-        return self.path / _PARTS / f"{point}-{first}.npz"
+        return self.path / PARTS / f"{point}-{first}.npz"
 
     def has(self, point: int, first: int) -> bool:
         try:
@@ -86,14 +112,9 @@ class Folder:
             return False
 
     def save(self, point: int, first: int, data: bytes) -> None:
-        (self.path / _PARTS).mkdir(exist_ok=True)
         files.write(self.part(point, first), data)
 
-    def abandon_if_empty(self) -> None:
-        if not (self.path / _PARTS).exists():
-            (self.path / "run.json").unlink(missing_ok=True)
-
     def drop_parts(self) -> None:
-        shutil.rmtree(self.path / _PARTS, ignore_errors=True)
+        shutil.rmtree(self.path / PARTS, ignore_errors=True)
         for leftover in self.path.glob(f".*{files.UNFINISHED}"):
             leftover.unlink()

@@ -20,8 +20,9 @@ from rich.progress import Progress
 from iterlearn import reporting
 from iterlearn.base import limits
 from iterlearn.base.errors import InputError, at, brief
-from iterlearn.base.registry import source_digest
-from iterlearn.predicting import announce, swept_columns
+from iterlearn.base.plugin_code import source_digest
+from iterlearn.base.reading import announce
+from iterlearn.frames import swept_columns
 from iterlearn.results import FORMAT, Result, load
 from iterlearn.running import preflight, tables
 from iterlearn.running.folder import Folder
@@ -96,7 +97,7 @@ class _Job:
         for point in self.points:
             one = self.scenario.at(point)
             with at(source=one.source):
-                keys, world = one.keys, one.world
+                keys, world = one._keys, one._world
                 preflight.check_runnable(keys, world, self.learner)
                 recorded += preflight.recording(keys, world, bool(point))[1]
                 rows += (world.generations + 1) * (len(world.reported) + 6)
@@ -109,13 +110,13 @@ class _Job:
                 if (
                     not point
                 ):  # in a sweep, a plug-in that fails at one point must not stop the rest
-                    preflight.rehearse(world, one.gathered.plugins)
+                    preflight.rehearse(world, one._gathered.plugins)
             self.blocks.append(blocks(world, keys.engine, keys.replicates))
             self.lengths.append(world.generations)
             self.engines.add(keys.engine)
-            self.notices += one.gathered.notices
-            self.inputs |= one.gathered.hashes
-            plugins |= one.gathered.plugins
+            self.notices += one._gathered.notices
+            self.inputs |= one._gathered.hashes
+            plugins |= one._gathered.plugins
             slow += (
                 (keys.engine == "mesa") * keys.replicates * (world.seats + 5) * world.generations
             )
@@ -134,24 +135,15 @@ class _Job:
         described = [data | {"engine": engine}, self.inputs, self.plugins]
         identity = hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()
         versions = {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES}
-        info = folder.earlier(identity, force)
-        announce(self.notices)
-        if info and info["status"] == "done":
+        if not force and folder.is_done(identity):
+            announce(self.notices)
             return False
-        if info and any(
-            info["versions"][n] != versions[n] for n in ("iterlearn", "numpy", "networkx")
-        ):
-            raise InputError(
-                f"{folder.path} was begun with other versions. Add --force to restart."
-            )
-        if info and info["seed"] != self.scenario.seed:
-            self.scenario = self.scenario.set({"seed": info["seed"]})
-        info = {
+        info: dict[str, Any] = {
             "format": FORMAT,
             "status": "running",
             "identity": identity,
             "name": self.scenario.name,
-            "scenario": self.scenario.resolved(),
+            "scenario": self.scenario._resolved(),
             "seed": self.scenario.seed,
             "engine": engine,
             "versions": versions,
@@ -159,7 +151,10 @@ class _Job:
             "plugins": self.plugins,
             "notices": list(dict.fromkeys(self.notices)),
         }
-        folder.write_info(info)
+        if (seed := folder.begin(info, force)) != info["seed"]:  # drawn when the run began
+            self.scenario = self.scenario.set({"seed": seed})
+            info |= {"seed": seed, "scenario": self.scenario._resolved()}
+        announce(self.notices)
         self._simulate(folder, pool, progress)
         self._finish(folder, info)
         return True
@@ -169,15 +164,15 @@ class _Job:
             one = self.scenario.at(point)
             for replicates in ranges:
                 if index not in self.failures:
-                    recording = preflight.recording(one.keys, one.world, bool(point))[0]
+                    recording = preflight.recording(one._keys, one._world, bool(point))[0]
                     task = Task(
-                        one.world,
+                        one._world,
                         replicates,
-                        one.keys.engine,
+                        one._keys.engine,
                         recording,
                         self.threads,
                         self.learner,
-                        one.keys.replicates,
+                        one._keys.replicates,
                     )
                     yield (index, replicates), task
 
@@ -228,9 +223,7 @@ class _Job:
             }
             for i, e in sorted(self.failures.items())
         ]
-        folder.write_info(info | written | {"status": "partial" if self.failures else "done"})
-        if not self.failures:
-            folder.drop_parts()
+        folder.finish(info | written | {"status": "partial" if self.failures else "done"})
         notices = [f"The point {f['parameters']} failed: {f['error']}" for f in info["failures"]]
         summary = load(folder.path).summary
         if summary.loc[summary["measure"] == "unexplained", "mean"].any():

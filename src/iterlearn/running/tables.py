@@ -14,8 +14,7 @@ import pyarrow.parquet as pq
 
 from iterlearn.base import files
 from iterlearn.base.arrays import Array
-from iterlearn.predicting import long_table
-from iterlearn.results import csv_text
+from iterlearn.frames import csv_text, long_table
 
 
 @dataclass

@@ -9,7 +9,7 @@ import numpy as np
 
 from iterlearn.agents.languages.discrete import Discrete, Listed
 from iterlearn.base.arrays import Array
-from iterlearn.base.errors import InputError
+from iterlearn.base.errors import InputError, TooLarge
 from iterlearn.models.arrays import block_size
 from iterlearn.models.simulation import Block, Recording, simulate
 from iterlearn.models.theory.budget import Budget
@@ -81,15 +81,11 @@ class Task:
             return values, {"theory": None, "no_theory": "a learner subclass has no theory."}
         try:
             theory = solve(self.world, Budget(_QUICK_THEORY))
+        except TooLarge:
+            why = "too large for a run. `iterlearn predict` tries harder, or says why not."
+            return values, {"theory": None, "no_theory": why}
         except InputError as error:
-            why = error.problem
-            if "too large" in why:
-                why = why.partition(". Use fewer")[0].replace("compute:", "compute in a run:")
-                why += ". `iterlearn predict` allows somewhat more."
-            return values, {
-                "theory": None,
-                "no_theory": why.removesuffix(" Simulate with `iterlearn run`."),
-            }
+            return values, {"theory": None, "no_theory": error.problem}
         for column, name in enumerate(block.names):
             values[:, column] = theory.means.get(name, np.nan)
         return values, {"theory": theory.kind}
