@@ -7,6 +7,7 @@ import numpy as np
 
 from iterlearn.base.errors import InputError, at
 from iterlearn.base.fields import AnyCase, Label
+from iterlearn.base.reading import notice
 from iterlearn.base.tables import Sheet, heading, read_table
 from iterlearn.networks import graph_files, table_files
 from iterlearn.networks.edges import Edges
@@ -55,6 +56,11 @@ def read_network(
     if nodes is not None:
         with at("nodes"):
             _add_nodes(edges, read_table(nodes))
+    spellings: dict[str, str] = {}
+    for name in edges.seats:
+        if (other := spellings.setdefault(name.casefold(), name)) != name:
+            notice(f"{path}: {other!r} and {name!r} differ only in case, and are two seats.")
+            break
     columns = {
         name: [values.get(seat, "") for seat in range(len(edges.seats))]
         for name, values in edges.attributes.items()
@@ -86,3 +92,5 @@ def _add_nodes(edges: Edges, sheet: Sheet) -> None:
         seen.add(node.cell(key))
         values = {name: node.cell(c) for c, name in enumerate(row.cells) if name and c != key}
         edges.describe(node.cell(key), values)
+    if absent := [name for name in edges.seats if name not in seen]:
+        notice(f"{sheet.name} lacks {len(absent)} of the network's seats, such as {absent[0]!r}.")

@@ -144,7 +144,8 @@ def _founders(
             )
             if index == len(groups) + 1:
                 grouped, owners = owners, np.zeros_like(owners)  # `seats` overrides `groups`
-            _claim(network, owners, table["seats"], index, free=0)
+            with at("seats" if index <= len(groups) else ""):
+                _claim(network, owners, table["seats"], index, free=0)
     if by_grammar:
         owners = np.where(owners > 0, owners, grouped)
     used, owners = np.unique(owners, return_inverse=True)

@@ -38,6 +38,9 @@ Out = Annotated[
 ]
 
 
+_INCIDENTAL = ("replicates", "seed", "engine", "record", "generations")
+
+
 def _version(asked: bool) -> None:
     if asked:
         typer.echo(f"iterlearn {version('iterlearn')}")
@@ -58,7 +61,16 @@ def _scenario(source: str, settings: list[str] | None, plugins: list[Path] | Non
 
     for plugin in plugins or []:
         iterlearn.load_plugin(plugin)
-    return iterlearn.Scenario.read(source).set(parsed(settings or []))
+    scenario, changes = iterlearn.Scenario.read(source), parsed(settings or [])
+    # A title may state an outcome that the settings undo, so it names them.
+    telling = [s for s in settings or [] if not s.startswith(_INCIDENTAL)]
+    if (
+        telling
+        and "title" not in changes
+        and isinstance(title := scenario.to_dict().get("title"), str)
+    ):
+        changes["title"] = f"{title} (but with {', '.join(telling)})"
+    return scenario.set(changes)
 
 
 def _show(table: Any, most: int = 24) -> None:
@@ -118,6 +130,10 @@ def run(
     typer.echo(f"{result.title} (seed {result.info['seed']})")
     _show(result._brief())
     notes = (KINDS.get(point["theory"]) or point["no_theory"] for point in result.info["points"])
+    if result.swept:
+        typer.echo(
+            f"Other measures are in summary.csv. To plot one: iterlearn report {out} --measure M"
+        )
     for note in dict.fromkeys(notes):
         typer.echo(f"Theory: {note}")
     written = sorted(path.name for path in out.iterdir() if not path.name.startswith("."))
@@ -188,9 +204,12 @@ def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `run` wrote.")],
     format: Annotated[str, typer.Option(metavar="F", help="png, svg or pdf.")] = "png",
     gif: Annotated[bool, typer.Option("--gif", help="Also animate the spread.")] = False,
+    measure: Annotated[
+        str | None, typer.Option(metavar="M", help="Plot this measure alone.")
+    ] = None,
 ) -> None:
     """Rebuild the pictures and the page from saved results."""
-    written = iterlearn.report(folder, format=format, gif=gif)
+    written = iterlearn.report(folder, format=format, gif=gif, measure=measure)
     typer.echo(f"Files in {folder}: {', '.join(path.name for path in written)}")
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from iterlearn.base import files
 from iterlearn.base.errors import InputError
+from iterlearn.base.reading import announce
 from iterlearn.networks import export
 from iterlearn.results import Result, load
 from iterlearn.scenario import ScenarioLike, single
@@ -18,7 +19,10 @@ PICTURES = (*(f"{name}.{end}" for name in _NAMES for end in _FORMATS), "spread.g
 
 
 def report(
-    result: Result | str | os.PathLike[str], format: str = "png", gif: bool = False
+    result: Result | str | os.PathLike[str],
+    format: str = "png",
+    gif: bool = False,
+    measure: str | None = None,
 ) -> list[Path]:
     """Write the pictures and `report.html` into a result's folder, and return their paths."""
     from iterlearn import plots
@@ -33,9 +37,9 @@ def report(
     recorded = result._has("learners") and not result.swept
     if gif and not recorded:
         raise InputError("needs the recorded learners of a run that is no sweep.", "gif")
-    drawn = {"trajectories": plots.trajectories(result)}
+    drawn = {"trajectories": plots.trajectories(result, measure)}
     if result.swept:
-        drawn["sweep"] = plots.sweep(result)
+        drawn["sweep"] = plots.sweep(result, measure)
     if recorded:
         drawn |= {
             name: getattr(plots, name)(result) for name in ("genealogy", "belief", "posteriors")
@@ -69,6 +73,7 @@ def write_network(scenario: ScenarioLike, path: Path) -> None:
     if ending not in endings:
         raise InputError(f"{path} should end in one of {', '.join(endings)}.", "--out")
     scenario = single(scenario)
+    announce(scenario._gathered.notices)
     network = scenario._world.network
     if any(
         path.resolve() == (scenario._gathered.folder / name).resolve()

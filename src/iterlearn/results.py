@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from iterlearn.base import files, limits
-from iterlearn.base.errors import InputError
+from iterlearn.base.errors import InputError, suggestion
 from iterlearn.frames import cell
 
 if TYPE_CHECKING:
@@ -244,11 +244,36 @@ class Result:
 
         return (plots.sweep if self.swept else plots.trajectories)(self, measure, ax=ax)
 
+    def _last_rows(self) -> pd.DataFrame:
+        table = self.summary
+        return table[
+            table["generation"]
+            == table.groupby(self._point_of_rows(table))["generation"].transform("max")
+        ]
+
+    def _measure(self, wanted: str | None) -> str:
+        """The measure asked for, or else the one whose last value differs most between points."""
+        names = list(self.summary["measure"].unique())
+        if wanted is not None and wanted not in names:
+            raise InputError(f"this result has no measure {wanted!r}. {suggestion(wanted, names)}")
+        shares = [name for name in names if name.startswith("share:")]
+        if wanted or len(shares) == 2:
+            return str(wanted or shares[1])
+        last = self._last_rows().groupby("measure", sort=False)["mean"]
+        reach = (last.max() - last.min()).drop(
+            ["items", "total_items", "variance", "spread"], errors="ignore"
+        )
+        return str(reach.idxmax() if len(reach) else names[0])
+
     def _brief(self) -> pd.DataFrame:
-        """The last generation's rows of the summary, for the measures that say most."""
-        table = self.summary[~self.summary["measure"].isin(["items", "total_items"])]
-        last = table.groupby(self._point_of_rows(table))["generation"].transform("max")
-        return table[table["generation"] == last][[*self.swept, *table.columns[:5]]]
+        """The last generation's rows of the summary. A sweep has one measure for each point."""
+        table = self._last_rows()
+        shown = (
+            table["measure"] == self._measure(None)
+            if self.swept
+            else ~table["measure"].isin(["items", "total_items"])
+        )
+        return table[shown][[*self.swept, *table.columns[:5]]]
 
     def __repr__(self) -> str:
         return f"{self.title}\n{self._brief().to_string(index=False, max_rows=20)}"

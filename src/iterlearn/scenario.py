@@ -18,7 +18,7 @@ from iterlearn import runs
 from iterlearn.base import limits
 from iterlearn.base.errors import InputError, at, brief, suggestion
 from iterlearn.base.fields import plain, validated
-from iterlearn.base.reading import Reading, decoded, read_bytes, reading
+from iterlearn.base.reading import Reading, announce, decoded, read_bytes, reading
 from iterlearn.building import build
 from iterlearn.models.world import World
 from iterlearn.schema import ScenarioKeys, as_data
@@ -161,7 +161,9 @@ def as_scenario(given: ScenarioLike) -> Scenario:
 
 def network(scenario: ScenarioLike) -> Any:
     """The scenario's teacher network as a NetworkX DiGraph, with arrows from teacher to learner."""
-    return single(scenario)._world.network.to_graph()
+    scenario = single(scenario)
+    announce(scenario._gathered.notices)
+    return scenario._world.network.to_graph()
 
 
 def single(scenario: ScenarioLike) -> Scenario:
@@ -217,7 +219,7 @@ def _with(node: Any, path: list[str], value: Any, name: str) -> Any:
         node = {"kind": node} if isinstance(node, str) else {}
     if isinstance(node, list):
         if not (part.isdecimal() and len(part) < 9 and int(part) <= len(node)):
-            raise InputError(f"`{name}` is a list of {len(node)}, so follow it by a place from 0.")
+            raise InputError(f"`{name}` is a list of {len(node)}, so write it as in `{name}.0`.")
         index = int(part)
         new = _with(node[index] if index < len(node) else None, rest, value, part)
         return [*node[:index], *([] if new is None else [new]), *node[index + 1 :]]

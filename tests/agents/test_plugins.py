@@ -43,7 +43,8 @@ def test_five_lines_give_theory_and_both_engines_on_two_workers(cli, tmp_path, e
     assert_mean(result.replicates["share:a"].to_numpy().reshape(3000, -1), expected)
     (tmp_path / "mine.py").write_text(SHARPEN + "\nHELPER = 2\n")
     assert (
-        "different scenario" in cli("run", "s.toml", "--plugin", "mine.py", "--engine", engine)[2]
+        "before its plug-ins changed"
+        in cli("run", "s.toml", "--plugin", "mine.py", "--engine", engine)[2]
     )
 
 

@@ -183,3 +183,11 @@ def test_the_page_in_a_browser(karate):
         expect(page.locator("#inspector")).to_contain_text("generation6")
         browser.close()
     assert not problems
+
+
+def test_a_sweep_shows_the_measure_that_differs_and_a_title_owns_up_to_settings(cli):
+    sweep = "sweep.learners.0.policy=['sample','map']"
+    status, output, _ = cli("run", "chain", "--set", sweep, "--engine", "array", "--no-plots")
+    assert (status, output.count("share:"), "survival" in output) == (0, 2, False)
+    assert f"to its prior (but with {sweep})" in output
+    assert "Did you mean 'survival'" in cli("report", "results/chain", "--measure", "survivl")[2]

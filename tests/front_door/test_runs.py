@@ -117,7 +117,7 @@ def test_a_result_is_not_reused_after_a_value_that_a_policy_reads_changes(tmp_pa
     for _ in range(2):
         iterlearn.run(scenario({"learners.0.policy": keen}), tmp_path, plots=False)
     strength = 9
-    with pytest.raises(iterlearn.InputError, match="different scenario"):
+    with pytest.raises(iterlearn.InputError, match="plug-ins changed"):
         iterlearn.run(scenario({"learners.0.policy": keen}), tmp_path)
 
 

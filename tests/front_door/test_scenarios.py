@@ -27,7 +27,7 @@ import iterlearn
         ("learners.3.policy=map", "learners.3.policy: `learners` is a list of 1"),
         (
             "language.likelihood=[[1,0],[1]]",
-            "language.likelihood: needs numbers, in rows of one length",
+            "language.likelihood: needs numbers in [brackets], in rows of one length",
         ),
         ("language.likelihood.1=[0.3,0.3,0.2]", "language.likelihood: row 2 sums to 0.8"),
         ("language.likelihood=absent.csv", "language.likelihood: there is no file"),

@@ -207,3 +207,17 @@ def test_seats_may_be_named_like_headers_or_comments(read):
     ]
     with pytest.raises(iterlearn.InputError, match="lacks a row"):
         read("1,2,3,4\n0,1,0,0\n0,0,1,0\n0,0,0,1\n")
+
+
+def test_a_likely_slip_in_a_label_gets_a_notice(tmp_path):
+    (tmp_path / "e.csv").write_text("from,to\nAnn,Bob\nBob,ann\n")
+    (tmp_path / "n.csv").write_text("id\nAnn\nBob\n")
+    with pytest.warns(iterlearn.Notice) as notices:
+        iterlearn.network(
+            scenario(
+                network={"kind": "file", "path": tmp_path / "e.csv", "nodes": tmp_path / "n.csv"}
+            )
+        )
+    text = " ".join(str(notice.message) for notice in notices)
+    assert "'Ann' and 'ann' differ only in case" in text
+    assert "lacks 1 of the network's seats" in text

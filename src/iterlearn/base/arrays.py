@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from iterlearn.base.errors import InputError, full_key
+from iterlearn.base.errors import InputError, brief, full_key
 from iterlearn.base.reading import notice
 
 Array: TypeAlias = NDArray[Any]
@@ -20,7 +20,10 @@ def rectangular(values: Any, axes: int, key: str = "") -> Array:
     try:
         array = np.array(values, dtype=float)
     except (ValueError, TypeError):
-        raise InputError("needs numbers, in rows of one length.", key) from None
+        rows = ", in rows of one length" * (axes > 1)
+        raise InputError(
+            f"needs numbers in [brackets]{rows}, not {brief(values, 40)}.", key
+        ) from None
     if array.ndim != axes or not array.size or not np.isfinite(array).all():
         shape = "a list" + " of lists" * (axes - 1)
         raise InputError(f"needs {shape} of finite numbers.", key)

@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from iterlearn.base.arrays import Array
-from iterlearn.base.errors import InputError, suggestion
 from iterlearn.plots import style
 
 if TYPE_CHECKING:
@@ -42,25 +41,12 @@ def axis_label(measure: str) -> str:
     return f"share of {which}" if kind == "share" and which else _AXIS.get(measure, measure)
 
 
-def checked(result: "Result", measure: str | None) -> str:
-    """The measure asked for, or else the one that says most."""
-    names = list(result.summary["measure"].unique())
-    if measure is None:
-        shares = [name for name in names if name.startswith("share:")]
-        return str(
-            shares[1] if len(shares) == 2 else "survival" if "survival" in names else names[0]
-        )
-    if measure not in names:
-        raise InputError(f"this result has no measure {measure!r}. {suggestion(measure, names)}")
-    return measure
-
-
 def panels(result: "Result", measure: str | None = None) -> tuple[dict[str, list[Series]], str]:
     """The series to draw, under the label of their axis, and what the band around them means."""
     point, summary = result.info["points"][0], result.summary
     replicates = point["replicates"]
     tables = dict(tuple(summary.groupby("measure", sort=False)))
-    names = [checked(result, measure)] if measure else [n for n in tables if n != "total_items"]
+    names = [result._measure(measure)] if measure else [n for n in tables if n != "total_items"]
     if not measure:
         shares = [n for n in names if n.startswith("share:")]
         minor = sorted(shares, key=lambda n: -tables[n]["mean"].max())[8:]
@@ -110,7 +96,7 @@ def panels(result: "Result", measure: str | None = None) -> tuple[dict[str, list
 def trajectories(result: "Result", measure: str | None = None, ax: Axes | None = None) -> Figure:
     """A panel for each kind of measure, or the first one on `ax`. A sweep gets a line a point."""
     if result.swept:
-        return _swept(result, checked(result, measure), ax)
+        return _swept(result, result._measure(measure), ax)
     found, meaning = panels(result, measure)
     point = result.info["points"][0]
     row: Any = [ax]
@@ -150,7 +136,7 @@ def _swept(result: "Result", measure: str, ax: Axes | None) -> Figure:
     whole, ax = style.axes(ax, 7.2)
     rows = result.summary[result.summary["measure"] == measure]
     groups = list(rows.groupby(result.swept, sort=False))
-    shown = groups[:: -(-len(groups) // 12)]
+    shown = groups[:: -(-len(groups) // (12 if len(result.swept) == 1 else 8))]
     shades = style.ramp(len(shown), 0.9) if len(shown) > 8 else style.PALETTE
     handles, labels = [], []
     widths = np.linspace(3.4, 1.4, len(shown))  # so that a line shows under one that equals it
@@ -161,7 +147,7 @@ def _swept(result: "Result", measure: str, ax: Axes | None) -> Figure:
         )
         labels.append(", ".join(map(value_label, values)))
     kinds = {THEORY[p["theory"]] for p in result.info["points"] if p["theory"]}
-    style.legend(ax, handles, labels, ", ".join(result.swept))
+    style.legend(ax, handles, labels, "\n".join(result.swept))
     style.title(ax, result.title)
     style.by_generation(ax)
     ax.set_ylabel(style.literal(axis_label(measure)))

@@ -88,7 +88,7 @@ def legend(
     box = ax.legend(
         handles,
         ["-"] * len(handles),
-        title=name and literal(name, 28),
+        title=name and "\n".join(literal(line, 32) for line in name.split("\n")),
         loc="upper left",
         bbox_to_anchor=(1.01, 1),
         frameon=False,

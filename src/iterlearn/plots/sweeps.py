@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from iterlearn.base.errors import InputError
 from iterlearn.plots import style
-from iterlearn.plots.series import THEORY, axis_label, checked, value_label
+from iterlearn.plots.series import THEORY, axis_label, value_label
 
 if TYPE_CHECKING:
     from iterlearn.results import Result
@@ -20,7 +20,7 @@ def sweep(result: "Result", measure: str | None = None, ax: Axes | None = None) 
     if not result.swept:
         raise InputError("this result is no sweep. Use plots.trajectories.")
     whole, ax = style.axes(ax, 7.2, 4.8)
-    measure, keys = checked(result, measure), result.swept
+    measure, keys = result._measure(measure), result.swept
     rows = result.summary[result.summary["measure"] == measure].groupby(keys, sort=False).tail(1)
     held = {key: rows[key].iloc[0] for key in keys[2:]}
     for key, value in held.items():

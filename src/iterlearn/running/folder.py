@@ -78,8 +78,11 @@ class Folder:
         held = [path.name for path in self.path.iterdir() if not path.name.startswith(".")]
         if (held or begun) and not force:
             what = f"other files, such as {min(held, default='')}"
-            if begun or _info(self.path):
+            if old := begun or _info(self.path):
                 what = "a run begun with other versions" if same else "a different scenario's run"
+                for key, thing in (("inputs", "files"), ("plugins", "plug-ins")):
+                    if set(old.get(key, ())) == set(info[key]) and old.get(key) != info[key]:
+                        what = f"a run from before its {thing} changed"
             raise InputError(
                 f"{self.path} holds {what}. Choose another --out, or add --force to replace "
                 "the files that iterlearn writes."

@@ -136,7 +136,7 @@ class _Job:
         identity = hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()
         versions = {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES}
         if not force and folder.is_done(identity):
-            announce(self.notices)
+            announce([*self.notices, f"{folder.path} already holds this run. --force repeats it."])
             return False
         info: dict[str, Any] = {
             "format": FORMAT,
