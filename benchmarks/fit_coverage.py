@@ -56,7 +56,7 @@ def main() -> None:
         )
         runs.path(runs.CORPUS).write_text(note + corpus(0).to_csv(index=False), "utf-8")
         return
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 60
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 40
     for overdispersion, likelihood in ((0.0, "binomial"), (0.03, "beta-binomial")):
         with ProcessPoolExecutor() as pool:
             seeds = range(1, count + 1)

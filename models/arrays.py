@@ -11,7 +11,7 @@ from iterlearn.models.world import Stream, World, generator
 
 _BLOCK_LEARNERS = 2**17
 _BLOCK_CELLS = 2**23
-_WORTH_COMPILING = 200_000  # lessons in a block; loading the kernels takes half a second
+_WORTH_COMPILING = 200_000  # lessons up to a block's end; loading the kernels takes half a second
 
 
 def block_size(world: World) -> int:
@@ -31,7 +31,7 @@ class Crowd:
         self.history = History(world, replicates, rng, keep)
         self._streams = rng.spawn(len(self.history.chunks))
         self._map = threads.map if threads and len(self._streams) > 1 else map
-        self._compiled = len(replicates) * world.seats * world.generations >= _WORTH_COMPILING
+        self._compiled = replicates.stop * world.seats * world.generations >= _WORTH_COMPILING
 
     def step(self) -> None:
         history = self.history

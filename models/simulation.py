@@ -61,8 +61,9 @@ def simulate(
                 model = Population(world, group.start, learner or Learner)
             history = model.history
             if block is None:
+                # Column-major, so that each generation's measures are written in one sweep.
                 shape = (len(replicates), world.generations + 1, len(history.measures))
-                block = Block(list(history.measures), np.empty(shape))
+                block = Block(list(history.measures), np.empty(shape, order="F"))
             values = block.values[group.start - replicates.start :][: len(group)]
             try:
                 for generation in range(world.generations + 1):

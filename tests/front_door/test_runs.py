@@ -191,7 +191,7 @@ def test_a_full_disk_then_a_resume(tmp_path, monkeypatch, expected):
         iterlearn.run(SWEEP, tmp_path)
     with pytest.raises(iterlearn.InputError, match="unfinished run"):
         iterlearn.load(tmp_path)
-    parts = sorted(tmp_path.glob(".*/*.npz"))
+    parts = sorted(tmp_path.glob(".*/*.zst"))
     assert len(parts) == 3
     parts[0].write_bytes(parts[0].read_bytes()[:100])  # a damaged piece is made again
     assert summary_bytes(iterlearn.run(SWEEP, tmp_path, plots=False)) == expected
@@ -231,7 +231,7 @@ def test_a_resume_after_a_kill_or_ctrl_c(cli, tmp_path, expected, signal, status
         wait_for((tmp_path / "stalled").exists)
         process.send_signal(signal)
     assert process.returncode == status
-    assert len(list(tmp_path.glob("results/s/.*/*.npz"))) == 4
+    assert len(list(tmp_path.glob("results/s/.*/*.zst"))) == 4
     assert cli(*arguments)[0] == 0
     resumed = iterlearn.load("results/s")
     assert summary_bytes(resumed) == summary_bytes(iterlearn.run("s.toml"))

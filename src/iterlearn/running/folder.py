@@ -14,6 +14,7 @@ from iterlearn.base import files
 from iterlearn.base.errors import InputError
 from iterlearn.reporting import PICTURES
 from iterlearn.results import PARTS, TABLES, read_info, verified
+from iterlearn.running import parts
 
 _LOCK = ".iterlearn.lock"
 _DRAW_NUMBERS = ("iterlearn", "numpy", "networkx")
@@ -101,17 +102,16 @@ class Folder:
             self.drop_parts()
 
     def abandon_if_empty(self) -> None:
-        if not any((self.path / PARTS).glob("*.npz")):
+        if not any((self.path / PARTS).glob(f"*{parts.ENDING}")):
             self.drop_parts()
 
     def part(self, point: int, first: int) -> Path:
-        return self.path / PARTS / f"{point}-{first}.npz"
+        return self.path / PARTS / f"{point}-{first}{parts.ENDING}"
 
     def has(self, point: int, first: int) -> bool:
         try:
-            with zipfile.ZipFile(self.part(point, first)) as part:
-                return part.testzip() is None
-        except (OSError, zipfile.BadZipFile):
+            return bool(parts.unpack(self.part(point, first)))
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):  # missing or damaged
             return False
 
     def save(self, point: int, first: int, data: bytes) -> None:

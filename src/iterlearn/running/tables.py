@@ -1,6 +1,5 @@
 """Joins a run's saved pieces into its tables, one piece at a time and in a fixed order."""
 
-import json
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -15,18 +14,13 @@ import pyarrow.parquet as pq
 from iterlearn.base import files
 from iterlearn.base.arrays import Array
 from iterlearn.frames import csv_text, long_table
+from iterlearn.running.parts import unpack
 
 
 @dataclass
 class Point:
     swept: dict[str, Any]
     parts: list[Path]
-
-
-def _load(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
-    with np.load(path) as saved:
-        arrays = dict(saved)
-    return json.loads(arrays.pop("about").tobytes()), arrays
 
 
 class _Moments:
@@ -53,17 +47,17 @@ def write_tables(folder: Path, points: list[Point]) -> dict[str, Any]:
     # Points may differ in their measures, so a first pass gathers every table's columns.
     schemas: dict[str, dict[str, Any]] = {}
     for point in points if len(points) > 1 else ():
-        first = _load(point.parts[0])
+        first = unpack(point.parts[0])
         for name, table in _tables(point, first[0], *first):
             schemas.setdefault(name, {}).update({field.name: field for field in table.schema})
     described, summaries, seconds, taught = [], [], 0.0, 0
     with ExitStack() as stack:
         writers: dict[str, Any] = {}
         for point in points:
-            head, opening = _load(point.parts[0])
+            head, opening = unpack(point.parts[0])
             moments = _Moments(opening["values"][0].copy())
             for path in point.parts:
-                about, arrays = (head, opening) if path == point.parts[0] else _load(path)
+                about, arrays = (head, opening) if path == point.parts[0] else unpack(path)
                 moments.add(arrays["values"])
                 seconds, taught = seconds + about["seconds"], taught + about["taught"]
                 for name, table in _tables(point, head, about, arrays):

@@ -1,7 +1,5 @@
 """One piece of a run: a block of one point's replicates, returned as the bytes to be saved."""
 
-import io
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +13,7 @@ from iterlearn.models.simulation import Block, Recording, simulate
 from iterlearn.models.theory.budget import Budget
 from iterlearn.models.theory.solve import solve
 from iterlearn.models.world import World
+from iterlearn.running import parts
 
 _QUICK_THEORY = 4e8  # a few seconds; `predict` allows more
 _MESA_LESSONS = 100_000  # in a block: about as much work as a kill should cost
@@ -71,9 +70,7 @@ class Task:
                         "edges.learner": arcs.row,
                         "edges.weight": arcs.data,
                     }
-        data = io.BytesIO()
-        np.savez(data, about=np.frombuffer(json.dumps(about).encode(), np.uint8), **arrays)
-        return data.getvalue()
+        return parts.pack(about, arrays)
 
     def _theory(self, block: Block) -> tuple[Array, dict[str, Any]]:
         values = np.full(block.values.shape[1:], np.nan)
