@@ -200,12 +200,13 @@ def figures() -> Iterator[tuple[str, str, Figure]]:
         ax.set(ylabel=axis_label(measure), xlabel="generation")
         style.title(ax, f"Theorem {number}")
     chain, ax = _example("theorem-3", replicates=4000), style.axes(panels[-1])[1]
+    t = np.arange(1, chain._world.generations + 1)
     lines = ax.plot(
-        simulated(chain, "estimate").var(axis=0)[1:], color=style.colour(0), linewidth=2.4
+        t, simulated(chain, "estimate").var(axis=0)[1:], color=style.colour(0), linewidth=2.4
     )
-    ax.plot(series(chain, "estimate", "sd")[1:] ** 2, "--", color=style.INK, linewidth=1)
+    ax.plot(t, series(chain, "estimate", "sd")[1:] ** 2, "--", color=style.INK, linewidth=1)
     lines += ax.plot(
-        series(chain.set(_POPULATION), "spread")[1:], color=style.colour(1), linewidth=2.4
+        t, series(chain.set(_POPULATION), "spread")[1:], color=style.colour(1), linewidth=2.4
     )
     style.legend(ax, lines, ["a chain", "equation (17)"])
     ax.set(yscale="log", ylabel="variance of the estimate", xlabel="generation")

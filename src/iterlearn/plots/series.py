@@ -38,7 +38,9 @@ class Series(NamedTuple):
 
 def axis_label(measure: str) -> str:
     kind, _, which = measure.partition(":")
-    return f"share of {which}" if kind == "share" and which else _AXIS.get(measure, measure)
+    if which:
+        return f"share of {which}" if kind == "share" else f"posterior mean of weight {which}"
+    return "chance of staying within δ" if measure == "within" else _AXIS.get(measure, measure)
 
 
 def panels(result: "Result", measure: str | None = None) -> tuple[dict[str, list[Series]], str]:
