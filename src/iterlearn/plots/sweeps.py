@@ -47,11 +47,14 @@ def _line(ax: Axes, rows: pd.DataFrame, key: str, theory: str) -> None:
     numeric = rows[key].dtype.kind in "if" and np.isfinite(rows[key]).all()
     rows = rows.sort_values(key) if numeric else rows
     x = rows[key].to_numpy() if numeric else np.arange(len(rows))
+    mean, sd = rows["mean"].to_numpy(), rows["sd"].fillna(0).to_numpy()
+    chance = rows["measure"].iloc[0].startswith(("share", "rate", "survival", "within"))
+    bars = np.minimum(sd, np.abs([mean, 1 - mean])) if chance else sd  # they stop at 0 and 1
     handles: list[Any] = [
         ax.errorbar(
             x,
-            rows["mean"],
-            rows["sd"].fillna(0),
+            mean,
+            bars,
             fmt="o-" if numeric else "o",
             color=style.PALETTE[0],
             elinewidth=0.8,
