@@ -23,6 +23,11 @@ class Call:
     kind: Kind
     keys: dict[str, Any]
 
+    @property
+    def slowness(self) -> int:
+        """One learner's cost to theory. A Python call is worth many vectorised steps."""
+        return 1 if self.kind.batched else 1500
+
     def belief(self, first: Any, offered: dict[str, Any]) -> Belief:
         """The function's answer for each learner in `first`, a posterior or a lesson."""
         language = offered["language"]

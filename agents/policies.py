@@ -93,7 +93,7 @@ class _FunctionPolicy(Policy):
 
     @property
     def slowness(self) -> int:
-        return 1 if self.call.kind.batched else 1500
+        return self.call.slowness
 
 
 @policy

@@ -97,7 +97,7 @@ class _FunctionRule(Rule):
 
     @property
     def slowness(self) -> int:
-        return 1 if self.call.kind.batched else 1500
+        return self.call.slowness
 
 
 @rule

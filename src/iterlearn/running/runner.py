@@ -107,9 +107,8 @@ class _Job:
                 limits.within(
                     recorded, limits.RECORDED_ROWS, "recorded rows", "Record less.", "record"
                 )
-                if (
-                    not point
-                ):  # in a sweep, a plug-in that fails at one point must not stop the rest
+                # In a sweep, a plug-in that fails at one point must not stop the rest.
+                if not point:
                     preflight.rehearse(world, one._gathered.plugins)
             self.blocks.append(blocks(world, keys.engine, keys.replicates))
             self.lengths.append(world.generations)
