@@ -2,28 +2,32 @@
 
 from typing import TYPE_CHECKING
 
-from iterlearn.agents.beliefs import Beta, Distribution, MultiNormal, Normal
+import lazy_loader
+
+from iterlearn.agents.beliefs import Beta, Depiction, Distribution, MultiNormal, Normal
 from iterlearn.agents.distances import bhattacharyya, hellinger, root_sine, total_variation
-from iterlearn.agents.languages.base import Adults, Founders, Language
+from iterlearn.agents.languages import portuguese  # noqa: F401
+from iterlearn.agents.languages.adults import Adults, Founders
+from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.clitics import Clitics
 from iterlearn.agents.languages.finite import Finite
 from iterlearn.agents.languages.frequency import Frequency
 from iterlearn.agents.languages.gaussian import Gaussian
 from iterlearn.agents.languages.rafferty import Rafferty
 from iterlearn.agents.languages.regression import Regression
-from iterlearn.agents.online import Briscoe, Pearl, Trigger, Yang
 from iterlearn.agents.policies import Map, Policy, Power, Sample, Utility
-from iterlearn.agents.rules import Bayes, Mle, Rule, Subset
-from iterlearn.base.lazy import exports
+from iterlearn.agents.rules.base import Bayes, Rule
+from iterlearn.agents.rules.counting import Mle, Subset
+from iterlearn.agents.rules.online import Briscoe, Pearl, Trigger, Yang
 
 if TYPE_CHECKING:
     from iterlearn.agents.learner import Learner
-else:
-    __getattr__ = exports(__name__, {"learner": "Learner"})  # Mesa takes a second to import
+else:  # Mesa takes a second to import
+    __getattr__, _, _ = lazy_loader.attach(__name__, submod_attrs={"learner": ["Learner"]})
 
 __all__ = [
-    "Adults", "Bayes", "Beta", "Briscoe", "Clitics", "Distribution", "Finite", "Founders",
-    "Frequency", "Gaussian", "Language", "Learner", "Map", "Mle", "MultiNormal", "Normal", "Pearl",
-    "Policy", "Power", "Rafferty", "Regression", "Rule", "Sample", "Subset", "Trigger", "Utility",
-    "Yang", "bhattacharyya", "hellinger", "root_sine", "total_variation",
+    "Adults", "Bayes", "Beta", "Briscoe", "Clitics", "Depiction", "Distribution", "Finite",
+    "Founders", "Frequency", "Gaussian", "Language", "Learner", "Map", "Mle", "MultiNormal",
+    "Normal", "Pearl", "Policy", "Power", "Rafferty", "Regression", "Rule", "Sample", "Subset",
+    "Trigger", "Utility", "Yang", "bhattacharyya", "hellinger", "root_sine", "total_variation",
 ]  # fmt: skip

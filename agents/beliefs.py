@@ -5,7 +5,7 @@ or for a million.
 """
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from scipy import special
@@ -13,14 +13,35 @@ from scipy import special
 from iterlearn.base.arrays import Array, Rng
 
 
-class Distribution(ABC):
-    """A distribution over a language's grammars. A single point is a distribution too."""
+class Depiction(NamedTuple):
+    """How pictures read a recorded belief. It is saved with a result, so they need no plug-in.
 
+    Args:
+        form: "listed" is a chance for each grammar, and "bits" the chance that each bit is 1.
+            The others are means followed by variances: "normal" and "beta" are drawn as those
+            densities, and "intervals" as each part's mean with its standard deviation.
+        part: What one of a vector's entries is called.
+    """
+
+    form: Literal["listed", "bits", "normal", "beta", "intervals"]
+    part: str = "weight"
+
+
+class Distribution(ABC):
+    """A distribution over a language's grammars. A single point is a distribution too.
+
+    A subclass keeps its parameters in the one array `packed`, and writes `point`, `mean`,
+    `variance`, `draw`, `mode` and `power`. It is recorded as its `summary`, and drawn as its
+    `depiction` says.
+    """
+
+    depiction: ClassVar[Depiction] = Depiction("intervals")
     axes: ClassVar[int] = 1  # how many trailing axes of `packed` belong to one learner
     packed: Array
 
     @classmethod
     def unpack(cls, packed: Array) -> Self:
+        """The beliefs whose parameters are `packed`."""
         belief = cls.__new__(cls)
         belief.packed = packed
         return belief
@@ -41,14 +62,17 @@ class Distribution(ABC):
 
     @property
     @abstractmethod
-    def mean(self) -> Array: ...
+    def mean(self) -> Array:
+        """The mean grammar."""
 
     @property
     @abstractmethod
-    def variance(self) -> Array: ...
+    def variance(self) -> Array:
+        """The variance of the grammar, or of each of its entries."""
 
     @abstractmethod
-    def draw(self, rng: Rng) -> Array: ...
+    def draw(self, rng: Rng) -> Array:
+        """One grammar for each learner."""
 
     @abstractmethod
     def mode(self) -> Self:
@@ -59,9 +83,17 @@ class Distribution(ABC):
         """The density raised to a power and normalised."""
 
     def quantile(self, level: float) -> Array:
+        """The grammar below which the share `level` of the belief lies."""
         raise NotImplementedError(f"{type(self).__name__} has no quantiles")
 
+    def summary(self) -> Array:
+        """The vector that is recorded for each learner: means, then variances."""
+        learners = self.packed.shape[: self.packed.ndim - self.axes]
+        parts = [part.reshape(*learners, -1) for part in (self.mean, self.variance)]
+        return np.concatenate(parts, axis=-1)
+
     def valid(self) -> bool:
+        """Whether the parameters describe a distribution. It guards against faulty plug-ins."""
         return bool(np.isfinite(self.mean).all() and (self.variance >= 0).all())
 
 
@@ -75,7 +107,9 @@ def _pair(first: Any, second: Any) -> Array:
 
 
 class Normal(Distribution):
-    """A normal belief about a real number."""
+    """A normal belief about a real number, with a `mean` and a `variance`."""
+
+    depiction = Depiction("normal")
 
     def __init__(self, mean: float | Array, variance: float | Array) -> None:
         self.packed = _pair(mean, variance)
@@ -107,7 +141,7 @@ class Normal(Distribution):
 
 
 class MultiNormal(Distribution):
-    """A normal belief about a weight vector, kept as its mean and a root F of its covariance FFᵀ.
+    """A normal belief about a weight vector, kept as its `mean` and a `root` F of its covariance FFᵀ.
 
     The root stays accurate when one direction is known 10^15 times better than another.
     """
@@ -155,7 +189,9 @@ class MultiNormal(Distribution):
 
 
 class Beta(Distribution):
-    """A Beta(a, b) belief about a rate. A point θ is packed as (θ, −1)."""
+    """A Beta belief about a rate, with pseudo-counts `a` and `b`. A point θ is (θ, −1)."""
+
+    depiction = Depiction("beta")
 
     def __init__(self, a: float | Array, b: float | Array) -> None:
         self.packed = _pair(a, b)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from iterlearn.agents.beliefs import Belief, Distribution
-from iterlearn.agents.languages.discrete import Listed
+from iterlearn.agents.languages.base import Language
+from iterlearn.agents.languages.capabilities import Listed
 from iterlearn.base.arrays import Array, normalised
 from iterlearn.base.errors import brief
 from iterlearn.base.registry import Kind
@@ -30,15 +31,15 @@ class Call:
 
     def belief(self, first: Any, offered: dict[str, Any]) -> Belief:
         """The function's answer for each learner in `first`, a posterior or a lesson."""
-        language = offered["language"]
+        language: Language = offered["language"]
         extras = {name: offered[name] for name in self.kind.wants[1:]}
-        if "prior" in extras and isinstance(language, Listed):
+        if "prior" in extras and language.offers(Listed):
             extras["prior"] = np.asarray(extras["prior"])
         packed = np.asarray(first)
         own_axes = first.axes if isinstance(first, Distribution) else 1
         learners = packed.shape[: packed.ndim - own_axes]
         if not learners and not self.kind.batched:
-            return language.unpack(self._once(first, extras, language, ()))  # type: ignore[no-any-return]
+            return language.unpack(self._once(first, extras, language, ()))
 
         def rows(array: Array) -> Array:
             return array.reshape(-1, *array.shape[len(learners) :])
@@ -60,10 +61,10 @@ class Call:
                 for i in distinct
             ]
             result = np.array(answers)[places]
-        return language.unpack(result.reshape(*learners, *result.shape[1:]))  # type: ignore[no-any-return]
+        return language.unpack(result.reshape(*learners, *result.shape[1:]))
 
     def _once(
-        self, first: Any, extras: dict[str, Any], language: Any, learners: tuple[int, ...]
+        self, first: Any, extras: dict[str, Any], language: Language, learners: tuple[int, ...]
     ) -> Array:
         given = {self.kind.wants[0]: first, **extras}
         function = functools.partial(self.kind.maker, **self.keys)
@@ -74,7 +75,7 @@ def checked(
     kind: Kind,
     call: Callable[[dict[str, Any]], Any],
     given: dict[str, Any],
-    language: Any,
+    language: Language,
     learners: tuple[int, ...],
 ) -> Array:
     """Call a plug-in on copies of its inputs, of which the first is a posterior or a lesson."""
@@ -86,8 +87,8 @@ def checked(
         if np.asarray(value).tobytes() != np.asarray(given[name]).tobytes():
             raise kind.fault(f"changed its {name}, which it may only read", shown)
     try:
-        if isinstance(language, Listed):
-            return _chances(answer, (*learners, language.size))
+        if listed := language.offers(Listed):
+            return _chances(answer, (*learners, listed.size))
         return _distribution(answer, next(iter(given.values())))
     except (ValueError, TypeError) as error:
         raise kind.fault(f"returned {brief(answer)}: {error}", shown) from None

@@ -10,11 +10,12 @@ from pydantic import Field
 
 from iterlearn.agents.beliefs import Belief, Distribution
 from iterlearn.agents.languages.base import Language
-from iterlearn.agents.languages.discrete import Discrete, Listed
+from iterlearn.agents.languages.capabilities import Discrete, Listed
 from iterlearn.agents.plugins import Call, checked
 from iterlearn.base.arrays import TIE, Array, fold, normalised, rectangular
 from iterlearn.base.errors import InputError
 from iterlearn.base.fields import AnyCase, NonNegative, Positive
+from iterlearn.base.overrides import withdraw_claims
 from iterlearn.base.registry import Kind, Registry
 
 
@@ -28,11 +29,33 @@ class Situation(NamedTuple):
 
 
 class Policy(ABC):
-    """Returns choice probabilities and never draws, so theory can use it as it is."""
+    """Turns a posterior into the chance of choosing each grammar.
+
+    It never draws, so theory can use it as it is. A function under `@iterlearn.policy` is the
+    short way to write one.
+    """
+
+    _plugin: Kind | None = None  # set for a user's class, whose answers are checked
+
+    def __init_subclass__(cls) -> None:
+        withdraw_claims(cls, Policy, ("sharpness", "varies", "quantile", "decisive"))
 
     @abstractmethod
     def choose(self, posterior: Any, situation: Situation) -> Belief:
-        """Works on any leading axes, and leaves its arguments unchanged."""
+        """The choice from `posterior`, for any leading axes. It leaves its arguments unchanged."""
+
+    def checked_choice(self, posterior: Belief, situation: Situation) -> Belief:
+        """`choose` as engines and theory call it."""
+        if self._plugin is None:
+            return self.choose(posterior, situation)
+        packed = checked(
+            self._plugin,
+            lambda given: self.choose(given["posterior"], situation),
+            {"posterior": posterior},
+            situation.language,
+            np.shape(posterior)[:-1],
+        )
+        return situation.language.unpack(packed)
 
     def check(self, language: Language) -> None:  # noqa: B027
         """Raise InputError if the policy makes no sense for the language."""
@@ -41,6 +64,16 @@ class Policy(ABC):
     def sharpness(self) -> float | None:
         """e, if the policy chooses in proportion to posterior^e. Theory has shortcuts for it."""
         return None
+
+    @property
+    def quantile(self) -> float | None:
+        """The level, if the policy takes that quantile of a normal posterior."""
+        return None
+
+    @property
+    def decisive(self) -> bool:
+        """Whether the policy takes a single grammar from a continuous posterior."""
+        return False
 
     @property
     def varies(self) -> bool:
@@ -58,22 +91,31 @@ def _make(kind: Kind, keys: dict[str, Any]) -> Policy:
     if not isinstance(made, Policy):
         raise InputError(f"the {kind} is a class, so it must subclass iterlearn.agents.Policy.")
     if not kind.wants and not kind.built_in:
-        unchecked = made.choose
-
-        def choose(posterior: Any, situation: Situation) -> Belief:
-            language, given = situation.language, {"posterior": posterior}
-            learners = np.shape(posterior)[:-1]
-            return language.unpack(
-                checked(
-                    kind, lambda x: unchecked(x["posterior"], situation), given, language, learners
-                )
-            )
-
-        vars(made)["choose"] = choose
+        object.__setattr__(made, "_plugin", kind)  # the class may be frozen
     return made
 
 
-policy: Registry[Policy] = Registry("policy", _make, Situation._fields, positional=True)
+policy: Registry[Policy] = Registry(
+    "policy",
+    _make,
+    Situation._fields,
+    positional=True,
+    doc="""Register a function from a posterior to the chance of choosing each grammar.
+
+    It gets `prior`, `lesson`, `generation` or `language` by naming them. Its other parameters
+    become scenario keys. A subclass of `iterlearn.agents.Policy` will do as well.
+
+    Args:
+        name: Its `kind` in scenarios. By default, its own name in lower case.
+        batched: Whether it takes a row for each learner, which is far quicker.
+
+    Example:
+        >>> @iterlearn.policy
+        ... def sharpen(posterior, by=2.0):
+        ...     return posterior**by / sum(posterior**by)
+        >>> iterlearn.testing.check_policy(sharpen)
+    """,
+)
 
 
 @dataclass
@@ -84,7 +126,7 @@ class _FunctionPolicy(Policy):
         return self.call.belief(posterior, situation._asdict())
 
     def check(self, language: Language) -> None:
-        if isinstance(language, Discrete) and not isinstance(language, Listed):
+        if language.offers(Discrete) and not language.offers(Listed):
             raise InputError("needs a posterior over listed grammars. Use at most 8 bits.")
 
     @property
@@ -121,6 +163,10 @@ class Map(Policy):
     def sharpness(self) -> float:
         return math.inf
 
+    @property
+    def decisive(self) -> bool:
+        return True
+
 
 def best(weights: Array) -> Array:
     """Equal shares for the largest weights, which rounding may have told apart."""
@@ -130,7 +176,11 @@ def best(weights: Array) -> Array:
 @policy
 @dataclass
 class Power(Policy):
-    """Chooses in proportion to posterior^exponent: sampling at 1, and MAP at infinity."""
+    """Chooses in proportion to posterior^exponent: sampling at 1, and MAP at infinity.
+
+    Args:
+        exponent: From 0.05 up.
+    """
 
     # Below 0.05, posteriors that underflowed to 0 would deserve a visible share.
     exponent: Annotated[float, Field(ge=0.05)]
@@ -152,9 +202,12 @@ class Power(Policy):
 class Utility(Policy):
     """Maximises expected utility, and splits ties evenly.
 
-    Over listed grammars, `matrix[chosen][true]` is the utility, and `cost` is charged for each
-    proclitic that a CIP speaker would say. Over numbers, `loss` is "squared", or "linear" with
-    slopes for falling `under` and `over` the truth.
+    Args:
+        matrix: Over listed grammars, the utility by chosen and then true grammar.
+        cost: For clitics, a charge for each proclitic that a CIP speaker would say.
+        loss: Over numbers, "squared" or "linear".
+        under: The slope of a linear loss for falling below the truth.
+        over: Its slope for rising above it.
     """
 
     matrix: Any = None
@@ -164,9 +217,9 @@ class Utility(Policy):
     over: Positive | None = None
 
     def check(self, language: Language) -> None:
-        if isinstance(language, Listed):
-            self._check_matrix(language)
-        elif isinstance(language, Discrete):
+        if listed := language.offers(Listed):
+            self._check_matrix(listed)
+        elif language.offers(Discrete):
             raise InputError("utility needs listed grammars. Use at most 8 bits, or map.")
         elif self.matrix is not None or self.cost:
             key = "cost" if self.cost else "matrix"
@@ -188,7 +241,7 @@ class Utility(Policy):
         if matrix.shape != (language.size,) * 2 or np.abs(matrix).max() > 1e50:
             size = language.size
             raise InputError(f"needs {size} rows of {size} numbers, each under 10^50.", "matrix")
-        if self.cost and language.effort_of_speech(np.ones(2)) is None:
+        if self.cost and language.costly_speech(np.ones(2)) is None:
             raise InputError("is only for the clitics language. Remove it.", "cost")
         # Regrets are never negative, so their sums do not cancel and ratios can judge ties.
         self._regret = (matrix.max(axis=0) - matrix).T
@@ -202,6 +255,14 @@ class Utility(Policy):
         return under / (under + over)
 
     @property
+    def quantile(self) -> float:
+        return self.level or 0.5
+
+    @property
+    def decisive(self) -> bool:
+        return True
+
+    @property
     def varies(self) -> bool:
         return False
 
@@ -209,10 +270,10 @@ class Utility(Policy):
         if isinstance(posterior, Distribution):
             level = self.level
             return posterior.point(posterior.mean if level is None else posterior.quantile(level))
-        language: Any = situation.language
         if not hasattr(self, "_regret"):
-            self.check(language)
+            self.check(situation.language)
         regret = posterior.dot(self._regret)
-        if self.cost:
-            regret = regret + self.cost * language.effort_of_speech(situation.lesson)
+        if self.cost and situation.lesson is not None:
+            costly = situation.language.offering(Listed).costly_speech(situation.lesson)
+            regret = regret + self.cost * np.asarray(costly)
         return normalised(regret <= fold(np.minimum, regret) * (1 + TIE))

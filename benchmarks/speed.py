@@ -18,6 +18,8 @@ from typing import Any
 import numpy as np
 
 import iterlearn
+from iterlearn.scenario.build import build
+from iterlearn.scenario.data import keys_of
 
 
 def workload(path: str | None) -> iterlearn.Scenario:
@@ -39,8 +41,8 @@ def plain_mesa(path: str | None) -> dict[str, float]:
     """The workload on 5,000 seats, as a careful user would write it without iterlearn."""
     import mesa
 
-    world = workload(path).set({"network.size": 5000})._world
-    table, items = np.array(world.language.table), int(world.items[1])  # type: ignore[attr-defined]
+    spec = build(workload(path).set({"network.size": 5000})).spec
+    table, items = np.array(spec.language.table), int(spec.items[1])  # type: ignore[attr-defined]
     logs, log_prior = np.log(table), np.log(np.full(len(table), 1 / len(table)))
 
     class Speaker(mesa.Agent):
@@ -58,22 +60,22 @@ def plain_mesa(path: str | None) -> dict[str, float]:
             self.held = self.upcoming
 
     model = mesa.Model(rng=1)
-    speakers = [Speaker(model) for _ in range(world.seats)]
-    for speaker, circle in zip(speakers, world.network.arcs.tolil().rows, strict=True):
+    speakers = [Speaker(model) for _ in range(spec.seats)]
+    for speaker, circle in zip(speakers, spec.opening.network.arcs.tolil().rows, strict=True):
         speaker.circle = [speakers[seat] for seat in circle]
     started, generations = perf_counter(), 20
     for _ in range(generations):
         model.agents.do("listen")
         model.agents.do("mature")
         np.bincount(model.agents.get("held"))
-    return {"setup": 0, "seconds": perf_counter() - started, "lessons": world.seats * generations}
+    return {"setup": 0, "seconds": perf_counter() - started, "lessons": spec.seats * generations}
 
 
 def ours(
     path: str | None, changes: dict[str, Any], threads: int | None, times: int = 1
 ) -> dict[str, float]:
     scenario = workload(path).set({"engine": "array", "record.learners": False} | changes)
-    size = 20_000 if scenario._keys.engine == "array" else 5  # enough to load the kernels
+    size = 20_000 if keys_of(scenario).engine == "array" else 5  # enough to load the kernels
     warm = {"network": {"kind": "complete", "size": size}, "generations": 10, "replicates": 1}
     iterlearn.run(scenario.set(warm))
     timings = [iterlearn.run(scenario, threads=threads).info["timing"] for _ in range(times)]

@@ -1,132 +1,181 @@
-"""The Mesa engine: one replicate, with an explicit agent in every seat."""
+"""The Mesa model: one replicate, with an explicit agent in every seat."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING
 
 import mesa
+import networkx as nx
 import numpy as np
 
-from iterlearn.agents.languages.base import Language
-from iterlearn.agents.learner import Learner
-from iterlearn.base import limits
+from iterlearn.agents.learner import Learner, Teacher
+from iterlearn.agents.store import Store
 from iterlearn.base.arrays import Array
-from iterlearn.models.history import History, span
-from iterlearn.models.world import Stream, World, generator
+from iterlearn.base.errors import InputError
+from iterlearn.models import wiring
+from iterlearn.models.phases.replace import replace
+from iterlearn.models.school import school_for
+from iterlearn.models.simulation import Simulation
+from iterlearn.models.spec import Spec
+from iterlearn.models.streams import Stream, seeds
 
-
-class Teacher(NamedTuple):
-    generation: int
-    seat: str
-    items: int
-
-
-class HasWorld(Protocol):
-    @property
-    def _world(self) -> World: ...
+if TYPE_CHECKING:
+    from iterlearn.scenario.data import ScenarioLike
 
 
 class Population(mesa.Model):  # type: ignore[misc]
     """A scenario as a Mesa model. It draws what that replicate of `iterlearn.run` draws.
 
-    Between steps you may read the agents, or change their `grammar`, `choice` and `rate`.
+    Between steps you may read and change the agents, and the arrows of `graph`.
+
+    Args:
+        scenario: A `Scenario`, a dict, a TOML path or the name of an example.
+        replicate: Which of the scenario's replicates this is.
+        learner: The class of its agents: `Learner`, or a subclass.
+
+    Attributes:
+        learners: The agents, in the order of their seats.
+        language: As the present generation hears it.
+        running: Whether there is another generation to go.
+
+    Example:
+        >>> model = Population("chain")
+        >>> while model.running:
+        ...     model.step()
+        >>> model.generation, model.measures["total_items"]
+        (25, 75.0)
     """
 
     def __init__(
-        self, scenario: HasWorld | World, replicate: int = 0, learner: type[Learner] = Learner
+        self, scenario: "ScenarioLike | Spec", replicate: int = 0, learner: type[Learner] = Learner
     ) -> None:
-        # Mesa's versions disagree on how to seed, so it gets a placeholder and then our stream.
+        if not isinstance(scenario, Spec):
+            from iterlearn.scenario.build import for_agents  # the one import that points up
+
+            scenario = for_agents(scenario)
+        self._seeds = seeds(scenario.seed, Stream.REPLICATE, replicate)
+        # Mesa's versions disagree on how to seed, so it gets a placeholder and then our streams.
         super().__init__(rng=0)
-        self.world = world = scenario if isinstance(scenario, World) else scenario._world
-        limits.within(world.seats, limits.AGENTS, "agents", 'Use engine = "array".')
-        self.rng = generator(world.seed, Stream.REPLICATE, replicate)
-        self.history = History(world, range(replicate, replicate + 1), self.rng, keep=True)
-        self.language: Language = self.history.language
-        self.learners = [learner(self, label) for label in world.network.labels]
-        self._teachers: dict[str, list[Teacher]] = {}
-        self._credited = True
-        self._seat_founders()
+        self.reset_rng()
+        self.reset_randomizer()
+        self._mesa_step, self.step, self._failed = self.step, self._guarded_step, False  # type: ignore[method-assign]
+
+        kept = ("posterior", "choice")
+        self.simulation = Simulation(scenario, range(replicate, replicate + 1), self.rng, kept)
+        self.language = self.simulation.now.language
+        self.store = Store(self.simulation.state.fields, self.language)
+        self._network = self.simulation.now.network
+        self._graph: nx.Graph | None = None
+        self.school = school_for(learner, self.simulation, self)
+
+        self.learners = [learner(self, label) for label in self._network.labels]
+        self._welcome(self.simulation.state.everyone)
+        self.measure()
+
+    def step(self) -> None:
+        """One generation."""
+        self.begin()
+        self.replace()
+        self.teach()
+        self.adapt()
+        self.measure()
+
+    def begin(self) -> None:
+        """Take in any edits, and make elders of those who hold the seats."""
+        simulation = self.simulation
+        self.store.settle()
+        if self._graph is not None:
+            self._follow_graph(self._graph)
+        self.school.remember(self.learners)
+        simulation.begin()
+        self.language = simulation.now.language
+
+    def replace(self) -> None:
+        """New learners `arrive` in some or all of the seats."""
+        replace(self.simulation.state, self.simulation.spec, self.rng)
+        self._welcome(self.simulation.state.newcomers)
+
+    def teach(self) -> None:
+        """Every learner takes its `step`, in which a newcomer hears its lesson and learns."""
+        self.school.open()
+        for learner in self.learners:
+            learner.step()
+        self.school.close(self.learners)
+
+    def adapt(self) -> None:
+        """The scenario's later phases, such as shocks and alignment."""
+        simulation = self.simulation
+        for phase in simulation.spec.phases:
+            self.store.settle()
+            phase(simulation.state, simulation.spec, self.rng)
+
+    def measure(self) -> None:
+        """Enter the generation in the logbook."""
+        self.store.settle()
+        self.simulation.measure()
+        self.running = not self.simulation.finished
 
     @property
     def generation(self) -> int:
-        return self.history.generation
+        """0 for the founders, and then the number of steps taken."""
+        return self.simulation.state.generation
 
     @property
     def measures(self) -> dict[str, float]:
         """This generation's measures, under their names in `summary.csv`."""
-        return {name: float(np.ravel(value)[0]) for name, value in self.history.measures.items()}
+        names, values = self.simulation.logbook.read()
+        return dict(zip(names, values[0, -1].tolist(), strict=True))
 
-    def step(self) -> None:
-        """One generation: elders speak, newcomers learn, and adults adapt their rates."""
-        self._gather("grammar", "choice", "rate")
-        self.history.open()
-        self.language = self.history.language
-        for rows in self.history.chunks:
-            self._teach(rows)
-        self._gather("grammar", "choice", "rate", *["posterior"] * self.language.measures_posterior)
-        if self.history.close():
-            self._scatter("grammar", "rate")
-        self._credited = False
-        if self.world.turnover < 1:
-            self._credit()  # those who stay on must remember their teachers
-        self.running = self.generation < self.world.generations
+    @property
+    def graph(self) -> nx.Graph:
+        """A NetworkX DiGraph of the seats, with weighted arrows from teacher to learner.
+
+        An edit to its arrows holds from the next step, and so does assigning another graph.
+        """
+        if self._graph is None:
+            self._graph = self._network.to_graph()
+        return self._graph
+
+    @graph.setter
+    def graph(self, graph: nx.Graph) -> None:
+        self._graph = graph
 
     def teachers_of(self, seat: str) -> list[Teacher]:
-        if not self._credited:
-            self._credit()
-        return self._teachers.get(seat, [])
+        """Whom the holder of a `seat` heard."""
+        return self.learners[self.row_of(seat)].teachers
 
-    def snapshot(self) -> History:
-        """The history with the agents' posteriors in it, ready to be recorded."""
-        self._gather("posterior")
-        return self.history
+    def row_of(self, seat: str) -> int:
+        """The place of a `seat` among `learners`."""
+        return self._network.seat(seat)
 
     def release(self) -> None:
         """Let the model be freed. Mesa 3.3 keeps every model in a table of agent ids."""
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
 
-    def _seat_founders(self) -> None:
-        cohort, language = self.history.cohort, self.language
-        assert cohort.posterior is not None
-        for row, learner in enumerate(self.learners):
-            learner.arrive(self.world.types[cohort.type[row]], 0)
-            learner.lesson = learner.rate = None
-            learner.posterior = language.unpack(cohort.posterior[row].copy())
-            learner.choice = (
-                language.point(cohort.grammar[row])
-                if cohort.choice is None
-                else language.unpack(cohort.choice[row].copy())
-            )
-        self._scatter("grammar", "rate")
+    def reset_rng(self, rng: np.random.Generator | int | None = None) -> None:
+        """Start `self.rng` again: from the seed and the replicate, or else from `rng`."""
+        self.rng = np.random.default_rng(self._seeds if rng is None else rng)
 
-    def _teach(self, rows: Array) -> None:
-        if (taught := self.history.teach(rows, self.rng)) is None:
-            return
-        (lessons, types), generation, kinds = taught, self.generation, self.world.types
-        self.history.lessons.append(lessons)
-        newcomers = [self.learners[row] for row in lessons.rows.tolist()]
-        for learner, kind, lesson in zip(newcomers, types.tolist(), lessons.heard, strict=True):
-            learner.arrive(kinds[kind], generation)
-            learner.learn(lesson)
-        if self.world.may_fail:
-            failed = [self.language.unexplained(x.prior, x.lesson, x.posterior) for x in newcomers]
-            self.history.cohort.fill(span(lessons.rows), unexplained=failed)
+    def reset_randomizer(self, seed: int | None = None) -> None:
+        """Start `self.random` again: from the seed and the replicate, or else from `seed`."""
+        unused = self._seeds.generate_state(5, np.uint64)[-1]  # `rng` takes the first four
+        self.random.seed(int(unused) if seed is None else seed)
 
-    def _gather(self, *names: str) -> None:
-        for name in names:
-            if (array := getattr(self.history.cohort, name)) is not None:
-                values = [getattr(learner, name) for learner in self.learners]
-                array[:] = [v.packed for v in values] if hasattr(values[0], "packed") else values
+    def _guarded_step(self) -> None:
+        # After an exception, Mesa 3.5 would let every later step do nothing, in silence.
+        if self._failed:
+            raise InputError("an earlier step of this model failed halfway. Make a new model.")
+        self.simulation.check_unfinished()
+        self._failed = True
+        self._mesa_step()
+        self._failed = False
 
-    def _scatter(self, *names: str) -> None:
-        for name in names:
-            if (array := getattr(self.history.cohort, name)) is not None:
-                values: Any = array.tolist() if array.ndim == 1 else array.copy()
-                for learner, value in zip(self.learners, values, strict=True):
-                    setattr(learner, name, value)
+    def _follow_graph(self, graph: nx.Graph) -> None:
+        network = wiring.read_back(graph, self._network)
+        if network is not self._network:
+            self.simulation.spec = self.simulation.spec.rewired(network, self.generation)
+            self._network = network
 
-    def _credit(self) -> None:
-        labels, heard = self.world.network.labels, dict[str, list[Teacher]]()
-        credits = self.history.credits(self.history.replicates[0])
-        for pupil, generation, seat, items in zip(*(c.tolist() for c in credits), strict=True):
-            heard.setdefault(labels[pupil], []).append(Teacher(generation, labels[seat], items))
-        self._teachers |= heard
-        self._credited = True
+    def _welcome(self, rows: Array) -> None:
+        types, generation = self.simulation.now.types, self.simulation.state.generation
+        drawn = self.store.fields["type"].tolist()
+        for row in rows.tolist():
+            self.learners[row].arrive(types[drawn[row]], generation)

@@ -1,127 +1,81 @@
-"""Runs a block of replicates on either engine, and returns plain arrays."""
+"""What both engines share: some replicates' state, and the start and end of a generation."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from time import perf_counter
-from typing import Any, NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 
-from iterlearn.agents.languages.base import Rated
-from iterlearn.base.arrays import Array
-from iterlearn.models.arrays import Crowd
-from iterlearn.models.history import History
-from iterlearn.models.world import World
+from iterlearn.base.arrays import Array, Rng
+from iterlearn.base.errors import InputError
+from iterlearn.models.logbook import Logbook
+from iterlearn.models.phases.found import found
+from iterlearn.models.spec import Spec
+from iterlearn.models.state import State
+from iterlearn.models.streams import Stream, generator
+from iterlearn.models.transmission import Credits, Lessons
+
+_CHUNK_CELLS = 400_000  # smaller chunks queue for the GIL, and larger ones leave the cache
 
 
-class Recording(NamedTuple):
-    """The learners of the first `replicates` are recorded, and perhaps their lessons."""
-
-    replicates: int = 0
-    lessons: bool = False
+def chunk_size(spec: Spec) -> int:
+    """How many lessons are drawn at once. It depends on the scenario alone."""
+    return max(_CHUNK_CELLS // max(spec.effort, 16), 1)
 
 
-@dataclass
-class Block:
-    """`values` is indexed by replicate, generation and measure."""
+class Simulation:
+    """An engine calls `begin`, runs the phases on `state`, and calls `measure`.
 
-    names: list[str]
-    values: Array
-    learners: dict[str, Array] = field(default_factory=dict)
-    lessons: dict[str, Array] = field(default_factory=dict)
-    seconds: float = 0.0
-    taught: int = 0
+    `kept` names the fields that the engine wants besides those that the spec needs.
+    """
 
+    def __init__(self, spec: Spec, replicates: range, rng: Rng, kept: Iterable[str] = ()) -> None:
+        self.spec, self.replicates = spec, replicates
+        self.state: State = found(spec, len(replicates), rng, kept)
+        self.now = spec.at(0)
+        self.logbook = Logbook(spec, len(replicates))
 
-def simulate(
-    world: World,
-    replicates: range,
-    engine: str,
-    recording: Recording,
-    threads: int = 1,
-    learner: Any = None,
-    progress: Callable[[int], None] | None = None,
-) -> Block:
-    """`progress` is told each time that some replicates finish a generation."""
-    if engine != "array":
-        from iterlearn.agents.learner import Learner
-        from iterlearn.models.population import Population
-    started = perf_counter()
-    groups = [replicates] if engine == "array" else [range(r, r + 1) for r in replicates]
-    block: Block | None = None
-    learners: list[dict[str, Array]] = []
-    lessons: list[dict[str, Array]] = []
-    with ThreadPoolExecutor(threads) as pool:
-        for group in groups:
-            recorded = range(group.start, min(group.stop, recording.replicates))
-            if engine == "array":
-                model: Any = Crowd(world, group, bool(recorded), pool if threads > 1 else None)
-            else:
-                model = Population(world, group.start, learner or Learner)
-            history = model.history
-            if block is None:
-                # Column-major, so that each generation's measures are written in one sweep.
-                shape = (len(replicates), world.generations + 1, len(history.measures))
-                block = Block(list(history.measures), np.empty(shape, order="F"))
-            values = block.values[group.start - replicates.start :][: len(group)]
-            try:
-                for generation in range(world.generations + 1):
-                    if generation:
-                        model.step()
-                        stayed = world.turnover < 1 and (history.cohort.born < generation).sum()
-                        block.taught += len(group) * world.seats - int(stayed)
-                    for column, value in enumerate(history.measures.values()):
-                        values[:, generation, column] = value
-                    for replicate in recorded:
-                        learners.append(_learners(model.snapshot(), replicate))
-                        if generation and recording.lessons:
-                            lessons.append(_lessons(history, replicate))
-                    if progress and generation:
-                        progress(len(group))
-            finally:
-                model.release()
-    assert block is not None
-    block.learners, block.lessons = _joined(learners), _joined(lessons)
-    block.seconds = perf_counter() - started
-    return block
+    @property
+    def finished(self) -> bool:
+        return self.state.generation == self.spec.generations
 
+    def check_unfinished(self) -> None:
+        if self.finished:
+            raise InputError(
+                f"the scenario ends at generation {self.state.generation}. Raise `generations`."
+            )
 
-def _learners(history: History, replicate: int) -> dict[str, Array]:
-    world, language = history.world, history.language
-    first = history.replicates.index(replicate) * world.seats
-    cohort = history.cohort.map(lambda array: array[first : first + world.seats].copy())
-    assert cohort.posterior is not None
-    columns = {
-        "replicate": np.full(world.seats, replicate, dtype=np.int32),
-        "generation": np.full(world.seats, history.generation, dtype=np.int32),
-        "seat": np.arange(world.seats, dtype=np.int32),
-        "born": cohort.born,
-        "type": cohort.type,
-        "grammar": cohort.grammar,
-        "posterior": language.summarise(language.unpack(cohort.posterior)),
-    }
-    if isinstance(language, Rated):
-        columns["rate"] = language.marked_rate(cohort.voices(world))
-        # The counts let a plot rebuild a posterior that the summary above only outlines.
-        columns["marked"] = np.full(world.seats, -1.0)
-        for lessons in history.lessons:
-            own = (lessons.rows >= first) & (lessons.rows < first + world.seats)
-            columns["marked"][lessons.rows[own] - first] = lessons.heard[own, 1]
-    return columns
+    def begin(self) -> None:
+        """Start a generation. Those who hold the seats become its elders."""
+        self.check_unfinished()
+        state = self.state
+        state.generation += 1
+        state.past.remember(state.fields)
+        state.lessons = []
+        self.now = self.spec.at(state.generation)
 
+    def measure(self) -> None:
+        self.logbook.note(self.state, self.now)
 
-def _lessons(history: History, replicate: int) -> dict[str, Array]:
-    credits = history.credits(replicate)
-    return {
-        "replicate": np.full(len(credits.pupil), replicate, dtype=np.int32),
-        "generation": np.full(len(credits.pupil), history.generation, dtype=np.int32),
-        "seat": credits.pupil.astype(np.int32),
-        "teacher_generation": credits.generation.astype(np.int32),
-        "teacher_seat": credits.seat.astype(np.int32),
-        "items": credits.items.astype(np.int64),
-    }
+    def lessons(self, replicate: int) -> list[Lessons]:
+        """What one replicate's newcomers heard."""
+        index, seats = self.replicates.index(replicate), self.spec.seats
+        own = (part.among(lambda rows: rows // seats == index) for part in self.state.lessons)
+        return [part for part in own if len(part.rows)]
 
+    def heard(self, replicate: int) -> Array | None:
+        """The same by seat, with NaN where a seat heard nothing. None if it is not numbers."""
+        parts, seats = self.lessons(replicate), self.spec.seats
+        if not parts or parts[0].heard.dtype == object:
+            return None
+        heard = np.full((seats, *parts[0].heard.shape[1:]), np.nan)
+        for part in parts:
+            heard[part.rows % seats] = part.heard
+        return heard
 
-def _joined(parts: list[dict[str, Array]]) -> dict[str, Array]:
-    return {name: np.concatenate([part[name] for part in parts]) for name in (parts or [{}])[0]}
+    def credits(self, replicate: int) -> Credits:
+        """Who taught one replicate's newcomers. Asking never changes the history itself."""
+        state, sources = self.state, []
+        rng = generator(self.spec.seed, Stream.CREDIT, replicate, state.generation)
+        for part in self.lessons(replicate):
+            assert state.sitting is not None
+            sources += self.now.teaching.sources(state.sitting, part, rng)
+        return state.past.credits(sources)

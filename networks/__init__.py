@@ -1,6 +1,7 @@
 """Who may teach whom. Importing this registers the built-in topologies."""
 
-from iterlearn.networks import files, topologies  # noqa: F401
+from iterlearn.networks import topologies  # noqa: F401
+from iterlearn.networks.files import read  # noqa: F401
 from iterlearn.networks.network import Network
 
 __all__ = ["Network"]

@@ -17,7 +17,15 @@ from iterlearn.base.errors import InputError, at, brief, suggestion
 
 @dataclass(eq=False)
 class Network:
-    """`arcs[learner, teacher]` is a weight. With no arcs stored, every seat teaches every seat."""
+    """Who may teach whom. A topology may return one in place of a NetworkX graph.
+
+    Args:
+        size: The number of seats.
+        arcs: A sparse matrix of weights by learner and teacher. With None, all teach all.
+        names: The seats' labels. With None they are numbered from 0.
+        attributes: By name, a value for each seat, as text.
+        hopped: Whether every earlier generation teaches.
+    """
 
     size: int
     arcs: Any = None
@@ -110,7 +118,7 @@ class Network:
                     chosen &= self._having(name, value if isinstance(value, list) else [value])
             return np.flatnonzero(chosen)
         labels = wanted if isinstance(wanted, list) else [wanted]
-        return np.unique(np.array([self._seat(as_label(label)) for label in labels], dtype=int))
+        return np.unique(np.array([self.seat(as_label(label)) for label in labels], dtype=int))
 
     def _having(self, name: str, values: list[Any]) -> Array:
         known = {key.casefold(): key for key in self.attributes} | {k: k for k in self.attributes}
@@ -124,7 +132,8 @@ class Network:
                 raise InputError(f"no seat has the value {brief(value)}. {cure}")
         return np.isin(column, wanted)
 
-    def _seat(self, label: str) -> int:
+    def seat(self, label: str) -> int:
+        """The number of the seat with that `label`."""
         if self.names is None:
             if label.isdecimal() and len(label) < 12 and int(label) < self.size:
                 return int(label)

@@ -10,7 +10,7 @@ from iterlearn.base.arrays import Array, Rng
 from iterlearn.networks.network import Network
 
 
-class Shares(NamedTuple):
+class Portions(NamedTuple):
     """Parts of lessons: `items` of the lesson of `pupil` come from `seat`, `age` steps ago."""
 
     pupil: Array
@@ -19,7 +19,7 @@ class Shares(NamedTuple):
     items: Array
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Teachers:
     """With chance `parent`, a teacher is the previous occupant of one's own seat.
 
@@ -35,8 +35,22 @@ class Teachers:
     @property
     def most(self) -> int:
         """An upper bound on the number of teachers that one learner can hear."""
-        own = self.parent > 0 and self.network.arcs is not None
+        own = 1 if self.parent and self.network.arcs is not None else 0
         return self.network.most_teachers * self.depth + own
+
+    def chances(self, seat: int, ages: int) -> tuple[Array, Array]:
+        """The seats that may teach `seat`, and the chance of each holder, by age and then seat."""
+        if self.network.arcs is None:
+            seats, chances = np.arange(self.network.size), np.ones(self.network.size)
+        else:
+            matrix = self.network.chances
+            row = slice(*matrix.indptr[seat : seat + 2])
+            seats, chances = matrix.indices[row], matrix.data[row]
+        if self.parent and seat not in seats:
+            seats, chances = np.append(seats, seat), np.append(chances, 0)
+        by_age = np.tile(chances * (1 - self.parent) / (ages * chances.sum()), (ages, 1))
+        by_age[0, seats == seat] += self.parent
+        return seats, by_age
 
     def draw(self, seats: Array, ages: int, rng: Rng) -> tuple[Array, Array]:
         """One teacher's age and seat for each learner, when `ages` generations can be heard."""
@@ -80,7 +94,7 @@ class Teachers:
 
     def split(
         self, seats: Array, items: Array, ages: int, rng: Rng, appeal: Array | None = None
-    ) -> Shares:
+    ) -> Portions:
         """Share out lessons with a fresh teacher for each item. A teacher may appear twice.
 
         `appeal[age, seat]` multiplies a teacher's chance. The cost grows with the number of
@@ -88,11 +102,11 @@ class Teachers:
         """
         network, pupils = self.network, np.arange(len(seats))
         if self.cohort and ages > 1:
-            shares = self.split(seats, items, 1, rng)
-            return shares._replace(age=rng.integers(ages, size=len(seats))[shares.pupil])
+            portions = self.split(seats, items, 1, rng)
+            return portions._replace(age=rng.integers(ages, size=len(seats))[portions.pupil])
         if appeal is None and items.max() <= min(self.most, 64):
             pupil = np.repeat(pupils, items)
-            return Shares(pupil, *self.draw(seats[pupil], ages, rng), np.ones_like(pupil))
+            return Portions(pupil, *self.draw(seats[pupil], ages, rng), np.ones_like(pupil))
         recent = None if appeal is None else appeal.mean(axis=0)
         chance: float | Array = self.parent
         if self.parent and appeal is not None and recent is not None:
@@ -116,10 +130,10 @@ class Teachers:
             seat = chances.indices[place].astype(int)
         sums = None if appeal is None else _running_sums(appeal.T.ravel())
         part, place, counts = _share(seat * ages, (seat + 1) * ages, counts, sums, rng)
-        others = Shares(pupil[part], place % ages, seat[part], counts)
-        parents = Shares(pupils, np.zeros_like(pupils), seats, from_parent)
+        others = Portions(pupil[part], place % ages, seat[part], counts)
+        parents = Portions(pupils, np.zeros_like(pupils), seats, from_parent)
         pairs = zip(others, parents, strict=True)
-        return Shares(*(np.concatenate([a, b[from_parent > 0]]) for a, b in pairs))
+        return Portions(*(np.concatenate([a, b[from_parent > 0]]) for a, b in pairs))
 
 
 def _running_sums(weights: Array) -> Array:

@@ -40,7 +40,26 @@ def _build(kind: Kind, keys: dict[str, Any], seed: int) -> Network:
     return made
 
 
-topology: Registry[Callable[[int], Network]] = Registry("topology", _make, ("seed", "rng"))
+topology: Registry[Callable[[int], Network]] = Registry(
+    "topology",
+    _make,
+    ("seed", "rng"),
+    doc="""Register a function that returns a NetworkX graph, with arrows from teacher to learner.
+
+    If it is random, it gets `seed` or `rng` by naming them. Its other parameters become keys of
+    `[network]`.
+
+    Args:
+        name: Its `kind` in scenarios. By default, its own name in lower case.
+
+    Example:
+        >>> import networkx as nx
+        >>> @iterlearn.topology
+        ... def wheel(size=6):
+        ...     return nx.wheel_graph(size)
+        >>> iterlearn.testing.check_topology(wheel)
+    """,
+)
 
 
 def _check_size(size: int, edges: float) -> None:
@@ -190,7 +209,7 @@ def listed(
     return Network.from_edges(list(index), teachers, learners, weights, directed, attributes or {})
 
 
-def graph_spec(graph: Any) -> dict[str, Any]:
+def graph_keys(graph: Any) -> dict[str, Any]:
     """A NetworkX graph as scenario data, so that it is saved with the result."""
     limits.within(graph.number_of_edges(), limits.EDGES, "edges", "Use a sparser network.")
     label = dict(zip(graph, text_labels(graph), strict=True))

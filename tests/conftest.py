@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def own_registries():
     """Kinds that a test registers are gone after it."""
-    import iterlearn.scenario  # registers the built-in ones
+    import iterlearn.scenario.build  # registers the built-in ones
 
     registries = [
         getattr(iterlearn, n) for n in ("policy", "rule", "language", "topology", "schedule")

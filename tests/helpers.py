@@ -6,7 +6,10 @@ from pathlib import Path
 import numpy as np
 
 import iterlearn
-from iterlearn.models.simulation import Recording, simulate
+from iterlearn.models.engines.agents import MesaEngine
+from iterlearn.models.engines.arrays import ArrayEngine
+from iterlearn.models.engines.base import simulate
+from iterlearn.scenario.build import build
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -15,6 +18,7 @@ CW = json.loads((DATA / "chazelle_wang.json").read_text())
 LAI = json.loads((DATA / "lai.json").read_text())
 
 ERRORS = 4.75  # standard errors: a false alarm in about one comparison of 500,000
+ENGINES = {"mesa": MesaEngine(), "array": ArrayEngine()}
 TABLE = [[0.6, 0.3, 0.1], [0.3, 0.5, 0.2], [0.1, 0.2, 0.7]]
 
 
@@ -58,13 +62,13 @@ def predicted(given, measure, column="mean"):
 
 def simulated(given, engine="array", replicates=4000):
     """Each measure, by replicate and generation."""
-    block = simulate(given._world, range(replicates), engine, Recording())
+    block = simulate(build(given).spec, range(replicates), ENGINES[engine])
     return {name: block.values[..., i] for i, name in enumerate(block.names)}
 
 
 def assert_mean(sample, expected, name=""):
-    """The range stands in for the spread of outcomes too rare to have been seen."""
-    reach = max(np.ptp(sample), np.abs(sample - expected).max())
+    """The sample's range stands in for outcomes too rare to have been seen, or 1 if it is large."""
+    reach = np.ptp(sample) or (1 if len(sample) >= 100 else 0)
     error = sample.std(axis=0) / np.sqrt(len(sample)) + reach / len(sample)
     gap = np.abs(sample.mean(axis=0) - expected)
     assert (gap <= ERRORS * error + 1e-9).all(), f"{name}: {sample.mean(axis=0)} is not {expected}"

@@ -142,9 +142,12 @@ class Finite(Discrete):
     def is_enclitic(self, item):
         return self.table[1][item] > self.table[0][item]
 
+    def telling(self, lesson):
+        return [item for item in lesson if not math.isclose(*(row[item] for row in self.table))]
+
     def briscoe(self, keys, lesson):
         num, den = keys["start"]
-        for item in lesson:
+        for item in self.telling(lesson):
             if self.is_enclitic(item) and (keys["update"] == "count" or 2 * num > den):
                 num += 1
             den += 1
@@ -152,7 +155,7 @@ class Finite(Discrete):
 
     def pearl(self, keys, lesson):
         weight, memory, step = keys["weight"], keys["memory"], keys["step"]
-        for item in lesson:
+        for item in self.telling(lesson):
             weight = (memory * weight + step * self.is_enclitic(item)) / (memory + step)
         return weight
 
@@ -315,7 +318,7 @@ def read_network(network):
     return labels, sources
 
 
-class World:
+class Spec:
     def __init__(self, scenario, rng):
         kinds = {"clitics": Clitics, "frequency": Frequency}
         kinds |= {"gaussian": Gaussian, "regression": Regression}
@@ -392,7 +395,7 @@ class World:
 
 def simulate(scenario, seed):
     """Run a parsed scenario. Each measure is an array of shape (replicates, generations + 1)."""
-    world = World(scenario, random.Random(int(seed)))
+    world = Spec(scenario, random.Random(int(seed)))
     replicates = range(scenario.get("replicates", 1))
     runs = [list(world.replicate(scenario["generations"])) for _ in replicates]
     return {name: np.array([[m[name] for m in run] for run in runs], float) for name in runs[0][0]}

@@ -1,11 +1,1 @@
-"""What can be learned. Importing this package registers the built-in languages."""
-
-from iterlearn.agents.languages import (  # noqa: F401
-    clitics,
-    finite,
-    frequency,
-    gaussian,
-    portuguese,
-    rafferty,
-    regression,
-)
+"""What can be learned. A language is one file here, and one import in `agents/__init__.py`."""

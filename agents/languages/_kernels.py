@@ -5,55 +5,50 @@ as an argument, so results do not depend on how many threads there are. Inside t
 the last axis, which lets the compiler vectorise the loops.
 """
 
-import copy
-from typing import Any
+from collections.abc import Callable
+from typing import TypeVar, cast
 
 import numba
 import numpy as np
 
-from iterlearn.agents.languages.base import Adults
-from iterlearn.agents.languages.finite import Finite
 from iterlearn.base.arrays import Array, Rng
 
-_kernel: Any = numba.njit(cache=True, nogil=True, error_model="numpy")
+_F = TypeVar("_F", bound=Callable[..., object])
 _ITEMS_PER_SENTENCE = 25  # past this, one binomial a sentence beats one draw an item
 
 
-def accelerated(plain: Finite) -> Finite:
-    """A copy of the language that speaks, infers and draws through the kernels."""
-    steps = ("speak", "speech", "hear", "posterior", "draw")
-    if any(getattr(type(plain), step) is not getattr(Finite, step) for step in steps):
-        return plain  # a subclass with science of its own
-    fast = copy.copy(plain)
-    cut, alias = _alias_tables(plain.table)
-    logs, gaps = np.ascontiguousarray(plain._logs.T), (~plain.parses).astype(float)
+def _kernel(function: _F) -> _F:
+    try:
+        compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    except RuntimeError:  # no folder can be written, so each process compiles for itself
+        compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    return cast(_F, compiled)
 
-    def speak(adults: Adults, items: int | Array, rng: Rng) -> Array:
-        if (
-            adults.choice is not None
-            or not isinstance(items, int)
-            or items > _ITEMS_PER_SENTENCE * len(plain.sentences)
-        ):
-            return plain.speak(adults, items, rng)
+
+class Kernels:
+    """Speaking, inferring and drawing for one table, with a row for each learner."""
+
+    def __init__(self, table: Array, logs: Array) -> None:
+        self._cut, self._alias = _alias_tables(table)
+        self._logs, self._gaps = np.ascontiguousarray(logs.T), (table == 0).astype(float)
+
+    def suit(self, items: int | Array) -> bool:
+        return isinstance(items, int) and items <= _ITEMS_PER_SENTENCE * self._cut.shape[1]
+
+    def speak(self, grammar: Array, items: int, rng: Rng) -> Array:
         seed = rng.integers(2**64, dtype=np.uint64)
-        return _count(adults.grammar, cut, alias, items, seed).T  # type: ignore[no-any-return]
+        return _count(grammar, self._cut, self._alias, items, seed).T
 
-    def posterior(prior: Array, lesson: Array) -> Array:
-        if lesson.ndim != 2:
-            return plain.posterior(prior, lesson)
-        scores = _score(np.ascontiguousarray(lesson.T), logs, plain._log_prior(prior), gaps)
-        return _normalise(np.exp(scores, out=scores)).T  # type: ignore[no-any-return]
+    def posterior(self, log_prior: Array, lesson: Array) -> tuple[Array, float]:
+        """The posteriors, and the lowest of the learners' best log scores."""
+        scores, best = _score(np.ascontiguousarray(lesson.T), self._logs, log_prior, self._gaps)
+        return _normalise(np.exp(scores, out=scores)).T, float(best.min(initial=0))
 
-    def draw(choice: Array, rng: Rng) -> Array:
-        if choice.ndim != 2:
-            return plain.draw(choice, rng)
-        return np.asarray(_pick(np.ascontiguousarray(choice.T), rng.random(len(choice))))
-
-    vars(fast).update(speak=speak, posterior=posterior, draw=draw)
-    return fast
+    def draw(self, choice: Array, rng: Rng) -> Array:
+        return _pick(np.ascontiguousarray(choice.T), rng.random(len(choice)))
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@_kernel
 def _alias_tables(table: Array) -> tuple[Array, Array]:
     """Walker's tables: a position in a slot gives alias[…, 1] below its `cut`, else alias[…, 0]."""
     grammars, sentences = table.shape
@@ -74,7 +69,7 @@ def _alias_tables(table: Array) -> tuple[Array, Array]:
     return cut, alias
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@_kernel
 def _count(grammar: Array, cut: Array, alias: Array, items: int, seed: np.uint64) -> Array:
     sentences = cut.shape[1]
     counts = np.zeros((sentences, len(grammar)), np.int32)
@@ -102,7 +97,7 @@ def _count(grammar: Array, cut: Array, alias: Array, items: int, seed: np.uint64
     return counts
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@_kernel
 def _weigh(table: Array, lesson: Array) -> Array:
     """table @ lesson. BLAS would start threads of its own, which fight ours for the cores."""
     sums = np.zeros((len(table), lesson.shape[1]))
@@ -116,9 +111,9 @@ def _weigh(table: Array, lesson: Array) -> Array:
     return sums
 
 
-@_kernel  # type: ignore[untyped-decorator]
-def _score(lesson: Array, logs: Array, log_prior: Array, gaps: Array) -> Any:
-    """Log posteriors, with each learner's best at 0."""
+@_kernel
+def _score(lesson: Array, logs: Array, log_prior: Array, gaps: Array) -> tuple[Array, Array]:
+    """Log posteriors with each learner's best at 0, and what that best was."""
     scores, learners = _weigh(logs, lesson), lesson.shape[1]
     if gaps.any():
         missed, fewest = _weigh(gaps, lesson), np.full(learners, np.inf)
@@ -136,10 +131,10 @@ def _score(lesson: Array, logs: Array, log_prior: Array, gaps: Array) -> Any:
         row, start = scores[g], log_prior[g]
         for i in range(learners):
             row[i] = row[i] + start - best[i]
-    return scores
+    return scores, best
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@_kernel
 def _totals(weights: Array) -> Array:
     totals = np.zeros(weights.shape[1])
     for g in range(len(weights)):
@@ -148,7 +143,7 @@ def _totals(weights: Array) -> Array:
     return totals
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@_kernel
 def _normalise(weights: Array) -> Array:
     shares = 1 / _totals(weights)
     for g in range(len(weights)):
@@ -157,7 +152,7 @@ def _normalise(weights: Array) -> Array:
     return weights
 
 
-@_kernel  # type: ignore[untyped-decorator]
+@_kernel
 def _pick(weights: Array, uniform: Array) -> Array:
     targets = uniform * _totals(weights)
     running, picked = np.zeros(len(targets)), np.zeros(len(targets), np.int64)

@@ -1,93 +1,109 @@
 """What a language must provide. Every method takes arrays with any leading axes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Mapping
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from iterlearn.agents.beliefs import Belief, Distribution
-from iterlearn.base.arrays import Array, Rng, multinomial
+from iterlearn.agents.beliefs import Belief, Depiction, Distribution
+from iterlearn.agents.languages.adults import Adults, Founders
+from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
+from iterlearn.base.overrides import overridden
 from iterlearn.base.registry import Kind, Registry
 
-
-class Adults(NamedTuple):
-    """What speakers need in order to speak.
-
-    `choice` is the packed distribution that they choose grammars from. It is given only when
-    they choose anew for every item. `rate` is for languages whose speakers keep one.
-    """
-
-    grammar: Array
-    choice: Array | None = None
-    rate: Array | None = None
-
-    def take(self, index: Any) -> "Adults":
-        grammar, choice, rate = self
-        return Adults(
-            grammar[index],
-            None if choice is None else choice[index],
-            None if rate is None else rate[index],
-        )
-
-
-class Founders(NamedTuple):
-    """What a `[start]` table says: a belief to take a grammar from, and perhaps a rate."""
-
-    belief: Any
-    rate: float | None = None
+Capability = TypeVar("Capability", bound="Language")
 
 
 class Language(ABC):
     """The grammars, how each produces items, and how a belief is updated.
 
-    A lesson is an array of sufficient statistics. The lessons of two teachers add up.
+    A subclass sets `family` and writes five methods: `prior`, `founders`, `speak`, `posterior`
+    and `measures`. A lesson is an array of sufficient statistics, and the lessons of two teachers
+    add up. docs/extending.md has a whole example.
     """
 
     family: ClassVar[type[Distribution]]  # of the posterior, unless that is a plain vector
     founders_choose: ClassVar[bool] = False  # whether founders apply their policy to `[start]`
-    measures_posterior: ClassVar[bool] = False
+    measures_posterior: ClassVar[bool] = False  # whether a built-in `measures` reads it
     slowness: ClassVar[int] = 1  # of one posterior, in units of a vectorised arithmetic step
 
     @abstractmethod
     def prior(self, given: Any) -> Any:
-        """Check a learner type's `prior` key, which is None when the scenario gives none."""
+        """The prior for a learner type's `prior` key. `given` is None if the key is absent."""
 
     @abstractmethod
     def founders(self, start: Mapping[str, Any]) -> Founders:
-        """Check the keys of `[start]`."""
+        """The founders that `start`, the keys of `[start]`, describes."""
 
     @abstractmethod
     def speak(self, adults: Adults, items: int | Array, rng: Rng) -> Array:
-        """One lesson from each adult, at a cost that does not grow with `items`."""
+        """A lesson of `items` from each of the `adults`, drawn with `rng`."""
 
     @abstractmethod
-    def posterior(self, prior: Any, lesson: Array) -> Belief: ...
+    def posterior(self, prior: Any, lesson: Array) -> Belief:
+        """The belief of a learner with that `prior` after each `lesson`."""
 
     @abstractmethod
     def measures(self, adults: Adults, posterior: Any) -> dict[str, Array]:
-        """Each measure by replicate. The arguments' leading axes are replicates and seats."""
+        """Each measure by population. `adults` and `posterior` lead with population and seat."""
+
+    # What it keeps, and what it can do.
+
+    @property
+    def traits(self) -> tuple[str, ...]:
+        """The numbers that a speaker keeps besides its grammar, by name.
+
+        `founders` gives their first values and `learned_traits` a new learner's. They then
+        appear in `adults.traits`, and as attributes of each `Learner`.
+        """
+        return ("rate",) if "learned_rate" in self.overrides else ()
+
+    def learned_traits(self, lesson: Array) -> Mapping[str, Array]:
+        """Each trait of the learners who heard `lesson`."""
+        rate = self.learned_rate(lesson)
+        return {} if rate is None else {"rate": rate}
+
+    def learned_rate(self, lesson: Array) -> Array | None:
+        """Override this in place of the last two, if the only trait is a `rate`."""
+        return None
+
+    def offers(self, capability: type[Capability]) -> Capability | None:
+        """The language as one of the interfaces in `capabilities.py`, or None."""
+        return self if isinstance(self, capability) else None
+
+    def offering(self, capability: type[Capability]) -> Capability:
+        """As `offers`, for code that has made sure of the `capability` beforehand."""
+        offered = self.offers(capability)
+        if offered is None:
+            raise TypeError(f"{type(self).__name__} is not {capability.__name__}")
+        return offered
+
+    @property
+    def overrides(self) -> frozenset[str]:
+        """The methods that a plug-in has replaced. Shortcuts and theory must not skip them."""
+        patched = [name for name, value in vars(self).items() if callable(value)]
+        return overridden(self.__class__).union(n for n in patched if hasattr(self.__class__, n))
+
+    # Beliefs and grammars. The defaults suit any `family`.
 
     def draw(self, choice: Any, rng: Rng) -> Array:
-        """A grammar from what a policy returned."""
+        """A grammar from each `choice` that a policy returned."""
         return choice.draw(rng)  # type: ignore[no-any-return]
 
     def unpack(self, packed: Array) -> Belief:
+        """The beliefs that an array stands for."""
         return self.family.unpack(packed)
 
     def point(self, grammar: Array) -> Belief:
-        """The belief that is sure of a grammar."""
+        """The belief that is sure of a `grammar`."""
         return self.family.point(grammar)
 
     def found(self, founders: Founders, count: int, rng: Rng) -> Belief:
         """The posteriors of `count` founders."""
         packed = np.asarray(founders.belief)
         return self.unpack(np.broadcast_to(packed, (count, *packed.shape)))
-
-    def learned_rate(self, lesson: Array) -> Array | None:
-        """The rate that a learner takes from its lesson, besides its grammar."""
-        return None
 
     def may_fail(self, prior: Any, mixed: bool) -> bool:
         """Whether a lesson can fit none of the grammars that the prior allows."""
@@ -97,8 +113,10 @@ class Language(ABC):
         """Whether each lesson did so. Asked only of a language that may fail."""
         raise NotImplementedError
 
+    # Other forms of the language.
+
     def at(self, generation: int) -> "Language":
-        """The language as that generation hears it."""
+        """The language as that generation hears it. Only `Spec.at` asks."""
         return self
 
     def prepared(self, mixed: bool) -> "Language":
@@ -113,51 +131,24 @@ class Language(ABC):
         """Roughly how many numbers one lesson needs at once. Refuses one that is too long."""
         return 4
 
+    def posterior_work(self, prior: Any) -> int:
+        """What theory is charged for one posterior from that prior."""
+        return self.slowness
+
+    # Records and pictures.
+
     def summarise(self, belief: Any) -> Array:
-        """A belief as the one vector that is recorded: means, then variances."""
-        packed = np.asarray(belief)
-        learners = packed.shape[: packed.ndim - self.family.axes]
-        parts = [part.reshape(*learners, -1) for part in (belief.mean, belief.variance)]
-        return np.concatenate(parts, axis=-1)
-
-
-class Counted(Language):
-    """A language whose items are sentences from a list, so that a lesson is their counts."""
+        """A belief as the one vector that is recorded."""
+        return belief.summary()  # type: ignore[no-any-return]
 
     @property
-    @abstractmethod
-    def sentence_names(self) -> Sequence[str]: ...
+    def depiction(self) -> Depiction:
+        """How pictures read that vector."""
+        return self.family.depiction
 
-    @abstractmethod
-    def speech(self, adults: Adults) -> Array:
-        """Each adult's chance of each sentence."""
-
-    def speak(self, adults: Adults, items: int | Array, rng: Rng) -> Array:
-        return self.hear(self.speech(adults), items, rng)
-
-    def hear(self, speech: Array, items: int | Array, rng: Rng) -> Array:
-        return multinomial(items, speech, rng)
-
-    def effort(self, items: int, choosing_by_item: bool) -> int:
-        return len(self.sentence_names)
-
-
-class Rated(Counted):
-    """Two variants, of which the second is marked. Shocks and alignment move a speaker's rate."""
-
-    rate_field: ClassVar[str]  # the field of Adults that holds that rate
-
-    @abstractmethod
-    def marked_rate(self, adults: Adults) -> Array:
-        """Each adult's chance of the marked variant."""
-
-    def speech(self, adults: Adults) -> Array:
-        rate = self.marked_rate(adults)
-        return np.stack([1 - rate, rate], axis=-1)
-
-    def hear(self, speech: Array, items: int | Array, rng: Rng) -> Array:
-        marked = rng.binomial(items, np.clip(speech[..., 1], 0, 1))
-        return np.stack([items - marked, marked], axis=-1).astype(float)
+    def recorded(self, adults: Adults, lesson: Array | None) -> dict[str, Array]:
+        """More columns for `learners.parquet`. `lesson` is NaN where a seat heard none."""
+        return dict(adults.traits)
 
 
 def _make(kind: Kind, keys: dict[str, Any]) -> Language:
@@ -167,4 +158,21 @@ def _make(kind: Kind, keys: dict[str, Any]) -> Language:
     return made
 
 
-language: Registry[Language] = Registry("language", _make)
+language: Registry[Language] = Registry(
+    "language",
+    _make,
+    doc="""Register a function that returns a `Language`, or a subclass of one.
+
+    Its parameters, or annotated fields, become keys of `[language]`.
+
+    Args:
+        name: Its `kind` in scenarios. By default, its own name in lower case.
+
+    Example:
+        >>> from iterlearn.agents import Finite
+        >>> @iterlearn.language
+        ... def coin(error=0.1):
+        ...     return Finite(["heads", "tails"], [[1 - error, error], [error, 1 - error]])
+        >>> iterlearn.testing.check_language(coin, start={"grammar": "heads"})
+    """,
+)

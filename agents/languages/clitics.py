@@ -14,8 +14,9 @@ import numpy as np
 from pydantic import Field
 from scipy import special
 
-from iterlearn.agents.languages.base import Adults, Founders, Rated, language
-from iterlearn.agents.languages.discrete import Listed, Start
+from iterlearn.agents.languages.adults import Adults, Founders
+from iterlearn.agents.languages.base import language
+from iterlearn.agents.languages.capabilities import Listed, Rated, Start
 from iterlearn.base.arrays import Array, softmax
 from iterlearn.base.fields import Probability, Table, validated
 
@@ -36,9 +37,15 @@ class _Start(Start):
 
 @language
 @dataclass(eq=False)
-class Clitics(Listed, Rated):
-    """An EP speaker always uses enclisis, and a CIP speaker uses it at the rate that it heard."""
+class Clitics(Rated, Listed):
+    """An EP speaker always uses enclisis, and a CIP speaker uses it at the rate that it heard.
 
+    Example:
+        >>> Clitics.threshold(100)
+        80
+    """
+
+    traits = ("rate",)
     rate_field = "rate"
     slowness = 15_000
 
@@ -57,12 +64,11 @@ class Clitics(Listed, Rated):
 
     def founders(self, start: Mapping[str, Any]) -> Founders:
         keys = validated(_Start, start if set(start) - {"rate"} else {**start, "grammar": "CIP"})
-        return Founders(self.shares(keys), keys.rate)
+        return Founders(self.shares(keys), rate=keys.rate)
 
     def marked_rate(self, adults: Adults) -> Array:
-        assert adults.rate is not None
         european = adults.grammar if adults.choice is None else adults.choice[..., 1]
-        return np.asarray(european + (1 - european) * adults.rate)
+        return np.asarray(european + (1 - european) * adults.traits["rate"])
 
     def posterior(self, prior: Any, lesson: Array) -> Array:
         """(1 − E[α|k], E[α|k]): the chance that a speaker met at random is CIP or EP."""
@@ -82,19 +88,19 @@ class Clitics(Listed, Rated):
             return lesson[1] / (lesson[0] + lesson[1])  # type: ignore[no-any-return]
         return np.asarray(lesson[..., 1] / (lesson[..., 0] + lesson[..., 1]))
 
-    def measures(self, adults: Adults, posterior: Any) -> dict[str, Array]:
-        return {"rate": self.marked_rate(adults).mean(axis=1)}
+    def posterior_work(self, prior: Any) -> int:
+        return self.slowness * _fineness(prior.sharpness) ** 2
 
     def default_utility(self) -> Array:
         return np.array([[0, -0.5], [-0.5, 0]])
 
-    def effort_of_speech(self, lesson: Array) -> Array:
+    def costly_speech(self, lesson: Array) -> Array:
         proclisis = 1 - self.learned_rate(lesson)
         return np.stack([proclisis, np.zeros_like(proclisis)], axis=-1)
 
     @staticmethod
     def mean_alpha(items: int, enclitics: int | Array, sharpness: float = 1.0) -> Array:
-        """E[α | k enclitics among N items]."""
+        """E[α | k `enclitics` among N `items`], under a prior of that `sharpness`."""
         counts = np.asarray(enclitics).astype(np.int64)
         if items <= 4 * counts.size:  # counting is quicker than sorting
             heard = np.bincount(counts.ravel()) > 0
@@ -132,6 +138,11 @@ def _log_prior(alpha: Array, p: Array, sharpness: float) -> Array:
     return -sharpness * (p - CLASSICAL_RATE - (1 - CLASSICAL_RATE) * alpha) ** 2
 
 
+def _fineness(sharpness: float) -> int:
+    """How many times more nodes the integral needs along each axis, for a narrow ridge."""
+    return 4 if sharpness > 40 else 2 if sharpness > 4 else 1
+
+
 @functools.cache
 def _nodes(count: int) -> tuple[Array, Array]:
     """Gauss-Legendre nodes and weights on [0, 1]."""
@@ -147,7 +158,7 @@ def _mean_alpha(items: float, enclitics: float, sharpness: float) -> float:
     tail = 1e-16 * np.exp(-sharpness)
     low = -np.log1p(-special.betaincinv(a, b, tail))
     high = -np.log(special.betaincinv(b, a, tail))
-    fine = 1 + int(sharpness > 4) + 2 * int(sharpness > 40)
+    fine = _fineness(sharpness)
     across, across_weights = _nodes(96 * fine)
     along, along_weights = _nodes(48 * fine)
     t = (low + (high - low) * across)[:, None]

@@ -1,29 +1,57 @@
 """A language given as a table: each grammar's chance of each sentence."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from iterlearn.agents import distances
-from iterlearn.agents.languages.base import Adults, Counted, Language, language
-from iterlearn.agents.languages.discrete import Listed
+from iterlearn.agents.languages.adults import Adults
+from iterlearn.agents.languages.base import Language, language
+from iterlearn.agents.languages.capabilities import Tabled
 from iterlearn.agents.languages.likelihood_file import read_likelihood
 from iterlearn.base import limits
-from iterlearn.base.arrays import TIE, Array, fold, probabilities, read_only, softmax
+from iterlearn.base.arrays import (
+    TIE,
+    Array,
+    Rng,
+    fold,
+    normalised,
+    pick,
+    probabilities,
+    read_only,
+    softmax,
+)
 from iterlearn.base.errors import InputError, at, suggestion
 from iterlearn.base.fields import Label, Probability
+
+if TYPE_CHECKING:
+    from iterlearn.agents.languages._kernels import Kernels
+
+_ROUNDING = 8 * np.finfo(float).eps
+_LONG_LESSON = -1e5  # below this log posterior, rounding could reach a tie's tolerance
 
 
 @language
 @dataclass(eq=False)
-class Finite(Listed, Counted):
-    """`likelihood[g][s]` is grammar g's chance of sentence s.
+class Finite(Tabled):
+    """A language given as a table.
 
-    `noise` mixes each grammar with the uniform distribution, in speech and in belief. Naming a
-    `marked` sentence adds the measure `rate`.
+    Args:
+        grammars: Their names.
+        likelihood: A row for each grammar, with its chance of each sentence. Or a file's path.
+        sentences: Their names: s1, s2, … by default.
+        noise: Mixes each grammar with the uniform distribution, in speech and in belief.
+        marked: A sentence whose chance is measured as `rate`.
+
+    Example:
+        >>> import numpy as np
+        >>> coin = Finite(["fair", "bent"], [[0.5, 0.5], [0.25, 0.75]])
+        >>> coin.posterior(prior=np.array([0.5, 0.5]), lesson=np.array([0, 1])).tolist()
+        [0.4, 0.6]
     """
 
     grammars: Sequence[Label] = ()
@@ -50,15 +78,20 @@ class Finite(Listed, Counted):
         if self.marked is not None and self.marked not in self.sentences:
             raise InputError(f"is no sentence. {suggestion(self.marked, self.sentences)}", "marked")
         self.table = read_only((1 - self.noise) * rows + self.noise / rows.shape[1])
-        self.parses = self.table > 0
+        self.parses = read_only(self.table > 0)
         # Items that a grammar cannot parse are counted apart, so that 0·log 0 never arises.
         self._logs = np.ascontiguousarray(np.log(np.where(self.parses, self.table, 1)).T)
         self._gaps = None if self.parses.all() else (~self.parses).T.astype(float)
         self._log_priors: dict[bytes, Array] = {}
+        self._kernels: Kernels | None = None
 
     @property
     def sentence_names(self) -> Sequence[str]:
         return self.sentences
+
+    @property
+    def marked_sentence(self) -> int | None:
+        return None if self.marked is None else self.sentences.index(self.marked)
 
     def prior(self, given: Any) -> Array:
         if given is None or given == "uniform":
@@ -75,19 +108,62 @@ class Finite(Listed, Counted):
 
     def speech(self, adults: Adults) -> Array:
         if adults.choice is None:
-            return self.table[adults.grammar]
+            return self.table.take(adults.grammar, axis=0)
         return np.minimum(adults.choice @ self.table, 1)  # type: ignore[no-any-return]
+
+    def speak(self, adults: Adults, items: int | Array, rng: Rng) -> Array:
+        if self._kernels and adults.choice is None and self._kernels.suit(items):
+            return self._kernels.speak(adults.grammar, int(items), rng)
+        return self.hear(self.speech(adults), items, rng)
+
+    def draw(self, choice: Any, rng: Rng) -> Array:
+        if self._kernels and choice.ndim == 2:
+            return self._kernels.draw(choice, rng)
+        return pick(choice, rng)
 
     def posterior(self, prior: Any, lesson: Array) -> Array:
         """Bayes' rule. If no grammar parses the lesson, those that miss fewest items compete."""
-        scores = lesson.dot(self._logs) + self._log_prior(prior)
+        log_prior = self._log_prior(prior)
+        if self._kernels and lesson.ndim == 2:
+            posterior, lowest = self._kernels.posterior(log_prior, lesson)
+            if lowest > _LONG_LESSON:
+                return posterior
+        scores = lesson.dot(self._logs) + log_prior
         if self._gaps is not None:
             missed = self.unparsed(prior, lesson)
             scores[missed > fold(np.minimum, missed)] = -np.inf
-        return softmax(scores)
+        if scores.ndim == 1:
+            lowest = best = scores[scores.argmax()]
+        else:
+            best = fold(np.maximum, scores)
+            lowest = best.min(initial=0)
+        if lowest <= _LONG_LESSON:
+            return softmax(self._against_the_best(scores, lesson) + log_prior)
+        return normalised(np.exp(scores - best))
+
+    def _against_the_best(self, scores: Array, lesson: Array) -> Array:
+        """Log likelihood ratios to each learner's best grammar, summed sentence by sentence.
+
+        A long lesson's log likelihoods are so large that their differences are lost, and the
+        prior with them. In a ratio, whatever two grammars share cancels before it is summed.
+        """
+        table = np.where(self.parses, self.table, 1)
+        leaders, ratios = scores.argmax(axis=-1), np.empty_like(scores)
+        for leader in np.unique(leaders):
+            gaps = (table - table[leader]) / table[leader]
+            logs = np.where(
+                np.abs(gaps) < 0.5,
+                np.log1p(np.clip(gaps, -0.5, 0.5)),
+                self._logs.T - self._logs[:, leader],
+            )
+            logs[np.abs(gaps) <= _ROUNDING] = 0
+            heard = lesson[leaders == leader]
+            sums = heard @ logs.T
+            sums[np.abs(sums) <= _ROUNDING * (heard @ np.abs(logs).T)] = 0
+            ratios[leaders == leader] = sums
+        return np.where(np.isneginf(scores), -np.inf, ratios)
 
     def unparsed(self, prior: Array, lesson: Array) -> Array:
-        """How many items each grammar cannot parse: infinitely many if the prior rules it out."""
         gaps = self._gaps if self._gaps is not None else np.zeros_like(self._logs)
         return np.where(prior > 0, lesson.dot(gaps), np.inf)
 
@@ -113,7 +189,7 @@ class Finite(Listed, Counted):
     def measures(self, adults: Adults, posterior: Any) -> dict[str, Array]:
         if self.marked is None:
             return {}
-        rates = self.table[:, self.sentences.index(self.marked)]
+        rates = self.speech(Adults(np.arange(self.size)))[:, self.marked_sentence]
         each = rates[adults.grammar] if adults.choice is None else adults.choice @ rates
         return {"rate": each.mean(axis=1)}
 
@@ -125,9 +201,13 @@ class Finite(Listed, Counted):
 
     @cached_property
     def _compiled(self) -> Language:
-        from iterlearn.agents.languages._kernels import accelerated
+        if self.overrides & {"speak", "speech", "hear", "posterior", "draw"}:
+            return self  # a subclass with science of its own
+        from iterlearn.agents.languages._kernels import Kernels
 
-        return accelerated(self)
+        fast = copy.copy(self)
+        fast._kernels = Kernels(self.table, self._logs)
+        return fast
 
     def near(self, grammars: Array, targets: Array, delta: float) -> Array:
         key = (targets.tobytes(), delta)
@@ -142,7 +222,6 @@ class Finite(Listed, Counted):
         return {}
 
     def separation(self, kept: Array) -> float:
-        """The least squared root-sine distance from a kept grammar to any other."""
         others = np.delete(self.table, kept, axis=0)
         return float(min(distances.root_sine(others, self.table[g]).min() for g in kept) ** 2)
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from iterlearn.agents.beliefs import Beta
-from iterlearn.agents.languages.base import Adults, Founders, Rated, language
+from iterlearn.agents.languages.adults import Adults, Founders
+from iterlearn.agents.languages.base import language
+from iterlearn.agents.languages.capabilities import Rated
 from iterlearn.base.arrays import Array
 from iterlearn.base.fields import Positive, Probability, Table, validated
 
@@ -43,6 +45,3 @@ class Frequency(Rated):
 
     def posterior(self, prior: Any, lesson: Array) -> Beta:
         return Beta.unpack(prior.packed + lesson[..., ::-1])
-
-    def measures(self, adults: Adults, posterior: Any) -> dict[str, Array]:
-        return {"rate": self.marked_rate(adults).mean(axis=1)}

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from iterlearn.agents.beliefs import Normal
-from iterlearn.agents.languages.base import Adults, Founders, Language, language
+from iterlearn.agents.languages.adults import Adults, Founders
+from iterlearn.agents.languages.base import language
+from iterlearn.agents.languages.capabilities import LinearNormal
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.fields import NonNegative, Number, Positive, Table, validated
 
@@ -24,14 +26,18 @@ class _Start(Table):
 
 @language
 @dataclass(eq=False)
-class Gaussian(Language):
-    """`noise` is the variance of an item. A lesson is the number of items and their sum."""
+class Gaussian(LinearNormal):
+    """A grammar is a number. A lesson is the number of items and their sum.
+
+    Args:
+        noise: The variance of an item around the speaker's grammar.
+    """
 
     noise: Positive = 1.0
 
     family = Normal
-    founders_choose = True
-    measures_posterior = True
+    dimensions = 1
+    random_inputs = False
 
     def prior(self, given: Any) -> Normal:
         keys = validated(_Prior, {} if given is None else given)

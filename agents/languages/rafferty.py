@@ -14,9 +14,10 @@ import numpy as np
 from pydantic import Field
 from scipy import special
 
-from iterlearn.agents.beliefs import Distribution
-from iterlearn.agents.languages.base import Adults, Language, language
-from iterlearn.agents.languages.discrete import Discrete
+from iterlearn.agents.beliefs import Depiction, Distribution
+from iterlearn.agents.languages.adults import Adults
+from iterlearn.agents.languages.base import Capability, Language, language
+from iterlearn.agents.languages.capabilities import Masked
 from iterlearn.agents.languages.finite import Finite
 from iterlearn.base import limits
 from iterlearn.base.arrays import TIE, Array, Rng, multinomial, normalised
@@ -25,10 +26,13 @@ from iterlearn.base.fields import Count, Whole
 
 _TABLE_BITS = 8
 _CANDIDATES = 2_000_000
+_SCIENCE = {"speak", "never_revealed", "posterior", "draw", "measures"}
 
 
 class Subcube(Distribution):
     """Uniform over the grammars that agree with `value` outside the bits that are `unknown`."""
+
+    depiction = Depiction("bits")
 
     @classmethod
     def point(cls, grammar: Array) -> Self:
@@ -93,8 +97,15 @@ def _each(function: Any, *arrays: Array) -> Array:
 
 @language
 @dataclass(eq=False)
-class Rafferty(Discrete):
-    """A lesson from one grammar is that grammar with the bits that no sentence revealed."""
+class Rafferty(Masked):
+    """A grammar is a string of bits, and a sentence shows all but some of them.
+
+    A lesson from one grammar is that grammar with the bits that no sentence revealed.
+
+    Args:
+        bits: In a grammar.
+        hidden: In each sentence, chosen at random.
+    """
 
     bits: Annotated[Count, Field(le=60)]
     hidden: Whole
@@ -129,12 +140,19 @@ class Rafferty(Discrete):
         return Subcube.unpack(np.array([0, self.size - 1]))
 
     def prepared(self, mixed: bool) -> Language:
+        if self.overrides & _SCIENCE:  # the other forms would skip a subclass's own code
+            if mixed:
+                raise InputError(
+                    "a subclass of Rafferty with its own speech or posterior needs one teacher "
+                    "with one grammar a lesson. Subclass Finite instead.",
+                    "language",
+                )
+            return self
         if self.bits <= _TABLE_BITS:
             return RaffertyTable(self)
         return _Mixed(self.bits, self.hidden) if mixed else self
 
     def never_revealed(self, items: int) -> Array:
-        """The chance that n bits are hidden in every item, for n = 0 … `hidden`."""
         return _never_revealed(self.bits, self.hidden, items)
 
     def speak(self, adults: Adults, items: int | Array, rng: Rng) -> Array:
@@ -163,7 +181,6 @@ class Rafferty(Discrete):
         return self.near_at(np.bitwise_count(grammars[..., None] ^ targets).min(axis=-1), delta)
 
     def near_at(self, apart: Array, delta: float) -> Array:
-        """Whether grammars that many bits apart are within `delta` in total variation."""
         shared = special.comb(self.hidden, apart) / special.comb(self.bits, apart)
         return np.asarray(1 - shared <= delta * (1 + TIE))
 
@@ -208,11 +225,21 @@ class RaffertyTable(Finite):
     def index(self, name: str) -> int:
         return self.source.index(name)
 
+    def offers(self, capability: type[Capability]) -> Capability | None:
+        return super().offers(capability) or self.source.offers(capability)
+
+    @property
+    def overrides(self) -> frozenset[str]:
+        return self.source.overrides
+
 
 class _Mixed(Rafferty):
     """Lessons whose items come from several grammars, kept as counts of the sentences heard."""
 
     family = Candidates
+
+    def prepared(self, mixed: bool) -> Language:
+        return self
 
     def speak(self, adults: Adults, items: int | Array, rng: Rng) -> Array:
         sources = (

@@ -8,7 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from iterlearn.agents.beliefs import MultiNormal
-from iterlearn.agents.languages.base import Adults, Founders, Language, language
+from iterlearn.agents.languages.adults import Adults, Founders
+from iterlearn.agents.languages.base import language
+from iterlearn.agents.languages.capabilities import LinearNormal
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
@@ -29,14 +31,17 @@ class _Start(Table):
 
 @language
 @dataclass(eq=False)
-class Regression(Language):
-    """x is standard normal, and `noise` is a variance. A lesson is the matrix [XᵀX | Xᵀy]."""
+class Regression(LinearNormal):
+    """A grammar is a weight vector h, and x is standard normal. A lesson is [XᵀX | Xᵀy].
+
+    Args:
+        noise: The variance of y around h·x.
+    """
 
     noise: Positive = 1.0
 
     family = MultiNormal
-    founders_choose = True
-    measures_posterior = True
+    random_inputs = True
 
     def __post_init__(self) -> None:
         self.dimensions = 0  # the first mean that is read sets it
@@ -68,14 +73,15 @@ class Regression(Language):
         freedom = lengths[..., None] - np.arange(d)
         design = np.triu(rng.standard_normal((*lengths.shape, d, d)), 1)
         design[..., range(d), range(d)] = np.sqrt(rng.chisquare(np.maximum(freedom, 1)))
-        design *= (freedom > 0)[..., None]
+        design[freedom <= 0] = 0
         return self._statistics(design, design @ adults.grammar[..., None], rng)
 
     def _item_by_item(self, choice: MultiNormal, lengths: Array, rng: Rng) -> Array:
         # With a fresh h for each item, y's variance depends on x, and no short statistic exists.
         longest = int(lengths.max())
         shape = (*lengths.shape, longest, self.dimensions)
-        design = rng.standard_normal(shape) * (np.arange(longest) < lengths[..., None])[..., None]
+        design = rng.standard_normal(shape)
+        design[np.arange(longest) >= lengths[..., None]] = 0
         weights = choice.mean[..., None, :] + rng.standard_normal(shape) @ choice.root.mT
         return self._statistics(design, (design * weights).sum(axis=-1, keepdims=True), rng)
 
@@ -88,9 +94,9 @@ class Regression(Language):
         gram, moment = lesson[..., :-1], lesson[..., -1:]
         strength, basis = np.linalg.eigh(gram)
         seen = strength > 1e-14 * strength[..., -1:]
-        weight = strength * seen + self.noise / prior.variance[0]
+        weight = np.where(seen, strength, 0) + self.noise / prior.variance[0]
         surprise = basis.mT @ (moment - gram @ prior.mean[:, None])
-        mean = prior.mean + (basis @ (surprise * (seen / weight)[..., None]))[..., 0]
+        mean = prior.mean + (basis @ (surprise * np.where(seen, 1 / weight, 0)[..., None]))[..., 0]
         return MultiNormal(mean, basis * np.sqrt(self.noise / weight)[..., None, :])
 
     def measures(self, adults: Adults, posterior: Any) -> dict[str, Array]:

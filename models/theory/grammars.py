@@ -1,52 +1,121 @@
-"""Exact laws when all that matters about a teacher is its grammar."""
+"""Exact laws when all that matters about a teacher is its grammar.
 
+With one teacher a lesson, a seat's law is its teachers' mean law times the transition matrix.
+"""
+
+from collections.abc import Hashable
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 from scipy import special
 
-from iterlearn.agents.languages.rafferty import Rafferty
+from iterlearn.agents.languages.capabilities import Masked, Separated, Tabled
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import NoTheory
-from iterlearn.models.theory import counts, transition
+from iterlearn.models.spec import Spec
+from iterlearn.models.theory.base import NOT_MINE, Solver, Theory, overrides
 from iterlearn.models.theory.budget import Budget, none_because
-from iterlearn.models.theory.seats import Groups, Law, Theory, coin_sd, flow, founding_laws
-from iterlearn.models.world import World
+from iterlearn.models.theory.numerics import counts, transition
+from iterlearn.models.theory.numerics.seats import Groups, Law, coin_sd, flow, founding_laws
+
+
+class GrammarChain(Solver):
+    knows = frozenset({"one teacher"})
+    calls = frozenset({"posterior", "unparsed", "measures"})
+
+    def objection(self, spec: Spec) -> str | None:
+        if not spec.language.offers(Separated):
+            return NOT_MINE
+        tabled = spec.language.offers(Tabled)
+        if "many teachers" in spec.features:
+            return (
+                NOT_MINE if tabled else "many teachers need a table of sentences, so at most 8 bits"
+            )
+        if any(era.conditions.teaching.mixes_grammars for era in spec.eras):
+            return NOT_MINE if tabled else 'redraw = "item" needs a table, so at most 8 bits'
+        if not tabled and "posterior" in overrides(spec):
+            return "the language has its own `posterior`, and no table to sum over"
+        return None
+
+    def solve(self, spec: Spec, budget: Budget) -> Theory:
+        groups, matrices = Groups.of(spec), Matrices(spec, budget)
+        passes = len(spec.reported) if matrices.lumped else 1
+        work = groups.cost(spec, matrices.size * (1 + matrices.size / 20)) * passes
+        budget.spend(work, "too many seats or generations", len(groups.sizes) * matrices.size)
+
+        def learn(t: int, heard: Law) -> Law:
+            by_type = heard[None] @ matrices.at(t)
+            return {None: np.einsum("gk,kgs->gs", groups.types(spec.at(t)), by_type)}
+
+        def laws(target: int) -> Array:
+            start: Law = {None: matrices.start(target)[groups.founders]}
+            return np.array([groups.mean(law[None]) for law in flow(spec, groups, start, learn)])
+
+        if matrices.lumped:
+            shares = np.array([laws(grammar)[:, 0] for grammar in spec.reported.tolist()])
+        else:
+            law = laws(0)
+            shares = law[:, spec.reported].T
+        theory = Theory("exact", dict(zip(spec.share_names, shares, strict=True)))
+        if spec.seats == 1:
+            theory.sds = {name: coin_sd(share) for name, share in theory.means.items()}
+        for name, delta in spec.guarantees.items():
+            with suppress(NoTheory):  # the shares stand without it
+                failure = failures(spec, delta, matrices, budget)
+                theory.means[name], theory.sds[name] = 1 - failure, coin_sd(failure)
+        if (rates := _marked_rates(spec)) is not None:
+            theory.means["rate"] = rate = (law * rates).sum(axis=1)
+            if spec.seats == 1 and _redraws(spec) == {"never"}:
+                theory.sds["rate"] = np.sqrt((law * (rates - rate[:, None]) ** 2).sum(axis=1))
+        return theory
+
+
+def _redraws(spec: Spec) -> set[str]:
+    return {era.conditions.teaching.voice.redraw for era in spec.eras}
+
+
+def _marked_rates(spec: Spec) -> Array | None:
+    """By generation and grammar, the chance of the marked sentence."""
+    tabled = spec.language.offers(Tabled)
+    if not tabled or tabled.marked_sentence is None or "measures" in overrides(spec):
+        return None
+    languages = (spec.at(t).language.offering(Tabled) for t in range(spec.generations + 1))
+    return np.array([language.table[:, language.marked_sentence] for language in languages])
 
 
 class Matrices:
     """Each generation's transition matrices, type × state × state.
 
-    The states are grammars or, for a Rafferty language with no table, distances in bits from any
-    one grammar.
+    The states are grammars or, for bits with no table, distances from any one grammar.
     """
 
-    def __init__(self, world: World, budget: Budget) -> None:
-        self.world = world
-        language: Any = world.language
-        self.lumped = isinstance(language, Rafferty)
-        self.size: int = language.bits + 1 if self.lumped else language.size
-        self._cache: dict[Any, Array] = {}
-        occasions = counts.occasions(world)
+    def __init__(self, spec: Spec, budget: Budget) -> None:
+        self.spec = spec
+        tabled = spec.language.offers(Tabled)
+        self.lumped = not tabled
+        self.size = tabled.size if tabled else spec.language.offering(Masked).bits + 1
+        self._cache: dict[Hashable, Array] = {}
+        if len(spec.turns) > budget.left / 20_000:  # too many even to tell apart
+            budget.spend(len(np.unique(spec.items)) * 20_000, "the lessons differ too often")
+        occasions = counts.occasions(spec)
         budget.spend(len(occasions) * 20_000, "the generations differ in too many ways")
-        for t in sorted(occasions, key=lambda t: -world.items[t]):
-            for kind in world.types:
-                transition.price(world.language.at(t), kind, int(world.items[t]), budget)
+        for now in sorted(map(spec.at, occasions), key=lambda now: -now.items):
+            for learner_type in now.types:
+                transition.price(now.language, learner_type, now.items, budget)
 
     def at(self, t: int, holding: Array | None = None) -> Array:
-        key = (counts.occasion(self.world, t), None if holding is None else holding.tobytes())
+        key = (counts.occasion(self.spec, t), None if holding is None else holding.tobytes())
         if key not in self._cache:
             if len(self._cache) * self.size**2 > 1e7:
                 self._cache.clear()
-            language: Any = self.world.language.at(t)
-            items = int(self.world.items[t])
+            now = self.spec.at(t)
+            tabled = now.language.offers(Tabled)
             self._cache[key] = np.array(
                 [
-                    _by_distance(language, items)
-                    if self.lumped
-                    else transition.transition(language, kind, items, t, holding)
-                    for kind in self.world.types
+                    transition.transition(tabled, learner_type, now.items, t, holding)
+                    if tabled
+                    else _by_distance(now.language.offering(Masked), now.items)
+                    for learner_type in now.types
                 ]
             )
         return self._cache[key]
@@ -54,28 +123,28 @@ class Matrices:
     def start(self, target: int) -> Array:
         """The founders' laws. Distances are counted from the target."""
         if not self.lumped:
-            return founding_laws(self.world, self.size)
+            return founding_laws(self.spec, self.size)
+        mixes = (founders.belief for founders in self.spec.founders)
         return np.array(
             [
-                np.bincount(
-                    np.bitwise_count(f.belief.grammars ^ target), f.belief.chances, self.size
-                )
-                for f in self.world.founders
+                np.bincount(np.bitwise_count(m.grammars ^ target), m.chances, self.size)
+                for m in mixes
             ]
         )
 
     def kept(self, delta: float) -> Array:
         """The states that a guarantee allows."""
-        language: Any = self.world.language
-        founding, states = self.world.founding, np.arange(self.size)
+        language, founding, states = self.spec.language, self.spec.founding, np.arange(self.size)
         if not self.lumped:
-            return np.flatnonzero(language.near(states, founding, delta))
+            if delta and not self.spec.steady:
+                raise none_because("the distances between the grammars change")
+            return np.flatnonzero(language.offering(Tabled).near(states, founding, delta))
         if len(founding) > 1:
             raise none_because("the founders of a large Rafferty language hold several grammars")
-        return np.flatnonzero(language.near_at(states, delta))
+        return np.flatnonzero(language.offering(Masked).near_at(states, delta))
 
 
-def _by_distance(language: Rafferty, items: int) -> Array:
+def _by_distance(language: Masked, items: int) -> Array:
     bits, flips = language.bits, transition.flips(language, items)
     matrix = np.zeros((bits + 1, bits + 1))
     for count in range(language.hidden + 1):
@@ -86,72 +155,39 @@ def _by_distance(language: Rafferty, items: int) -> Array:
     return matrix
 
 
-def predict(world: World, budget: Budget) -> Theory:
-    groups, matrices = Groups.of(world), Matrices(world, budget)
-    language: Any = world.language
-    passes = len(world.reported) if matrices.lumped else 1
-    work = groups.cost(world, matrices.size * (1 + matrices.size / 20)) * passes
-    budget.spend(work, "too many seats or generations", len(groups.sizes) * matrices.size)
-
-    def learn(t: int, heard: Law) -> Law:
-        by_type = heard[None] @ matrices.at(t)
-        return {None: np.einsum("gk,kgs->gs", groups.types, by_type)}
-
-    def laws(target: int) -> Array:
-        start: Law = {None: matrices.start(target)[groups.founders]}
-        return np.array([groups.mean(law[None]) for law in flow(world, groups, start, learn)])
-
-    theory = Theory("exact", {})
-    law = laws(int(world.reported[0]))
-    for g in world.reported.tolist():
-        share = (law if g == world.reported[0] else laws(g))[:, 0] if matrices.lumped else law[:, g]
-        theory.means[f"share:{language.name(g)}"] = share
-        if world.seats == 1:
-            theory.sds[f"share:{language.name(g)}"] = coin_sd(share)
-    for name, delta in world.guarantees.items():
-        with suppress(NoTheory):  # the shares stand without it
-            failure = failures(world, delta, matrices, budget)
-            theory.means[name], theory.sds[name] = 1 - failure, coin_sd(failure)
-    if getattr(language, "marked", None) is not None:
-        column = language.sentences.index(language.marked)
-        rates = np.array([language.at(t).table[:, column] for t in range(len(law))])
-        theory.means["rate"] = rate = (law * rates).sum(axis=1)
-        if world.seats == 1 and world.redraw == "never":
-            theory.sds["rate"] = np.sqrt((law * (rates - rate[:, None]) ** 2).sum(axis=1))
-    return theory
-
-
-def failures(world: World, delta: float, matrices: Matrices, budget: Budget) -> Array:
+def failures(spec: Spec, delta: float, matrices: Matrices, budget: Budget) -> Array:
     """By generation, the chance that some learner has strayed beyond `delta` of the founders.
 
     Leaks are summed, since 1 − P₁₁ cancels when lessons are long.
     """
-    kept, groups = matrices.kept(delta), Groups.of(world)
+    kept, groups, redraws = matrices.kept(delta), Groups.of(spec), _redraws(spec)
     outside = ~np.isin(np.arange(matrices.size), kept)
-    generations = range(1, world.generations + 1)
-    budget.spend(groups.cost(world, 1), "too many seats or generations")
-    if len(kept) == 1 and world.redraw == "never":
+    generations = range(1, spec.generations + 1)
+    budget.spend(groups.cost(spec, 1), "too many seats or generations")
+    if len(kept) == 1 and redraws == {"never"}:
         # Until someone strays, every teacher is alike, whatever the network.
-        leaks = (
-            groups.types @ matrices.at(t)[:, kept[0], outside].sum(axis=-1) for t in generations
-        )
-        with np.errstate(divide="ignore"):
-            logs = [groups.sizes @ np.log1p(-np.minimum(world.turnover * x, 1)) for x in leaks]
-        return np.asarray(-np.expm1(np.cumsum([0, *logs])) + 0)
-    if not world.is_chain or world.blends or (matrices.lumped and world.redraw != "never"):
+        logs = [0.0]
+        for t in generations:
+            now = spec.at(t)
+            leak = groups.types(now) @ matrices.at(t)[:, kept[0], outside].sum(axis=-1)
+            with np.errstate(divide="ignore"):
+                logs.append(groups.sizes @ np.log1p(-np.minimum(now.turnover * leak, 1)))
+        return np.abs(np.expm1(np.cumsum(logs)))
+    anew = redraws == {"lesson"}
+    if not spec.is_chain or not (redraws == {"never"} or (anew and not matrices.lumped)):
         raise none_because("here the chance that nobody strays is known only for a chain")
-    if world.redraw == "lesson":
-        for t in counts.occasions(world):
-            for kind in world.types:
-                if transition.rafferty_of(language := world.language.at(t), kind):
-                    work, table = counts.cost(language, kind, int(world.items[t]))
-                    budget.spend(work, "the lessons are too long", table)
-    alive, lost = matrices.start(int(world.founding[0]))[groups.founders[0]], [0.0]
+    for now in map(spec.at, counts.occasions(spec) if anew else ()):
+        for learner_type in now.types:
+            if transition.closed_form(now.language, learner_type):  # which has no `holding`
+                work, table = counts.cost(now.language.offering(Tabled), learner_type, now.items)
+                budget.spend(work, "the lessons are too long", table)
+    alive, lost = matrices.start(int(spec.founding[0]))[groups.founders[0]], [0.0]
     for t in generations:
-        after = alive @ np.tensordot(groups.types[0], matrices.at(t), 1)
+        shares = groups.types(spec.at(t))[0]
+        after = alive @ np.tensordot(shares, matrices.at(t), 1)
         lost.append(lost[-1] + after[outside].sum())
-        if world.redraw == "never":
-            alive = after * ~outside
+        if anew:
+            alive = alive @ np.tensordot(shares, matrices.at(t, kept), 1)
         else:
-            alive = alive @ np.tensordot(groups.types[0], matrices.at(t, kept), 1)
+            alive = np.where(outside, 0, after)
     return np.minimum(lost, 1)

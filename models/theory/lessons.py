@@ -1,112 +1,160 @@
 """Exact laws when a teacher's speech depends on the very lesson that it heard.
 
 That is so for clitics, for the frequency language, and for teachers who choose anew for each
-item. The chain then runs over lessons and not over grammars.
+item. The chain then runs over lessons and not over grammars:
+
+    P(lesson′) = Σ P(lesson) · P(lesson′ | the adult that this lesson made)
 """
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
 from iterlearn.agents.beliefs import Beta
-from iterlearn.agents.languages.base import Adults
+from iterlearn.agents.languages.adults import Adults
+from iterlearn.agents.languages.capabilities import Counted, Listed, Rated, Separated
 from iterlearn.base.arrays import Array, softmax
-from iterlearn.models.theory import counts, speakers
-from iterlearn.models.theory.budget import Budget, none_because
-from iterlearn.models.theory.seats import Groups, Law, Theory, coin_sd, flow
-from iterlearn.models.world import World
+from iterlearn.models.spec import Spec
+from iterlearn.models.theory.base import NOT_MINE, Solver, Theory, overrides
+from iterlearn.models.theory.budget import Budget
+from iterlearn.models.theory.numerics import counts, speakers
+from iterlearn.models.theory.numerics.seats import Groups, Law, coin_sd, flow
+from iterlearn.models.theory.numerics.speakers import choice_of
+
+
+class LessonChain(Solver):
+    knows = frozenset({"one teacher", "shock"})
+    calls = frozenset({"posterior", "unparsed", "measures", "learned_rate", "learned_traits"})
+
+    def objection(self, spec: Spec) -> str | None:
+        language, eras = spec.language, [era.conditions for era in spec.eras]
+        if "many teachers" in spec.features or not (language.offers(Rated) or _is_listed(spec)):
+            return NOT_MINE
+        if not language.offers(Rated) and not any(now.teaching.mixes_grammars for now in eras):
+            return NOT_MINE
+        if any(each.rule.online or each.rule.keeps_weights for now in eras for each in now.types):
+            return (
+                "with one teacher a lesson, online learners who mix grammars have no finite chain. "
+                'The limit of a complete network with teachers = "many" is known'
+            )
+        if "align" in spec.features:
+            return "alignment is solved only for a complete network with many teachers"
+        if len({now.teaching.voice.redraw for now in eras}) > 1:
+            return "`redraw` changes"
+        return None
+
+    def solve(self, spec: Spec, budget: Budget) -> Theory:
+        _price(spec, budget)
+        chain = _Chain(spec)
+        laws = flow(spec, chain.groups, chain.start(), chain.learn)
+        *shares, rate, square = np.array([chain.moments(t, law) for t, law in enumerate(laws)]).T
+        means = dict(zip(spec.share_names, shares, strict=True))
+        if spec.is_chain:
+            fixed = {name: d for name, d in spec.guarantees.items() if spec.steady or not d}
+            means |= {name: chain.faithful(delta) for name, delta in fixed.items()}
+        sds = {name: coin_sd(mean) for name, mean in means.items()}
+        marked = spec.language.offering(Counted).marked_sentence is not None
+        if marked and "measures" not in overrides(spec):
+            means["rate"], sds["rate"] = rate, np.sqrt(np.maximum(square - rate**2, 0))
+        return Theory("exact", means, sds if spec.seats == 1 else {})
+
+
+def _is_listed(spec: Spec) -> bool:
+    return bool(spec.language.offers(Listed) and spec.language.offers(Counted))
 
 
 class _States(NamedTuple):
     """Kinds of adult. Each comes by `chance` from one `origin`: a lesson, or some founders."""
 
-    choice: Array
-    rate: Array | None
+    adults: Adults
     origin: Array
     chance: Array
 
 
 class _Chain:
-    def __init__(self, world: World) -> None:
-        self.world, self.groups = world, Groups.of(world)
-        self.listed = bool(len(world.reported))
-        self.states: dict[Hashable, _States] = {None: self._split(speakers.founding(world), True)}
+    def __init__(self, spec: Spec) -> None:
+        self.spec, self.groups, self.listed = spec, Groups.of(spec), _is_listed(spec)
+        self.redraw = spec.opening.teaching.voice.redraw
+        self.states: dict[Hashable, _States] = {None: self._split(speakers.founding(spec), True)}
         self._lessons: dict[Hashable, Array] = {}
 
     def _split(self, adults: Adults, drawn: bool) -> _States:
         """One state for each grammar that an adult may keep for life, or else for each adult."""
-        choice, rate = adults.choice, adults.rate
-        assert choice is not None
+        choice = choice_of(adults)
         if not (drawn and self.listed):
-            return _States(choice, rate, np.arange(len(choice)), np.ones(len(choice)))
+            return _States(adults, np.arange(len(choice)), np.ones(len(choice)))
         origin, grammar = np.nonzero(choice)
-        held = np.asarray(self.world.language.point(grammar))
-        return _States(
-            held, None if rate is None else rate[origin], origin, choice[origin, grammar]
-        )
+        held = adults.take(origin)._replace(choice=np.asarray(self.spec.language.point(grammar)))
+        return _States(held, origin, choice[origin, grammar])
 
     def start(self) -> Law:
         states = self.states[None]
-        return {None: (self.groups.founders[:, None] == states.origin) * states.chance}
+        return {None: np.where(self.groups.founders[:, None] == states.origin, states.chance, 0)}
 
     def learn(self, t: int, teachers: Law) -> Law:
-        world, occasion = self.world, counts.occasion(self.world, t)
-        heard = sum(law @ self._lesson_chances(key, t) for key, law in teachers.items())
+        now, occasion = self.spec.at(t), counts.occasion(self.spec, t)
+        heard = np.add.reduce([law @ self._chances(key, t) for key, law in teachers.items()])
         learned: Law = {}
-        for index, kind in enumerate(world.types):
-            if (key := (occasion, index)) not in self.states:
-                adults = speakers.after_each_lesson(world, kind, t)
-                self.states[key] = self._split(adults, world.redraw == "never")
+        for learner_type in now.types:
+            if (key := (occasion, learner_type.index)) not in self.states:
+                adults = speakers.after_each_lesson(self.spec, learner_type, t)
+                self.states[key] = self._split(adults, self.redraw == "never")
             states = self.states[key]
-            shares = self.groups.types[:, index, None]
-            learned[key] = shares * np.asarray(heard)[:, states.origin] * states.chance
+            shares = self.groups.types(now)[:, learner_type.index, None]
+            learned[key] = shares * heard[:, states.origin] * states.chance
         return learned
 
-    def _lesson_chances(self, key: Hashable, t: int) -> Array:
-        language: Any = self.world.language.at(t)
-        items, (choice, rate, _, _) = int(self.world.items[t]), self.states[key]
-        if (cached := self._lessons.get((key, items, id(language)))) is not None:
+    def _chances(self, key: Hashable, t: int) -> Array:
+        """By state, the chance that it gives each lesson in generation t."""
+        now, adults = self.spec.at(t), self.states[key].adults
+        language, items, choice = now.language.offering(Counted), now.items, choice_of(adults)
+        asked = (key, counts.occasion(self.spec, t)._replace(bias=0))
+        if (cached := self._lessons.get(asked)) is not None:
             return cached
-        if self.world.redraw == "item":
-            chances = counts.chances(language.speech(speakers.undrawn(choice, rate)), items)
+        if self.redraw == "item":
+            chances = counts.chances(language.speech(adults), items)
         elif self.listed:
-            each = (Adults(np.full(len(choice), g), None, rate) for g in range(language.size))
-            laws = np.array([counts.chances(language.speech(adults), items) for adults in each])
+            grammars = np.broadcast_to(np.arange(choice.shape[1]), choice.shape).T
+            each = (Adults(grammar, None, **adults.traits) for grammar in grammars)
+            laws = np.array([counts.chances(language.speech(held), items) for held in each])
             chances = np.einsum("sg,gsl->sl", choice, laws)
         else:
             chances = _beta_binomial(Beta.unpack(choice), items)
         if sum(table.size for table in self._lessons.values()) > 5e7:
             self._lessons.clear()
-        self._lessons[key, items, id(language)] = chances
+        self._lessons[asked] = chances
         return chances
 
     def moments(self, t: int, law: Law) -> Array:
         """The shares, then the mean and mean square of the marked rate."""
-        language: Any = self.world.language.at(t)
-        total: Any = 0
+        language = self.spec.at(t).language.offering(Counted)
+        total = np.zeros(len(self.spec.reported) + 2)
         for key, by_group in law.items():
-            choice, rate, _, _ = self.states[key]
-            adults = speakers.undrawn(choice[:, None], None if rate is None else rate[:, None])
-            marked = language.measures(adults, None).get("rate", np.zeros(len(choice)))
-            drawn = not self.listed and self.world.redraw == "never"
-            square = marked**2 + (Beta.unpack(choice).variance if drawn else 0)
-            columns = np.column_stack([choice[:, self.world.reported], marked, square])
-            total = total + self.groups.mean(by_group) @ columns
-        return np.asarray(total)
+            adults = self.states[key].adults
+            choice, marked = (
+                choice_of(adults),
+                language.speech(adults)[:, language.marked_sentence or 0],
+            )
+            square = marked**2
+            if not self.listed and self.redraw == "never":
+                square = square + Beta.unpack(choice).variance
+            columns = np.column_stack([choice[:, self.spec.reported], marked, square])
+            total += self.groups.mean(by_group) @ columns
+        return total
 
     def faithful(self, delta: float) -> Array:
         """In a chain, the chance that nobody so far has held a grammar beyond `delta`."""
-        language: Any = self.world.language
-        kept = self.world.founding
+        kept = self.spec.founding
         if delta:
+            language = self.spec.language.offering(Separated)
             kept = np.flatnonzero(language.near(np.arange(language.size), kept, delta))
         alive, chances = self.start(), [1.0]
-        for t in range(1, self.world.generations + 1):
-            learned = self.learn(t, alive).items()
+        for t in range(1, self.spec.generations + 1):
             alive = {
-                key: law * self.states[key].choice[:, kept].sum(axis=1) for key, law in learned
+                key: law * choice_of(self.states[key].adults)[:, kept].sum(axis=1)
+                for key, law in self.learn(t, alive).items()
             }
             chances.append(sum(law.sum() for law in alive.values()))
         return np.minimum(chances, 1)
@@ -120,44 +168,19 @@ def _beta_binomial(rates: Beta, items: int) -> Array:
     return np.where(rates.is_point[:, None], fixed, spread)
 
 
-def _price(world: World, budget: Budget) -> None:
-    language: Any = world.language
-    sentences, longest = len(language.sentence_names), int(world.items.max())
-    occasions, groups = counts.occasions(world), Groups.of(world)
+def _price(spec: Spec, budget: Budget) -> None:
+    language = spec.language.offering(Counted)
+    sentences, longest = len(language.sentence_names), int(spec.items.max())
+    occasions, groups = counts.occasions(spec), Groups.of(spec)
     lessons = counts.how_many(longest, sentences)
-    states = lessons * len(world.types)
+    states = lessons * len(spec.opening.types)
     # With overlapping generations, adults from every earlier occasion are still teaching.
-    alive = 1 if world.teachers.depth == 1 and world.turnover == 1 else len(occasions)
+    alive = 1 if spec.depth == 1 and not spec.overlaps else len(occasions)
     tables = 8 * len(occasions) * alive * min(states * lessons, 1e100)
-    steps = groups.cost(world, alive * states * (1 + min(lessons, 1e100) / 30))
+    steps = groups.cost(spec, alive * states * (1 + min(lessons, 1e100) / 30))
     why = f"{counts.describe(longest, sentences)}, and each makes a different teacher"
-    budget.spend(
-        tables + steps + world.generations * alive * 8000,
-        why,
-        states * max(lessons, len(groups.sizes)),
-    )
-    for t in occasions:
-        for kind in world.types:
-            budget.spend(counts.cost(language, kind, int(world.items[t]))[0], why)
-
-
-def predict(world: World, budget: Budget) -> Theory:
-    if any(kind.rule.online for kind in world.types):
-        raise none_because(
-            "with one teacher a lesson, online learners who mix grammars have no finite chain. "
-            'The limit of a complete network with teachers = "many" is known'
-        )
-    if world.aligns:
-        raise none_because("alignment is solved only for a complete network with many teachers")
-    _price(world, budget)
-    chain = _Chain(world)
-    language: Any = world.language
-    laws = flow(world, chain.groups, chain.start(), chain.learn)
-    *shares, rate, square = np.array([chain.moments(t, law) for t, law in enumerate(laws)]).T
-    means = {f"share:{language.name(g)}": s for g, s in zip(world.reported, shares, strict=True)}
-    if world.is_chain:
-        means |= {name: chain.faithful(delta) for name, delta in world.guarantees.items()}
-    sds = {name: coin_sd(mean) for name, mean in means.items()}
-    if getattr(language, "marked", True):
-        means["rate"], sds["rate"] = rate, np.sqrt(np.maximum(square - rate**2, 0))
-    return Theory("exact", means, sds if world.seats == 1 else {})
+    largest = states * max(lessons, len(groups.sizes))
+    budget.spend(tables + steps + spec.generations * alive * 8000, why, largest)
+    for now in map(spec.at, occasions):
+        for learner_type in now.types:
+            budget.spend(counts.cost(language, learner_type, now.items)[0], why)

@@ -1,134 +1,167 @@
-"""An infinite population with many teachers: every item comes from the population's mixture."""
+"""An infinite population with many teachers: every item comes from the population's mixture.
+
+With q the population's mean speech, a new learner's state is Σ Multinomial(lesson | q) ·
+state(lesson), and the next q follows from the mean state.
+"""
 
 from collections.abc import Callable, Hashable
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy import optimize
 
-from iterlearn.agents.languages.base import Adults, Counted, Rated
+from iterlearn.agents.languages.adults import Adults
+from iterlearn.agents.languages.capabilities import Counted, Rated, Tabled
 from iterlearn.base.arrays import Array
-from iterlearn.models.theory import counts, speakers, transition
+from iterlearn.base.errors import InputError
+from iterlearn.models.spec import Spec
+from iterlearn.models.theory.base import NOT_MINE, Solver, Theory, overrides
 from iterlearn.models.theory.budget import Budget, none_because
-from iterlearn.models.theory.seats import Groups, Law, Theory, flow
-from iterlearn.models.world import World
+from iterlearn.models.theory.numerics import counts, speakers, transition
+from iterlearn.models.theory.numerics.seats import Groups, Law, flow
 
 
-class Limit:
+class MeanField(Solver):
+    """The limit, whatever the scenario's own network and teachers are."""
+
+    knows = frozenset({"one teacher", "many teachers", "shock", "align"})
+    calls = frozenset({"posterior", "unparsed", "measures", "learned_rate", "learned_traits"})
+
+    def objection(self, spec: Spec) -> str | None:
+        if not (spec.language.offers(Tabled) or spec.language.offers(Rated)):
+            return "the limit with many teachers needs a table of sentences"
+        if any(
+            era.conditions.teachers.parent or era.conditions.teachers.cohort for era in spec.eras
+        ):
+            return "with a parent's weight or cohorts, learners hear different mixtures"
+        if "align" in spec.features and spec.overlaps:
+            return "alignment is not solved for overlapping generations"
+        return None
+
+    def solve(self, spec: Spec, budget: Budget) -> Theory:
+        limit = _Limit(spec, budget)
+        groups = limit.groups
+
+        def learn(t: int, heard: Law) -> Law:
+            return {None: limit.after(limit.speech(heard[None][0], t), t)}
+
+        start: Law = {None: limit.state(speakers.founding(spec))[groups.founders]}
+        laws = np.array([law[None] for law in flow(spec, groups, start, learn)])
+        states = np.clip(groups.mean(laws), 0, 1)
+        shares = states[:, : len(spec.reported)] if limit.rated else states[:, spec.reported]
+        means = dict(zip(spec.share_names, shares.T, strict=True))
+        marked = spec.language.offering(Counted).marked_sentence
+        if marked is not None and "measures" not in overrides(spec):
+            means["rate"] = np.array([limit.speech(x, t)[marked] for t, x in enumerate(states)])
+        return Theory("limit", means, {name: np.zeros(len(states)) for name in means})
+
+
+class InfinitePopulation(MeanField):
+    """The limit as the theory of a scenario, which must then be complete with many teachers."""
+
+    knows = MeanField.knows - {"one teacher"}
+
+    def objection(self, spec: Spec) -> str | None:
+        if "many teachers" not in spec.features or not spec.language.offers(Counted):
+            return NOT_MINE
+        if spec.seats == 1 or any(era.conditions.network.arcs is not None for era in spec.eras):
+            return (
+                "with many teachers a learner's law is not linear in its teachers'. Theory covers "
+                'teachers = "one" on any network, and teachers = "many" on complete'
+            )
+        return super().objection(spec)
+
+
+class _Limit:
     """A state is a row: mean choice (or nothing, for a rate), then the marked rate's two parts.
 
     For a finite language the choice says everything. For a language of rates, the last two
     columns are the whole rate and the part of it that alignment cannot move.
     """
 
-    def __init__(self, world: World, budget: Budget) -> None:
-        language: Any = world.language
-        if not isinstance(language, Counted):
-            raise none_because("the limit with many teachers needs a table of sentences")
-        if world.teachers.parent or world.teachers.cohort:
-            raise none_because(
-                "with a parent's weight or cohorts, learners hear different mixtures"
-            )
-        if world.aligns and world.turnover < 1:
-            raise none_because("alignment is not solved for overlapping generations")
-        self.world, self.groups, self.rated = world, Groups.of(world), isinstance(language, Rated)
+    def __init__(self, spec: Spec, budget: Budget) -> None:
+        language = spec.language.offering(Counted)
+        self.spec, self.groups, self.rated = spec, Groups.of(spec), language.offers(Rated)
         self._tables: dict[Hashable, Array] = {}
-        sentences, longest = len(language.sentence_names), int(world.items.max())
+        sentences, longest = len(language.sentence_names), int(spec.items.max())
         why = counts.describe(longest, sentences)
-        budget.spend(self.groups.cost(world, sentences), "too many generations")
-        for kind in world.types:
-            if kind.rule.online:
-                budget.spend(
-                    world.generations * (10_000 + 10 * longest), "the lessons are too long"
-                )
+        budget.spend(self.groups.cost(spec, sentences), "too many generations")
+        for learner_type in (each for era in spec.eras for each in era.conditions.types):
+            share = spec.generations / len(spec.eras)
+            if learner_type.rule.online:
+                budget.spend(share * (10_000 + 30 * longest), "the lessons are too long")
                 continue
-            budget.spend(
-                world.generations * counts.how_many(longest, sentences) * sentences / 2, why
-            )
+            budget.spend(share * counts.how_many(longest, sentences) * sentences / 2, why)
             # Posteriors are cached, so a change of shock alone costs no new ones.
-            for items in np.unique(world.items[1:]).tolist():
-                work, table = counts.cost(language, kind, items)
-                budget.spend(work * (world.generations if kind.policy.varies else 1), why, table)
+            for items in np.unique(spec.items[1:]).tolist():
+                work, table = counts.cost(language, learner_type, items)
+                budget.spend(work * (share if spec.dated else 1), why, table)
 
     def state(self, adults: Adults) -> Array:
-        language: Any = self.world.language
-        assert adults.choice is not None
+        choice = speakers.choice_of(adults)
         if not self.rated:
-            return adults.choice
-        rate = language.marked_rate(adults)
+            return choice
+        rate = self.rated.marked_rate(adults)
         fixed = np.zeros_like(rate)
-        if adults.rate is not None:
-            fixed = language.marked_rate(adults._replace(rate=fixed))
-        return np.column_stack([adults.choice[:, self.world.reported], rate, fixed])
+        if self.rated.rate_field in adults.traits:
+            fixed = self.rated.marked_rate(adults._replace(**{self.rated.rate_field: fixed}))
+        return np.column_stack([choice[:, self.spec.reported], rate, fixed])
 
     def speech(self, state: Array, t: int) -> Array:
-        language: Any = self.world.language.at(t)
-        return np.array([1 - state[-2], state[-2]]) if self.rated else state @ language.table
+        if self.rated:
+            return np.array([1 - state[-2], state[-2]])
+        return np.asarray(state @ self.spec.at(t).language.offering(Tabled).table)
 
     def after(self, speech: Array, t: int) -> Array:
         """The state of each group of learners who heard this mixture."""
-        world, items, by_type = self.world, int(self.world.items[t]), []
-        occasion, chances = counts.occasion(world, t), None
-        for index, kind in enumerate(world.types):
-            if kind.rule.online:
-                language = world.language.at(t)
-                by_type.append(transition.expected_choice(language, kind, speech[None], items)[0])
+        now, by_type = self.spec.at(t), []
+        occasion, chances = counts.occasion(self.spec, t), None
+        for learner_type in now.types:
+            if learner_type.rule.online:
+                language = now.language.offering(Tabled)
+                choice = transition.expected_choice(language, learner_type, speech[None], now.items)
+                by_type.append(choice[0])
                 continue
-            if (key := (occasion, index)) not in self._tables:
+            if (key := (occasion, learner_type.index)) not in self._tables:
                 if sum(table.size for table in self._tables.values()) > 3e7:
                     self._tables.clear()
-                self._tables[key] = self.state(speakers.after_each_lesson(world, kind, t))
-            chances = counts.chances(speech, items) if chances is None else chances
+                self._tables[key] = self.state(
+                    speakers.after_each_lesson(self.spec, learner_type, t)
+                )
+            chances = counts.chances(speech, now.items) if chances is None else chances
             by_type.append(chances @ self._tables[key])
-        states = np.array(by_type)
-        if world.aligns:
+        states, types = np.array(by_type), self.groups.types(now)
+        if now.aligns:
             rate, fixed = states[:, -2], states[:, -1]
-            target = self.groups.mean(self.groups.types @ rate)
-            pull = np.array([kind.alignment for kind in world.types])
+            target = self.groups.mean(types @ rate)
+            pull = np.array([learner_type.alignment for learner_type in now.types])
             states[:, -2] += pull * ((1 - fixed) * target - (rate - fixed))
-        return np.asarray(self.groups.types @ states)
+        return np.asarray(types @ states)
 
 
-def predict(world: World, budget: Budget) -> Theory:
-    limit = Limit(world, budget)
-    language: Any = world.language
-    groups = limit.groups
-
-    def learn(t: int, heard: Law) -> Law:
-        return {None: limit.after(limit.speech(heard[None][0], t), t)}
-
-    start: Law = {None: limit.state(speakers.founding(world))[groups.founders]}
-    laws = np.array([law[None] for law in flow(world, groups, start, learn)])
-    states = np.clip(groups.mean(laws), 0, 1)
-    columns = range(len(world.reported)) if limit.rated else world.reported
-    names = (f"share:{language.name(g)}" for g in world.reported)
-    means = {name: states[:, column] for name, column in zip(names, columns, strict=True)}
-    if limit.rated:
-        means["rate"] = states[:, -2]
-    elif language.marked is not None:
-        column = language.sentences.index(language.marked)
-        means["rate"] = np.array([limit.speech(state, t)[column] for t, state in enumerate(states)])
-    return Theory("limit", means, {name: np.zeros(len(states)) for name in means})
-
-
-def one_step(world: World, cip_rate: float | None) -> Callable[[float], float]:
+def one_step(spec: Spec, cip_rate: float | None) -> Callable[[float], float]:
     """The first generation's map of the rate, or of the second grammar's share.
 
     For clitics, giving `cip_rate` freezes the rate of CIP speakers and maps the share of EP.
     """
-    limit = Limit(world, Budget())
-    if not limit.rated and len(world.reported) != 2:
+    if refusal := MeanField().refusal(spec):
+        raise none_because(refusal)
+    limit, turnover = _Limit(spec, Budget()), spec.opening.turnover
+    if not limit.rated and len(spec.reported) != 2:
         raise none_because("a map of one number needs two grammars, or a language of rates")
-    if cip_rate is not None and not (limit.rated and len(world.reported)):
+    if cip_rate is not None and not (limit.rated and len(spec.reported)):
         raise none_because("only the clitics language has a rate to freeze")
+    if cip_rate is not None and not 0 <= cip_rate <= 1:
+        raise InputError(f"is a rate, from 0 to 1, not {cip_rate}.", "cip_rate")
 
     def step(x: float) -> float:
+        if not -1e-12 <= x <= 1 + 1e-12:  # the map's own rounding is let through
+            raise InputError(f"the map takes a share or a rate, from 0 to 1, not {x}.")
         rate = x if cip_rate is None else x + (1 - x) * cip_rate
         state = np.array([rate, 0]) if limit.rated else np.array([1 - x, x])
         after = limit.groups.mean(limit.after(limit.speech(state, 1), 1))
         new = after[-2] if limit.rated and cip_rate is None else after[1]
-        return float(world.turnover * new + (1 - world.turnover) * x)
+        return float(turnover * new + (1 - turnover) * x)
 
     return step
 

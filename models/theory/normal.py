@@ -1,77 +1,100 @@
-"""Means for the Gaussian and regression languages, on any network."""
+"""Means for the Gaussian and regression languages, on any network and with any teachers.
 
-from typing import Any
+A posterior's mean is linear in the items, so with μ̄ the prior's mean
+
+    E μₜ = E h + pull · (μ̄ − E h),
+
+where E h is the teachers' mean grammar. `prior_pull` gives the pull.
+"""
 
 import numpy as np
 from scipy import special
 
-from iterlearn.agents.languages.regression import Regression
-from iterlearn.agents.policies import Utility
+from iterlearn.agents.languages.capabilities import LinearNormal
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array
-from iterlearn.models.theory import wishart
-from iterlearn.models.theory.budget import Budget, none_because
-from iterlearn.models.theory.seats import Groups, Law, Theory, flow
-from iterlearn.models.world import World
+from iterlearn.models.conditions import Conditions
+from iterlearn.models.spec import Spec
+from iterlearn.models.theory.base import NOT_MINE, Solver, Theory
+from iterlearn.models.theory.budget import Budget
+from iterlearn.models.theory.numerics import wishart
+from iterlearn.models.theory.numerics.seats import Groups, Law, flow
 
 
-def choice_shape(kind: LearnerType) -> tuple[float, float]:
+class NormalMeans(Solver):
+    knows = frozenset({"one teacher", "many teachers"})
+
+    def objection(self, spec: Spec) -> str | None:
+        if not (language := spec.language.offers(LinearNormal)):
+            return NOT_MINE
+        types = [each for era in spec.eras for each in era.conditions.types]
+        if not all(each.rule.bayesian for each in types):
+            return "rules other than plain Bayes are solved only for counted sentences"
+        if any(each.policy.sharpness is None and each.policy.quantile is None for each in types):
+            return "plug-in policies are solved only for languages with counted sentences"
+        if language.random_inputs and any(choice_shape(each)[0] for each in types):
+            return "an asymmetric loss shifts each learner by an amount that its design sets"
+        return None
+
+    def solve(self, spec: Spec, budget: Budget) -> Theory:
+        language, groups = spec.language.offering(LinearNormal), Groups.of(spec)
+        work = groups.cost(spec, 3 * language.dimensions)
+        if language.random_inputs:
+            types = sum(len(era.conditions.types) for era in spec.eras)
+            work += len(np.unique(spec.items)) * types * 100_000 * language.dimensions
+        budget.spend(work, "too many generations or seats")
+
+        def state(now: Conditions, estimate: Array, variance: Array) -> Law:
+            """Both are group × type × dimension. `taught` is the mean grammar."""
+            offsets = np.array([[choice_shape(each)[0]] for each in now.types])
+            parts = {
+                "taught": estimate + offsets * np.sqrt(variance),
+                "estimate": estimate,
+                "variance": np.broadcast_to(variance, estimate.shape),
+            }
+            return {key: np.einsum("gk,gkd->gd", groups.types(now), x) for key, x in parts.items()}
+
+        def learn(t: int, heard: Law) -> Law:
+            now, taught = spec.at(t), heard["taught"][:, None]
+            spoken = now.language.offering(LinearNormal)
+            pull = np.array([[prior_pull(spoken, each, now.items)] for each in now.types])
+            means = np.array([np.ravel(each.prior.mean) for each in now.types])
+            variances = np.array([np.ravel(each.prior.variance) for each in now.types])
+            return state(now, taught + pull * (means - taught), pull * variances)
+
+        def by_type(values: list[Array]) -> Array:
+            return np.repeat(np.array(values)[groups.founders, None], len(spec.at(0).types), axis=1)
+
+        means = by_type([np.ravel(founders.belief.mean) for founders in spec.founders])
+        variances = by_type([np.ravel(founders.belief.variance) for founders in spec.founders])
+        laws = flow(spec, groups, state(spec.at(0), means, variances), learn)
+        estimate, variance = np.array(
+            [[groups.mean(law["estimate"]), groups.mean(law["variance"])] for law in laws]
+        ).transpose(1, 2, 0)
+        if language.random_inputs:
+            return Theory("exact", {f"estimate:{i}": series for i, series in enumerate(estimate)})
+        return Theory("exact", {"estimate": estimate[0], "variance": variance[0]})
+
+
+def choice_shape(learner_type: LearnerType) -> tuple[float, float]:
     """A choice's offset from the posterior's mean, in deviations, and its share of variance."""
-    if isinstance(kind.policy, Utility):
-        return float(special.ndtri(kind.policy.level or 0.5)), 0.0
-    if kind.policy.sharpness is None:
-        raise none_because("plug-in policies are solved only for languages with counted sentences")
-    return 0.0, 1 / kind.policy.sharpness
+    policy = learner_type.policy
+    if policy.sharpness is not None:
+        return 0.0, 1 / policy.sharpness
+    return float(special.ndtri(policy.quantile)), 0.0
 
 
-def ratio(language: Any, kind: LearnerType) -> float:
+def ratio(language: LinearNormal, learner_type: LearnerType) -> float:
     """r = σ²/σ̄²: how many items the prior is worth."""
-    return float(language.noise / np.ravel(kind.prior.variance)[0])
+    return float(language.noise / np.ravel(learner_type.prior.variance)[0])
 
 
-def prior_pull(language: Any, kind: LearnerType, items: int) -> float:
-    """The share of the way from the teacher to the prior that the mean learner goes."""
-    r = ratio(language, kind)
-    if isinstance(language, Regression):
+def prior_pull(language: LinearNormal, learner_type: LearnerType, items: int) -> float:
+    """The share of the way from the teacher to the prior that the mean learner goes.
+
+    It is r/(m + r) for m items, or with random inputs a(m), where E(I + XᵀX/r)⁻¹ = a(m)·I.
+    """
+    r = ratio(language, learner_type)
+    if language.random_inputs:
         return wishart.prior_pull(items, language.dimensions, r)
     return r / (items + r)
-
-
-def means(world: World, budget: Budget) -> Theory:
-    language: Any = world.language
-    regression, groups = isinstance(language, Regression), Groups.of(world)
-    offsets = np.array([choice_shape(kind)[0] for kind in world.types])
-    if regression and offsets.any():
-        raise none_because(
-            "an asymmetric loss shifts each learner by an amount that its design sets"
-        )
-    lengths = len(np.unique(world.items)) * len(world.types) * regression
-    width = language.dimensions if regression else 1
-    budget.spend(
-        groups.cost(world, 3 * width) + lengths * 100_000 * width, "too many generations or seats"
-    )
-    priors = np.array([np.ravel(kind.prior.mean) for kind in world.types])
-
-    def state(estimate: Array, variance: Array) -> Law:
-        """Both are group × type × dimension."""
-        parts = {"taught": estimate + offsets[:, None] * np.sqrt(variance)}
-        parts |= {"estimate": estimate, "variance": variance + 0 * estimate}
-        return {key: np.einsum("gk,gkd->gd", groups.types, values) for key, values in parts.items()}
-
-    def learn(t: int, heard: Law) -> Law:
-        pull = np.array([[prior_pull(language, kind, int(world.items[t]))] for kind in world.types])
-        variances = pull * np.array([np.ravel(kind.prior.variance) for kind in world.types])
-        taught = heard["taught"][:, None]
-        return state(taught + pull * (priors - taught), variances)
-
-    def founding(name: str) -> Array:
-        values = np.array([np.ravel(getattr(group.belief, name)) for group in world.founders])
-        return np.repeat(values[groups.founders][:, None], len(world.types), axis=1)
-
-    laws = flow(world, groups, state(founding("mean"), founding("variance")), learn)
-    estimate, variance = np.array(
-        [[groups.mean(law["estimate"]), groups.mean(law["variance"])] for law in laws]
-    ).transpose(1, 2, 0)
-    if regression:
-        return Theory("exact", {f"estimate:{i}": series for i, series in enumerate(estimate)})
-    return Theory("exact", {"estimate": estimate[0], "variance": variance[0]})

@@ -1,64 +1,11 @@
-"""Iterated learning on networks, with exact theory beside every simulation."""
+"""Iterated learning on networks, with exact theory beside every simulation.
 
-from typing import TYPE_CHECKING
+Start with `run`, `predict` and `Scenario`. The decorators `policy`, `rule`, `language`,
+`topology` and `schedule` add your own kinds, and `agents.Learner` is the Mesa agent.
+"""
 
-from iterlearn.base.errors import InputError, NoTheory, Notice
+import lazy_loader
 
-if TYPE_CHECKING:
-    from iterlearn.agents.languages.base import language
-    from iterlearn.agents.policies import policy
-    from iterlearn.agents.rules import rule
-    from iterlearn.base.plugin_code import load_plugin
-    from iterlearn.fitting.fit import Fit, fit
-    from iterlearn.models.schedules import schedule
-    from iterlearn.networks.topologies import topology
-    from iterlearn.papers.claims import reproduce
-    from iterlearn.planning import plan
-    from iterlearn.predicting import (
-        fixed_points,
-        flip_generation,
-        population_map,
-        predict,
-        tipping_point,
-        transition_matrix,
-    )
-    from iterlearn.reporting import report
-    from iterlearn.results import Result, load
-    from iterlearn.running.runner import run
-    from iterlearn.runs import examples
-    from iterlearn.scenario import Scenario, network
-else:
-    from iterlearn.base.lazy import exports as _exports
-
-    __getattr__ = _exports(
-        __name__,
-        {
-            "agents.languages.base": "language",
-            "agents.policies": "policy",
-            "agents.rules": "rule",
-            "base.plugin_code": "load_plugin",
-            "fitting.fit": "Fit fit",
-            "models.schedules": "schedule",
-            "networks.topologies": "topology",
-            "papers.claims": "reproduce",
-            "planning": "plan",
-            "predicting": "fixed_points flip_generation population_map predict tipping_point "
-            "transition_matrix",
-            "reporting": "report",
-            "results": "Result load",
-            "running.runner": "run",
-            "runs": "examples",
-            "scenario": "Scenario network",
-        },
-    )
-
-    def __dir__() -> list[str]:
-        return [*__all__, "agents", "models", "networks", "plots", "testing"]
-
-
-__all__ = [
-    "Fit", "InputError", "NoTheory", "Notice", "Result", "Scenario", "examples", "fit",
-    "fixed_points", "flip_generation", "language", "load", "load_plugin", "network", "plan",
-    "policy", "population_map", "predict", "report", "reproduce", "rule", "run", "schedule",
-    "tipping_point", "topology", "transition_matrix",
-]  # fmt: skip
+# The names are listed in __init__.pyi, and imported on first use so that `--help` stays quick.
+__getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
+__all__ = sorted(set(_names) - {"agents", "models", "networks", "plots", "runs", "testing"})

@@ -1,6 +1,8 @@
 """The command line. Each command is a thin wrapper over a Python function."""
 
+import io
 import os
+import signal
 import sys
 import warnings
 from concurrent.futures import BrokenExecutor
@@ -9,6 +11,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import iterlearn
 from iterlearn import runs
@@ -41,6 +44,20 @@ Out = Annotated[
 _INCIDENTAL = ("replicates", "seed", "engine", "record", "generations")
 
 
+class _Command(TyperCommand):
+    """Refuses a repeated option, of which the parser would keep the last and say nothing."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option in given:
+            takes_one = not (option.multiple or getattr(option, "is_flag", False))
+            if takes_one and given.count(option) > 1:
+                raise InputError(
+                    "is given twice, but takes one value. Give it once.", option.opts[0]
+                )
+        return super().parse_args(ctx, args)
+
+
 def _version(asked: bool) -> None:
     if asked:
         typer.echo(f"iterlearn {version('iterlearn')}")
@@ -57,7 +74,7 @@ def _options(
 
 
 def _scenario(source: str, settings: list[str] | None, plugins: list[Path] | None) -> Any:
-    from iterlearn.scenario import settings as parsed
+    from iterlearn.scenario.data import settings as parsed
 
     for plugin in plugins or []:
         iterlearn.load_plugin(plugin)
@@ -98,7 +115,7 @@ def _show(table: Any, most: int = 24) -> None:
         typer.echo(f"… and {len(table) - most:,} more rows")
 
 
-@app.command()
+@app.command(cls=_Command)
 def run(
     source: Source,
     out: Out = None,
@@ -113,7 +130,7 @@ def run(
     force: Annotated[bool, typer.Option("--force", help="Replace earlier results.")] = False,
 ) -> None:
     """Simulate a scenario. Repeat the command to resume an interrupted run."""
-    from iterlearn.predicting import KINDS
+    from iterlearn.models.theory.base import LABELS
 
     scenario = _scenario(source, settings, plugins)
     out = out or Path("results", scenario.name)
@@ -129,7 +146,7 @@ def run(
     )
     typer.echo(f"{result.title} (seed {result.info['seed']})")
     _show(result._brief())
-    notes = (KINDS.get(point["theory"]) or point["no_theory"] for point in result.info["points"])
+    notes = (LABELS.get(point["theory"]) or point["no_theory"] for point in result.info["points"])
     if result.swept:
         typer.echo(
             f"Other measures are in summary.csv. To plot one: iterlearn report {out} --measure M"
@@ -142,18 +159,18 @@ def run(
         raise typer.Exit(1)
 
 
-@app.command()
+@app.command(cls=_Command)
 def predict(source: Source, settings: Settings = None, plugins: Plugins = None) -> None:
     """Print the theory as CSV, without simulating."""
-    from iterlearn.frames import csv_text
-    from iterlearn.predicting import KINDS
+    from iterlearn.models.theory.base import LABELS
+    from iterlearn.results.tables import csv_text
 
     table = iterlearn.predict(_scenario(source, settings, plugins))
     typer.echo(csv_text(table), nl=False)
-    typer.echo(f"Theory: {KINDS[table.attrs['kind']]}", err=True)
+    typer.echo(f"Theory: {LABELS[table.attrs['kind']]}", err=True)
 
 
-@app.command()
+@app.command(cls=_Command)
 def plan(
     source: Source,
     epsilon: Annotated[
@@ -166,8 +183,8 @@ def plan(
 ) -> None:
     """Compare the schedules that sustain a language."""
     from iterlearn import plots
-    from iterlearn.frames import csv_text
     from iterlearn.plots.style import save
+    from iterlearn.results.tables import csv_text
 
     scenario = _scenario(source, settings, plugins)
     table = iterlearn.plan(scenario, epsilon, delta)
@@ -177,12 +194,14 @@ def plan(
     )
     _show(brief if brief["note"].any() else brief.drop(columns="note"))
     out = files.make_folder(out or Path("results", f"{scenario.name}-plan"))
-    files.write(out / "plan.csv", csv_text(brief))
+    written = files.csv_files("plan.csv", csv_text(brief))
+    for name, data in written.items():
+        files.write(out / name, data)
     save(plots.schedules(table), out / "plan.png")
-    typer.echo(f"Files in {out}: plan.csv, plan.png")
+    typer.echo(f"Files in {out}: {', '.join(written)}, plan.png")
 
 
-@app.command()
+@app.command(cls=_Command)
 def network(
     source: Source,
     out: Annotated[
@@ -193,13 +212,13 @@ def network(
     plugins: Plugins = None,
 ) -> None:
     """Draw or export the teacher network, by the file's ending."""
-    from iterlearn.reporting import write_network
+    from iterlearn.pages.report import write_network
 
     write_network(_scenario(source, settings, plugins), out)
     typer.echo(f"Wrote {out}")
 
 
-@app.command()
+@app.command(cls=_Command)
 def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `run` wrote.")],
     format: Annotated[str, typer.Option(metavar="F", help="png, svg or pdf.")] = "png",
@@ -213,12 +232,15 @@ def report(
     typer.echo(f"Files in {folder}: {', '.join(path.name for path in written)}")
 
 
-@app.command()
+@app.command(cls=_Command)
 def fit(
     source: Source,
     counts: Annotated[Path, typer.Argument(metavar="COUNTS", help="A CSV, TSV or xlsx table.")],
     time: Annotated[str, typer.Option(metavar="COLUMN", help="The dates.")],
-    count: Annotated[str, typer.Option(metavar="COLUMN", help="The marked variant's counts.")],
+    count: Annotated[
+        list[str],
+        typer.Option(metavar="COLUMN", help="The marked variant's counts. Several are summed."),
+    ],
     free: Annotated[list[str], typer.Option(metavar="KEY=LOW:HIGH", help="A key to fit.")],
     against: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="A rival's counts.")
@@ -237,7 +259,7 @@ def fit(
     plugins: Plugins = None,
 ) -> None:
     """Fit scenario keys to dated corpus counts, beside a logistic curve."""
-    from iterlearn.fitting.fit import parse_bounds
+    from iterlearn.analysis.fitting.fit import parse_bounds
 
     scenario = _scenario(source, settings, plugins)
     out = out or Path("results", f"{scenario.name}-fit")
@@ -261,7 +283,7 @@ def fit(
     typer.echo(f"{fitted.verdict}\nFiles in {out}: fit.json, fit.png, fitted.toml")
 
 
-@app.command()
+@app.command(cls=_Command)
 def reproduce(out: Out = None) -> None:
     """Recompute both papers' claims and figures."""
     out = out or Path("results", "reproduce")
@@ -276,7 +298,7 @@ def reproduce(out: Out = None) -> None:
         raise typer.Exit(1)
 
 
-@app.command()
+@app.command(cls=_Command)
 def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None) -> None:
     """List the bundled scenarios, or print one to start from."""
     if name is None:
@@ -294,8 +316,11 @@ def _print_notice(message: Any, category: type, *_: Any, **__: Any) -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):  # a Windows pipe cannot hold every label
-        getattr(stream, "reconfigure", dict)(errors="replace")
+    for stream in (sys.stdout, sys.stderr):  # a Windows pipe would otherwise lose α and β
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # As an exception, a request to stop also releases the folder and calls off a cluster's work.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     os.environ.setdefault("MPLBACKEND", "Agg")
     with warnings.catch_warnings():
         warnings.showwarning = _print_notice
@@ -306,6 +331,8 @@ def main() -> None:
             typer.echo(f"Error: {error}", err=True)
             sys.exit(2)
         except (OSError, MemoryError, BrokenExecutor) as error:
-            cure = "Finished work is saved; mend the cause, and repeat the command to resume."
-            typer.echo(f"Error: {str(error) or 'out of memory'}. {cure}", err=True)
+            problem = (str(error) or "out of memory").removesuffix(".")
+            typer.echo(" ".join([f"Error: {problem}.", *getattr(error, "__notes__", ())]), err=True)
             sys.exit(1)
+        finally:
+            signal.signal(signal.SIGTERM, before)

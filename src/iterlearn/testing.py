@@ -4,16 +4,18 @@ Pass a registered name, function or object, or a table with `kind` and its keys.
 """
 
 import warnings
-from typing import Any
 
 import cloudpickle
 import numpy as np
 
 from iterlearn.base.errors import NoTheory, Notice
-from iterlearn.models.history import History
-from iterlearn.models.simulation import Recording, simulate
+from iterlearn.models.engines.agents import MesaEngine
+from iterlearn.models.engines.arrays import ArrayEngine
+from iterlearn.models.engines.base import simulate
+from iterlearn.models.phases.found import found
 from iterlearn.models.theory.solve import solve
-from iterlearn.scenario import Scenario
+from iterlearn.scenario.build import build
+from iterlearn.scenario.data import Scenario
 
 __all__ = ["check_language", "check_policy", "check_rule", "check_schedule", "check_topology"]
 
@@ -26,26 +28,41 @@ _THREE = {
 _ERRORS = 5  # standard errors
 
 
-def _scenario(language: Any, start: Any, **keys: Any) -> Scenario:
+def _scenario(language: object, start: object, **keys: object) -> Scenario:
     usual = {"generations": 3, "seed": 0, "teaching": {"items": 3}}
     return Scenario(**usual | keys, language=language, start=start or {"grammar": "a"})
 
 
-def _require(condition: Any, complaint: str) -> None:
+def _require(condition: object, complaint: str) -> None:
     if not condition:
         raise AssertionError(complaint)
 
 
-def check_policy(policy: Any, language: Any = None, start: Any = None, prior: Any = None) -> None:
+def check_policy(
+    policy: object, language: object = None, start: object = None, prior: object = None
+) -> None:
     """Choices are probabilities, the same alone and in a batch, and engines and theory agree.
 
-    By default the language is a table of three grammars. For another, give its `[start]` too.
+    Args:
+        policy: The one to check. By default it is tried on a table of three grammars.
+        language: One to try it on.
+        start: The keys of `[start]` for that language.
+        prior: The learners' prior.
     """
     _check(_scenario(language or _THREE, start, learners=[{"policy": policy, "prior": prior}]))
 
 
-def check_rule(rule: Any, language: Any = None, start: Any = None, prior: Any = None) -> None:
-    """As `check_policy`. By default the language is a table of two grammars."""
+def check_rule(
+    rule: object, language: object = None, start: object = None, prior: object = None
+) -> None:
+    """Beliefs are probabilities, and engines and theory agree, with one teacher or many.
+
+    Args:
+        rule: The one to check. By default it is tried on a table of two grammars.
+        language: One to try it on.
+        start: The keys of `[start]` for that language.
+        prior: The learners' prior.
+    """
     scenario = _scenario(language or _TWO, start, learners=[{"rule": rule, "prior": prior}])
     _check(scenario)
     _agree(
@@ -59,8 +76,14 @@ def check_rule(rule: Any, language: Any = None, start: Any = None, prior: Any = 
     )
 
 
-def check_language(language: Any, start: Any, prior: Any = None) -> None:
-    """It can be learned from one teacher or many, however often they choose a grammar."""
+def check_language(language: object, start: object, prior: object = None) -> None:
+    """It can be learned from one teacher or many, however often they choose a grammar.
+
+    Args:
+        language: The one to check.
+        start: The keys of its `[start]`.
+        prior: The learners' prior.
+    """
     scenario = _scenario(language, start, learners=[{"prior": prior}])
     _check(scenario)
     for teachers, redraw in (("many", "never"), ("many", "lesson"), ("one", "item")):
@@ -68,30 +91,44 @@ def check_language(language: Any, start: Any, prior: Any = None) -> None:
         _agree(scenario.set({"network": {"kind": "ring", "size": 3}, "teaching": teaching}), 40)
 
 
-def check_topology(topology: Any) -> None:
-    """The same seed gives the same network, and learners can be taught on it."""
+def check_topology(topology: object) -> None:
+    """The same seed gives the same network, and learners can be taught on it.
+
+    Args:
+        topology: The one to check.
+    """
     first, second = (_scenario(_THREE, None, network=topology) for _ in range(2))
-    a, b = first._world.network, second._world.network
+    a, b = (build(each).spec.opening.network for each in (first, second))
     same = a.labels == b.labels and (a.arcs is None or not (a.arcs != b.arcs).nnz)
     _require(same, "the same seed gave two networks. Take `seed` or `rng` as an argument.")
     _agree(first, max(400 // a.size, 5))
 
 
-def check_schedule(schedule: Any, language: Any = None, start: Any = None) -> None:
-    """Every generation gets a whole number of items, and the same one each time."""
+def check_schedule(schedule: object, language: object = None, start: object = None) -> None:
+    """Every generation gets a whole number of items, and the same one each time.
+
+    Args:
+        schedule: The one to check.
+        language: One to try it on.
+        start: The keys of `[start]` for that language.
+    """
     keys = {"generations": 20, "teaching": {"items": schedule}}
-    first, second = (_scenario(language or _THREE, start, **keys)._world.items for _ in range(2))
+    first, second = (
+        build(_scenario(language or _THREE, start, **keys)).spec.items for _ in range(2)
+    )
     _require(np.array_equal(first, second), f"it gave {first[1:]}, and then {second[1:]}.")
 
 
 def _check(scenario: Scenario) -> None:
-    world, rng = scenario._world, np.random.default_rng(0)
-    kind, history = world.types[0], History(world, range(12), rng, keep=False)
-    language = history.language
-    lessons = language.speak(history.cohort.voices(world), 3, rng)
-    before = lessons.copy(), np.array(kind.prior)
-    together = kind.learn(language, lessons, 1, rng)
-    unchanged = np.array_equal(before[0], lessons) and np.array_equal(before[1], kind.prior)
+    spec, rng = build(scenario).spec, np.random.default_rng(0)
+    now = spec.opening
+    language, learner_type = now.language, now.types[0]
+    lessons = language.speak(
+        now.teaching.voice.usual(language, found(spec, 12, rng).fields), 3, rng
+    )
+    before = lessons.copy(), np.array(learner_type.prior)
+    together = learner_type.learn(language, lessons, 1, rng)
+    unchanged = np.array_equal(before[0], lessons) and np.array_equal(before[1], learner_type.prior)
     _require(unchanged, f"learning changed the lesson or the prior. They were {before}.")
     for name, beliefs in zip(("posterior", "choice"), together, strict=True):
         if isinstance(beliefs, np.ndarray):
@@ -99,8 +136,8 @@ def _check(scenario: Scenario) -> None:
         else:
             sound = beliefs.valid()
         _require(sound, f"after the lessons {lessons}, the {name} is no distribution: {beliefs}.")
-    for row in range(0 if kind.rule.online else len(lessons)):
-        alone = language.summarise(kind.learn(language, lessons[row], 1, rng)[1])
+    for row in range(0 if learner_type.rule.online else len(lessons)):
+        alone = language.summarise(learner_type.learn(language, lessons[row], 1, rng)[1])
         batched = language.summarise(together[1][row])
         _require(
             np.allclose(alone, batched),
@@ -111,14 +148,16 @@ def _check(scenario: Scenario) -> None:
 
 def _agree(scenario: Scenario, replicates: int = 200) -> None:
     with warnings.catch_warnings(action="ignore", category=Notice):
-        world = cloudpickle.loads(cloudpickle.dumps(scenario._world))  # as a worker would get it
+        spec = cloudpickle.loads(
+            cloudpickle.dumps(build(scenario).spec)
+        )  # as a worker would get it
     agents, arrays = (
-        simulate(world, range(count), engine, Recording())
-        for engine, count in (("mesa", replicates), ("array", 20 * replicates))
+        simulate(spec, range(count), engine)
+        for engine, count in ((MesaEngine(), replicates), (ArrayEngine(), 20 * replicates))
     )
     try:
-        theory = solve(world)
-        means = theory.means if theory.kind == "exact" or world.generations == 1 else {}
+        theory = solve(spec)
+        means = theory.means if theory.label == "exact" or spec.generations == 1 else {}
     except NoTheory:
         means = {}
     for column, name in enumerate(agents.names):

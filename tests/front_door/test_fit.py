@@ -7,8 +7,8 @@ from helpers import ERRORS, LAI, lai, predicted, scenario
 from scipy import special, stats
 
 import iterlearn
-from iterlearn.fitting.corpus import read_corpus
-from iterlearn.fitting.search import DROP, Search
+from iterlearn.analysis.fitting.corpus import read_corpus
+from iterlearn.analysis.fitting.search import DROP, Search
 
 COLUMNS = {"time": "year", "count": "new", "total": "all"}
 CLEAN = "year,text,new,old\n1300,a,1,1200\n1300,b,4,16\n1350,c,10,10\n1425,d,19,1\n"
@@ -110,7 +110,7 @@ def test_profile_intervals_of_a_known_surface_with_a_false_peak():
 def read(tmp_path):
     def counts(text, against=("old",), total=None):
         (tmp_path / "c.csv").write_text(text)
-        found = read_corpus(tmp_path / "c.csv", "year", "new", against, total, None)
+        found = read_corpus(tmp_path / "c.csv", "year", ["new"], against, total, None)
         return [found.years.tolist(), found.counts.tolist(), found.totals.tolist()]
 
     return counts

@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import iterlearn
+from iterlearn.scenario.build import build
+from iterlearn.scenario.data import keys_of
 
 
 @pytest.mark.parametrize(
@@ -89,7 +91,7 @@ def test_a_scenario_as_notepad_saves_it(tmp_path, encoding):
     text = scenario(title="Português", network="Chain", learners=[{"policy": "MAP"}]).to_toml()
     (tmp_path / "s.toml").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     read = iterlearn.Scenario.read(tmp_path / "s.toml")
-    assert read._keys.title == "Português"
+    assert keys_of(read).title == "Português"
     assert iterlearn.predict(read).equals(iterlearn.predict(scenario({"learners.0.policy": "map"})))
 
 
@@ -115,9 +117,7 @@ def test_typed_probabilities_are_normalised_with_a_notice():
 def test_a_likelihood_table_beside_its_scenario(tmp_path, text):
     (tmp_path / "table.csv").write_text(text)
     (tmp_path / "s.toml").write_text(scenario({"language.likelihood": "table.csv"}).to_toml())
-    np.testing.assert_allclose(
-        iterlearn.Scenario.read(tmp_path / "s.toml")._world.language.table, TABLE
-    )
+    np.testing.assert_allclose(build(tmp_path / "s.toml").spec.language.table, TABLE)
 
 
 def test_a_scenario_from_objects_is_the_same_data():
@@ -224,7 +224,7 @@ def test_any_scenario_runs_soundly_or_is_refused_by_name(keys):
     learner = {"prior": family.pop("prior"), "policy": keys.pop("policy"), "rule": keys.pop("rule")}
     made = scenario(**keys, **family, learners=[learner])
     try:
-        made._world  # noqa: B018
+        build(made)
     except iterlearn.InputError as error:
         assert error.key
         return
@@ -280,9 +280,9 @@ def test_junk_anywhere_is_refused_or_harmless(key, value):
 @pytest.mark.parametrize("header", ["grammar,0,1", "g,00,01"])
 def test_a_header_of_digits_is_no_grammar(tmp_path, header):
     (tmp_path / "t.csv").write_text(f"{header}\na,0.8,0.2\nEP,0,1\n")
-    language = scenario(
-        language={"kind": "finite", "likelihood": tmp_path / "t.csv"}
-    )._world.language
+    language = build(
+        scenario(language={"kind": "finite", "likelihood": tmp_path / "t.csv"})
+    ).spec.language
     assert (language.grammars, language.table.tolist()) == (["a", "EP"], [[0.8, 0.2], [0, 1]])
 
 

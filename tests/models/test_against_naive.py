@@ -1,13 +1,12 @@
 """Both engines and the theory against a simulator that shares no code with them."""
 
-from contextlib import suppress
-
 import naive
 import numpy as np
 import pytest
 from helpers import assert_alike, assert_mean, crowd, finite, scenario, simulated
 
 import iterlearn
+from iterlearn.scenario.data import keys_of
 
 GRAPH = {
     "kind": "graph",
@@ -144,6 +143,14 @@ CASES = {
         ],
     },
 }
+NEUTRAL = finite([[0.3, 0.6, 0.1], [0.1, 0.6, 0.3]])  # the second sentence favours neither
+CASES["briscoe-neutral"] = CASES["briscoe"] | {"language": NEUTRAL}
+CASES["weights-neutral"] = CASES["weights"] | {"language": NEUTRAL}
+LIMITS = {"weights", "weights-neutral"}
+NO_THEORY = {
+    *("hopped-many", "unexplained", "many-lesson", "many-item", "controls-many"),
+    *("controls-lesson", "rafferty-many", "clitics-aligned", "frequency-power"),
+}
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -157,23 +164,24 @@ def test_engines_and_theory_match_item_by_item_lessons(name):
     shared = set(slow) & set(arrays)
     assert shared >= set(slow) - {"unexplained"}
     for measure in shared:
-        if measure == "rate" and given._keys.teaching.redraw != "never":
+        if measure == "rate" and keys_of(given).teaching.redraw != "never":
             # Ours averages over a speaker's choices, and the naive one takes the grammar held.
             assert_mean(slow[measure], arrays[measure].mean(axis=0))
         else:
             assert_alike(arrays[measure], slow[measure], f"array {measure}")
         assert_alike(agents[measure], arrays[measure], f"mesa {measure}")
-    with suppress(iterlearn.NoTheory):
-        theory = iterlearn.predict(given)
-        for measure, rows in theory.groupby("measure"):
-            mean, sd = rows["mean"].to_numpy(), rows["sd"].to_numpy()
-            assert theory.attrs["kind"] == "exact" or name == "weights"
-            if theory.attrs["kind"] == "exact":
-                assert_mean(arrays[measure], mean, f"theory {measure}")
-                if np.isfinite(sd).all():
-                    assert_mean((arrays[measure] - mean) ** 2, sd**2, f"theory sd {measure}")
+    if name in NO_THEORY:
+        with pytest.raises(iterlearn.NoTheory):
+            iterlearn.predict(given)
         return
-    assert CASES[name]["teaching"]["teachers"] == "many", "one teacher a lesson must have theory"
+    theory = iterlearn.predict(given)
+    assert theory.attrs["kind"] == ("limit" if name in LIMITS else "exact")
+    assert set(theory["measure"]) >= set(arrays) - {"survival", "within", "spread", "unexplained"}
+    for measure, rows in theory.groupby("measure") if name not in LIMITS else ():
+        mean, sd = rows["mean"].to_numpy(), rows["sd"].to_numpy()
+        assert_mean(arrays[measure], mean, f"theory {measure}")
+        if np.isfinite(sd).all():
+            assert_mean((arrays[measure] - mean) ** 2, sd**2, f"theory sd {measure}")
 
 
 @pytest.mark.parametrize(
@@ -199,6 +207,9 @@ def test_rafferty_without_a_table_matches_the_table(teaching, monkeypatch):
         assert set(free) == set(table)
         for measure in free:
             assert_alike(free[measure], table[measure], measure)
-    with suppress(iterlearn.NoTheory):
-        for measure, rows in iterlearn.predict(given).groupby("measure"):
-            assert_mean(table[measure], rows["mean"].to_numpy(), measure)
+    if teaching["teaching"]["teachers"] == "many" or teaching["teaching"]["redraw"] == "item":
+        with pytest.raises(iterlearn.NoTheory, match="at most 8 bits"):
+            iterlearn.predict(given)
+        return
+    for measure, rows in iterlearn.predict(given).groupby("measure"):
+        assert_mean(table[measure], rows["mean"].to_numpy(), measure)

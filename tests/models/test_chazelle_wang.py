@@ -9,8 +9,9 @@ import iterlearn
 from iterlearn import agents
 from iterlearn.agents.languages.rafferty import RaffertyTable
 from iterlearn.models import mixing_time, second_eigenvalue, stationary_laws
-from iterlearn.models.schedules import whole_items
+from iterlearn.models.schedules.base import whole_items
 from iterlearn.models.theory import normal
+from iterlearn.scenario.build import build
 
 POLICY = {"sampler": "sample", "map": "map"}
 
@@ -91,7 +92,7 @@ def test_rafferty(table_bits, monkeypatch):
         predicted(given.set({"network": "hopped"}), "share:0000")[1:],
         expected["hopped_mass_on_init"],
     )
-    close(given._world.language.separation(np.array([0])), expected["d1_squared"])
+    close(build(given).spec.language.separation(np.array([0])), expected["d1_squared"])
 
 
 def test_rafferty_sentences_and_matrix():
@@ -114,7 +115,7 @@ def test_meanings():
     for policy in POLICY:
         given = listed(case, policy, language=language)
         close(iterlearn.transition_matrix(given), case["expected"][policy])
-    table = given._world.language.table
+    table = build(given).spec.language.table
     close(agents.root_sine(table[:, None], table) ** 2, case["expected"]["eq14_squared_root_sine"])
 
 
@@ -129,8 +130,8 @@ def test_theorem_schedules(name):
         "network": "hopped" if "thm4" in name else "chain",
     }
     given = by_gap(case, **keys) if "gap" in case else listed(CW["transition_three"], **keys)
-    assert given._world.items[case["t"]].tolist() == case["expected"]["m"]
-    assert not given._gathered.notices
+    assert build(given).spec.items[case["t"]].tolist() == case["expected"]["m"]
+    assert not build(given).notices
 
 
 @cases("gaussian")
@@ -195,8 +196,8 @@ def regression(case, **keys):
 
 
 def regression_posterior(case, x, y):
-    world, x = regression(case)._world, np.array(x, dtype=float)
-    return world.language.posterior(world.types[0].prior, x.T @ np.column_stack([x, y]))
+    spec, x = build(regression(case)).spec, np.array(x, dtype=float)
+    return spec.language.posterior(spec.opening.types[0].prior, x.T @ np.column_stack([x, y]))
 
 
 def test_regression_posterior():
@@ -217,14 +218,15 @@ def test_regression_over_random_designs():
     case = CW["regression_random_x"]
     given = regression(case, **following(case["schedule"]))
     pulls = [
-        normal.prior_pull(given._world.language, given._world.types[0], m) for m in case["schedule"]
+        normal.prior_pull(build(given).spec.language, build(given).spec.opening.types[0], m)
+        for m in case["schedule"]
     ]
     close(pulls, case["expected"]["prior_pull"])
     close(
         np.array([predicted(given, f"estimate:{i}")[1:] for i in (0, 1)]).T,
         case["expected"]["mean"],
     )
-    huge = normal.prior_pull(given._world.language, given._world.types[0], 10**12)
+    huge = normal.prior_pull(build(given).spec.language, build(given).spec.opening.types[0], 10**12)
     assert huge == pytest.approx(0.5625e-12, rel=1e-7)
 
 
@@ -238,7 +240,7 @@ def test_cheapest_schedules(name, index):
     }
     if "hopped" in name:
         given = by_gap(case, network="hopped", **keys)
-        assert given._world.items.sum() == case["expected"]["total"][index]
+        assert build(given).spec.items.sum() == case["expected"]["total"][index]
         assert predicted(given, "estimate").min() >= 0.9 - 1e-12
         return
     given = (
@@ -248,7 +250,7 @@ def test_cheapest_schedules(name, index):
         if "lik" in case
         else rafferty(4, 2, **keys)
     )
-    items, plan = given._world.items[1:], case["expected"]["plans"][index]
+    items, plan = build(given).spec.items[1:], case["expected"]["plans"][index]
     found = {
         "total": items.sum(),
         "m": items.max(),
@@ -331,7 +333,7 @@ def test_plain_schedules_and_rounding():
     assert whole_items([0.9 / 0.03 * 3, 90.001, 0]).tolist() == [90, 91, 1]
     log = scenario({"teaching.items": {"kind": "log", "scale": 10, "offset": 2}})
     power = scenario({"teaching.items": {"kind": "power", "scale": 3, "exponent": 2}})
-    assert (log._world.items[1:].tolist(), power._world.items[1:].tolist()) == (
+    assert (build(log).spec.items[1:].tolist(), build(power).spec.items[1:].tolist()) == (
         [2, 9, 13],
         [3, 12, 27],
     )
@@ -384,5 +386,5 @@ def test_theory_says_which_and_why(keys, why):
 
 def test_a_schedule_does_not_depend_on_the_horizon():
     given = iterlearn.Scenario.read("theorem-3").set({"teaching.depth": 5})
-    short, longer = (given.set({"generations": n})._world.items for n in (5, 6))
+    short, longer = (build(given.set({"generations": n})).spec.items for n in (5, 6))
     assert short.tolist() == longer[:6].tolist()

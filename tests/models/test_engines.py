@@ -7,6 +7,7 @@ import mesa
 import numpy as np
 import pytest
 from helpers import (
+    ENGINES,
     ERRORS,
     assert_alike,
     assert_mean,
@@ -21,7 +22,10 @@ from helpers import (
 import iterlearn
 from iterlearn.agents import Adults, Finite, Learner
 from iterlearn.models import Population
-from iterlearn.models.simulation import Recording, simulate
+from iterlearn.models.engines.arrays import ArrayEngine
+from iterlearn.models.engines.base import simulate
+from iterlearn.models.engines.recording import Recording
+from iterlearn.scenario.build import build
 
 RING = {"kind": "ring", "size": 6}
 
@@ -121,11 +125,8 @@ def test_a_released_model_is_freed():
     ],
 )
 def test_results_do_not_depend_on_threads(keys):
-    world = scenario(generations=4, **keys)._world
-    runs = [
-        simulate(world, range(60_000 // world.seats), "array", Recording(), n).values
-        for n in (1, 2, 5)
-    ]
+    spec = build(scenario(generations=4, **keys)).spec
+    runs = [simulate(spec, range(60_000 // spec.seats), ArrayEngine(n)).values for n in (1, 2, 5)]
     assert np.array_equal(runs[0], runs[1])
     assert np.array_equal(runs[0], runs[2])
 
@@ -133,9 +134,10 @@ def test_results_do_not_depend_on_threads(keys):
 @pytest.mark.parametrize("engine", ["mesa", "array"])
 @pytest.mark.parametrize("keys", [{"network": RING}, crowd(6, 5), crowd(6, 5, redraw="lesson")])
 def test_recording_changes_no_number(engine, keys):
-    world = scenario(**keys)._world
+    spec = build(scenario(**keys)).spec
     plain, recorded = (
-        simulate(world, range(3), engine, r).values for r in (Recording(), Recording(2, True))
+        simulate(spec, range(3), ENGINES[engine], r).values
+        for r in (Recording(), Recording(2, True))
     )
     assert np.array_equal(plain, recorded)
 

@@ -204,7 +204,7 @@ def test_online_rules_follow_the_traces_token_by_token():
             numerator + (token and numerator / denominator > 0.5),
             denominator + 1,
         )
-        assert briscoe.leads(tokens == 1)[i] == 2 * numerator - denominator
+        assert briscoe.leads(2 * tokens - 1)[i] == 2 * numerator - denominator
         mean = (20 * mean + token) / 21
         close(pearl.follow(language, None, tokens[: i + 1], None)[1], mean)
         expected += 0.05 * ((tried and token) - expected)

@@ -8,8 +8,8 @@ import pytest
 from helpers import scenario
 
 import iterlearn
-from iterlearn.networks.export import ENDINGS
-from iterlearn.reporting import write_network
+from iterlearn.networks.files.export import ENDINGS
+from iterlearn.pages.report import write_network
 
 EDGES = {("007", "7"): 1.5, ("7", "NA"): 2.0, ("NA", "João"): 0.25, ("João", "007"): 1.0}
 CLEAN = "source,target,weight\n007,7,1.5\n7,NA,2\nNA,João,0.25\nJoão,007,1\n"

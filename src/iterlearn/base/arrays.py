@@ -1,5 +1,8 @@
 """Array types, and the few operations on probability vectors that every layer uses."""
 
+import bisect
+import itertools
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +14,7 @@ from iterlearn.base.reading import notice
 Array: TypeAlias = NDArray[Any]
 Rng: TypeAlias = np.random.Generator
 
+_SHORT = 32  # up to this length, Python beats NumPy on one vector
 TIE = 1e-9  # two numbers tie when their log ratio is smaller than this
 _TYPED_SLACK = 0.025  # how far from 1 a sum of rounded probabilities may fall
 
@@ -19,8 +23,8 @@ def rectangular(values: Any, axes: int, key: str = "") -> Array:
     """Nested lists as an array with the given number of axes."""
     try:
         array = np.array(values, dtype=float)
-    except (ValueError, TypeError):
-        rows = ", in rows of one length" * (axes > 1)
+    except (ValueError, TypeError, OverflowError):
+        rows = ", in rows of one length" if axes > 1 else ""
         raise InputError(
             f"needs numbers in [brackets]{rows}, not {brief(values, 40)}.", key
         ) from None
@@ -35,7 +39,8 @@ def probabilities(values: Any, axes: int, key: str) -> Array:
     array = rectangular(values, axes, key)
     if (array < 0).any():
         raise InputError(f"holds {array.min():g}, but probabilities cannot be negative.", key)
-    sums = array.sum(axis=-1, keepdims=True)
+    # An exact sum does not depend on the order, so mirrored rows stay exact mirrors.
+    sums = np.apply_along_axis(math.fsum, -1, np.minimum(array, 1e300))[..., None]
     worst = np.unravel_index(np.abs(sums - 1).argmax(), sums.shape)
     row = "" if axes == 1 else f"row {'.'.join(str(i + 1) for i in worst[:-1])} "
     if abs(sums[worst] - 1) > _TYPED_SLACK:
@@ -46,6 +51,7 @@ def probabilities(values: Any, axes: int, key: str) -> Array:
 
 
 def read_only(array: Array) -> Array:
+    """The same array, locked so that those who share it cannot change it."""
     array.flags.writeable = False
     return array
 
@@ -53,6 +59,8 @@ def read_only(array: Array) -> Array:
 def fold(operation: np.ufunc, array: Array) -> Any:
     """Reduce the last axis, keeping it for broadcasting."""
     if array.ndim == 1:
+        if operation is np.add and len(array) <= _SHORT:
+            return sum(array.tolist())
         return operation.reduce(array)
     # NumPy is many times slower along a short axis that is contiguous.
     return operation.reduce(
@@ -67,9 +75,7 @@ def normalised(weights: Array) -> Array:
 
 def softmax(scores: Array) -> Array:
     # SciPy's spends longer on checks than a whole lesson may take.
-    weights: Array = np.exp(
-        scores - (scores[scores.argmax()] if scores.ndim == 1 else fold(np.maximum, scores))
-    )
+    weights: Array = np.exp(scores - fold(np.maximum, scores))
     weights /= fold(np.add, weights)
     return weights
 
@@ -81,21 +87,28 @@ def one_hot(index: Array, size: int) -> Array:
 
 def pick(weights: Array, rng: Rng) -> Array:
     """One index for each probability vector. An entry of 0 is never picked."""
+    if weights.ndim == 1 and len(weights) <= _SHORT:
+        running = list(itertools.accumulate(weights.tolist()))
+        return np.int64(bisect.bisect_right(running, rng.random() * running[-1]))  # type: ignore[return-value]
     sums = np.add.accumulate(weights, axis=-1)
-    picked: Any
-    if sums.ndim == 1:
-        picked = sums.searchsorted(rng.random() * sums[-1], "right")
-    else:
-        picked = fold(np.add, sums <= rng.random((*sums.shape[:-1], 1)) * sums[..., -1:])[..., 0]
-    return picked  # type: ignore[no-any-return]
+    below = sums <= rng.random((*sums.shape[:-1], 1)) * sums[..., -1:]
+    return np.asarray(below.sum() if sums.ndim == 1 else fold(np.add, below)[..., 0])
 
 
 def multinomial(items: int | Array, chances: Array, rng: Rng) -> Array:
     """Counts as floats, with none in a category of chance 0."""
+    if chances.shape[:-1] == (1,) and isinstance(items, int) and chances[0, -1]:
+        return rng.multinomial(items, chances[0]).astype(float)[None]  # a quarter of the time
     counts: Array = rng.multinomial(items, chances).astype(float)
     # NumPy gives the last category whatever rounding leaves over, which long lessons notice.
-    stray = counts[..., -1] * (chances[..., -1] == 0)
+    stray = np.where(chances[..., -1] == 0, counts[..., -1], 0)
     if stray.any():
         counts[..., -1] -= stray
         counts += stray[..., None] * one_hot(chances.argmax(axis=-1), chances.shape[-1])
     return counts
+
+
+def span(rows: Array) -> Array | slice:
+    """Ascending rows as a slice where they are consecutive, which is much quicker to index."""
+    first, last = int(rows[0]), int(rows[-1])
+    return slice(first, last + 1) if last - first + 1 == len(rows) else rows

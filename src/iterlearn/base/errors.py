@@ -10,7 +10,13 @@ _keys: ContextVar[tuple[str, ...]] = ContextVar("keys", default=())
 
 
 class InputError(ValueError):
-    """A scenario, file, flag or plug-in is wrong. The message names the place and the cure."""
+    """A scenario, file, flag or plug-in is wrong. The message names the place and the cure.
+
+    Args:
+        problem: What is wrong, and how to mend it.
+        key: The dotted key or the argument at fault.
+        source: The file that holds it.
+    """
 
     def __init__(self, problem: str, key: str = "", source: str = "") -> None:
         super().__init__(problem, key, source)
@@ -26,7 +32,10 @@ class InputError(ValueError):
 
 
 class NoTheory(InputError):
-    """Exact theory does not exist for a scenario, or would be too large to compute."""
+    """Exact theory does not exist for a scenario, or would be too large to compute.
+
+    It is an `InputError`, with the same `problem`, `key` and `source`.
+    """
 
 
 class TooLarge(NoTheory):
@@ -78,3 +87,8 @@ def brief(value: object, most: int = 120) -> str:
     """A value as it can be shown inside a one-line message."""
     text = " ".join(repr(value).split())
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def printable(name: str) -> str:
+    """A file's name, with a mark for each byte that is not UTF-8 and so could not be written."""
+    return name if name.isascii() else name.encode(errors="replace").decode()

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from iterlearn.base import limits
-from iterlearn.base.errors import InputError, NotWhole, WrongValue, brief, suggestion
+from iterlearn.base.errors import InputError, NotWhole, WrongValue, brief, printable, suggestion
 
 
 def _whole(value: Any) -> Any:
@@ -84,7 +84,7 @@ def _wish(error: Any) -> str:
     bounds = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
     for name, words in bounds.items():
         if (bound := error.get("ctx", {}).get(name)) is not None:
-            return "should be above 0" if 0 < bound < 1e-40 else f"should be {words} {bound:,.9g}"
+            return f"should be {words} {bound:,.9g}"
     words = error["msg"].removeprefix("Input ").replace("a valid integer", "a whole number")
     return str(words.replace("a valid ", "a ").replace("a boolean", "true or false"))
 
@@ -116,12 +116,16 @@ def _inner_table(table: type[Table], part: int | str) -> type[Table]:
 def plain(value: Any, depth: int = 0) -> Any:
     """A deep copy with NumPy arrays, tuples and paths as TOML would have given them."""
     limits.within(depth, limits.NESTING, "levels of nesting", "Flatten the value.")
+    if isinstance(value, int) and value.bit_length() > 1000:  # no float could hold it
+        raise InputError("holds a whole number of over 300 digits. Use a smaller one.")
+    if isinstance(value, str) and value != printable(value):
+        raise InputError(f"holds text that is not UTF-8: {brief(printable(value))}. Rename it.")
     if value is None or type(value) in (str, int, float, bool):
         return value
     if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
+        return plain(value.tolist(), depth) if value.dtype == object else value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): plain(inner, depth + 1) for key, inner in value.items()}
+        return {plain(str(key)): plain(inner, depth + 1) for key, inner in value.items()}
     if isinstance(value, list | tuple | range):
         return [plain(inner, depth + 1) for inner in value]
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+    return plain(os.fspath(value)) if isinstance(value, os.PathLike) else value

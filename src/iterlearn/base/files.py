@@ -29,6 +29,18 @@ def write(path: Path, data: bytes | str) -> None:
         temporary.write_bytes(data.encode() if isinstance(data, str) else data)
 
 
+def csv_files(name: str, text: str) -> dict[str, bytes]:
+    """A CSV file by its name and, if it is not plain ASCII, a copy for Excel.
+
+    Excel reads UTF-8 only after a byte-order mark, which most programs take for part of the
+    first column's name. So the mark goes in a file of its own.
+    """
+    found = {name: text.encode()}
+    if not text.isascii():
+        found[f"{name.removesuffix('.csv')}-excel.csv"] = text.encode("utf-8-sig")
+    return found
+
+
 def make_folder(path: str | os.PathLike[str]) -> Path:
     try:
         Path(path).mkdir(parents=True, exist_ok=True)

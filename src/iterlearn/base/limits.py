@@ -25,8 +25,15 @@ THEORY_TABLE_CELLS = 30_000_000
 THEORY_WORK = 3_000_000_000  # in cells, at roughly 10 ns each
 
 
+def excess(count: float, limit: float, what: str, cure: str) -> str | None:
+    """The message for a size that is past its limit, or None."""
+    if count <= limit:
+        return None
+    size = f"{count:,.0f}" if count < 1e18 else "over 10^18"
+    return f"{size} {what} is past the limit of {limit:,.0f}. {cure}"
+
+
 def within(count: float, limit: float, what: str, cure: str, key: str = "") -> None:
     """Refuse a size that is past its limit."""
-    if not count <= limit:
-        size = f"{count:,.0f}" if count < 1e18 else "over 10^18"
-        raise InputError(f"{size} {what} is past the limit of {limit:,.0f}. {cure}", key)
+    if problem := excess(count, limit, what, cure):
+        raise InputError(problem, key)

@@ -13,6 +13,7 @@ from pydantic import create_model
 
 from iterlearn.base.errors import InputError, Notice, brief, suggestion
 from iterlearn.base.fields import Table, plain, validated
+from iterlearn.base.overrides import is_built_in
 from iterlearn.base.reading import note_use
 
 T = TypeVar("T")
@@ -34,7 +35,7 @@ class Kind:
 
     @property
     def built_in(self) -> bool:
-        return self.maker.__module__.partition(".")[0] == "iterlearn"
+        return is_built_in(self.maker)
 
     @contextmanager
     def blamed(self, given: object) -> Iterator[None]:
@@ -59,10 +60,12 @@ class Registry(Generic[T]):
         make: Callable[[Kind, dict[str, Any]], T],
         offers: Collection[str] = (),
         positional: bool = False,
+        doc: str = "",
     ) -> None:
         """`offers` are arguments a function gets by naming them; `positional` gives its first."""
         self.noun, self._make, self._offers, self._positional = noun, make, offers, positional
         self.kinds: dict[str, Kind] = {}
+        self.__doc__ = doc  # what `help(iterlearn.policy)` shows
 
     @overload
     def __call__(self, maker: F, /) -> F: ...
@@ -106,7 +109,7 @@ class Registry(Generic[T]):
                 return {"kind": kind.name} | keys
         return None
 
-    def spec(self, value: Any) -> dict[str, Any]:
+    def as_table(self, value: Any) -> dict[str, Any]:
         """A name or a table, as a table with `kind`."""
         if isinstance(value, str):
             return {"kind": value.strip().lower()}
@@ -127,7 +130,7 @@ class Registry(Generic[T]):
         return self.kinds[name]
 
     def build(self, value: Any) -> T:
-        given = self.spec(value)
+        given = self.as_table(value)
         kind = self.find(given.pop("kind"))
         try:
             keys = dict(validated(_keys(kind), given))

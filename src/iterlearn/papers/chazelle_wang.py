@@ -11,7 +11,8 @@ from iterlearn.agents import Rafferty, root_sine, total_variation
 from iterlearn.papers.evidence import Claim, Evidence, last, series, simulated
 from iterlearn.plots import style
 from iterlearn.plots.series import axis_label
-from iterlearn.scenario import Scenario
+from iterlearn.scenario.build import build
+from iterlearn.scenario.data import Scenario, keys_of
 
 _EPSILON = 0.1
 _AGENTS = {"engine": "mesa", "replicates": 300}
@@ -41,7 +42,7 @@ def claims() -> Iterator[Claim]:
 def _finite() -> Iterator[Claim]:
     chain = _example("chain", replicates=1000)
     prior, found = (
-        chain._world.types[0].prior[0],
+        build(chain).spec.opening.types[0].prior[0],
         last(
             chain,
             "share:SOV",
@@ -96,7 +97,7 @@ def _finite() -> Iterator[Claim]:
         found = last(
             scenario,
             measure,
-            f"chance that nobody strays in {scenario._keys.generations} generations; ε = 0.1",
+            f"chance that nobody strays in {keys_of(scenario).generations} generations; ε = 0.1",
         )
         yield Claim(where, says, found, found.theory >= 1 - _EPSILON)
 
@@ -191,7 +192,7 @@ def figures() -> Iterator[tuple[str, str, Figure]]:
         style.axes(ax)
         growing = _example(f"theorem-{number}", replicates=4000)
         if measure == "within":  # the fixed lesson has no δ of its own
-            growing = growing.set({"record.delta": growing._world.delta})
+            growing = growing.set({"record.delta": build(growing).spec.delta})
         lines = [
             _beside(ax, scenario, measure, i)
             for i, scenario in enumerate((growing, growing.set({"teaching.items": 10})))
@@ -200,7 +201,7 @@ def figures() -> Iterator[tuple[str, str, Figure]]:
         ax.set(ylabel=axis_label(measure), xlabel="generation")
         style.title(ax, f"Theorem {number}")
     chain, ax = _example("theorem-3", replicates=4000), style.axes(panels[-1])[1]
-    t = np.arange(1, chain._world.generations + 1)
+    t = np.arange(1, build(chain).spec.generations + 1)
     lines = ax.plot(
         t, simulated(chain, "estimate").var(axis=0)[1:], color=style.colour(0), linewidth=2.4
     )

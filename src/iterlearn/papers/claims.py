@@ -8,10 +8,10 @@ from rich.console import Console
 
 from iterlearn.base import files
 from iterlearn.base.errors import Notice
-from iterlearn.frames import csv_text
+from iterlearn.pages.page import render
 from iterlearn.papers import chazelle_wang, lai
-from iterlearn.plots.page import render
 from iterlearn.plots.style import save
+from iterlearn.results.tables import csv_text
 
 _PAPERS = {"Chazelle and Wang 2017": chazelle_wang, "Lai 2008": lai}
 
@@ -19,7 +19,9 @@ _PAPERS = {"Chazelle and Wang 2017": chazelle_wang, "Lai 2008": lai}
 def reproduce(out: str | os.PathLike[str] | None = None, progress: bool = False) -> pd.DataFrame:
     """A row for each claim. `holds` is theory's verdict, and `agree` compares it with agents.
 
-    With `out`, the figures, claims.csv and index.html are written to that folder.
+    Args:
+        out: A folder for the figures, claims.csv and index.html.
+        progress: Whether to show how far it has come.
     """
     folder = None if out is None else files.make_folder(out)
     rows: list[dict[str, object]] = []
@@ -43,6 +45,7 @@ def reproduce(out: str | os.PathLike[str] | None = None, progress: bool = False)
                 }
     table = pd.DataFrame(rows)
     if folder is not None:
-        files.write(folder / "claims.csv", csv_text(table))
+        for name, data in files.csv_files("claims.csv", csv_text(table)).items():
+            files.write(folder / name, data)
         files.write(folder / "index.html", render("claims.html", rows=rows, figures=figures))
     return table

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from iterlearn.analysis.predict import predict
 from iterlearn.base.arrays import Array
-from iterlearn.predicting import predict
 from iterlearn.running.runner import run
-from iterlearn.scenario import Scenario
+from iterlearn.scenario.build import build
+from iterlearn.scenario.data import Scenario, keys_of
 
 _FALSE_ALARM = 1e-5  # for each comparison
 
@@ -52,16 +53,16 @@ class Claim:
 def last(scenario: Scenario, measure: str, quantity: str) -> Evidence:
     """A measure in the last generation."""
     row = predict(scenario).set_index("measure").loc[measure].iloc[-1]
-    mean, sd, seats = row["mean"], row["sd"], scenario._world.seats
+    mean, sd, seats = row["mean"], row["sd"], build(scenario).spec.seats
     if measure.startswith("share") and seats > 1:
-        sd = np.sqrt(max(mean * (1 - mean), 0) / seats) * (mean < 1e-3 or mean > 1 - 1e-3)
+        sd = 0 if 1e-3 <= mean <= 1 - 1e-3 else np.sqrt(max(mean * (1 - mean), 0) / seats)
     return Evidence(quantity, mean, simulated(scenario, measure)[:, -1], np.nan_to_num(sd))
 
 
 def simulated(scenario: Scenario, measure: str) -> Array:
     """A measure by replicate and generation."""
     table = run(scenario.set({"record.learners": False})).replicates
-    return table[measure].to_numpy().reshape(scenario._keys.replicates, -1)  # type: ignore[no-any-return]
+    return table[measure].to_numpy().reshape(keys_of(scenario).replicates, -1)  # type: ignore[no-any-return]
 
 
 def series(scenario: Scenario, measure: str, column: str = "mean") -> Array:

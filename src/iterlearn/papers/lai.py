@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 
 from iterlearn import plots
 from iterlearn.agents import Clitics
+from iterlearn.analysis.predict import fixed_points, flip_generation, tipping_point
 from iterlearn.papers.evidence import Claim, Evidence, last, series, simulated
 from iterlearn.plots import style
-from iterlearn.predicting import fixed_points, flip_generation, tipping_point
-from iterlearn.scenario import Scenario
+from iterlearn.scenario.data import Scenario, keys_of
 
 _HORIZON = 300  # the length of her simulations
 _ENCLISIS = {"kind": "finite", "grammars": ["CIP", "EP"], "likelihood": [[0.95, 0.05], [0, 1]]}
@@ -54,7 +54,7 @@ def _share(scenario: Scenario, conditions: str) -> Evidence:
     return last(
         scenario,
         "share:EP",
-        f"share of EP in generation {scenario._keys.generations}; {conditions}",
+        f"share of EP in generation {keys_of(scenario).generations}; {conditions}",
     )
 
 

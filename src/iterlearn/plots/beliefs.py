@@ -1,6 +1,6 @@
 """What learners believed: one prior against its posterior, and posteriors over time."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,39 +8,51 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from scipy import special
 
+from iterlearn.agents.beliefs import Depiction
 from iterlearn.base.arrays import Array
 from iterlearn.plots import style
-from iterlearn.plots.stage import stage_of
-
-if TYPE_CHECKING:
-    from iterlearn.results import Result
-
-_BARS = ("listed", "subcube", "candidates")
+from iterlearn.plots.recorded import recorded_replicate
+from iterlearn.results.data import ResultData
 
 
 def belief(
-    result: "Result",
+    result: ResultData,
     generation: int = 1,
     seat: object | None = None,
     replicate: int = 0,
     ax: Axes | None = None,
 ) -> Figure:
-    """One learner's prior and posterior."""
-    stage = stage_of(result, replicate)
-    t, place = stage.locate(generation, seat)
-    priors = {kind["name"]: kind["prior"] for kind in stage.point["types"]}
-    prior, posterior = np.array(priors[stage.grid("type")[t, place]]), stage.posterior[t, place]
+    """One learner's prior and posterior.
+
+    Args:
+        result: What `run` or `load` returned.
+        generation: Negative ones count from the end.
+        seat: Its label. By default, the first.
+        replicate: One whose learners were recorded.
+        ax: Where to draw. By default, a new figure.
+    """
+    recorded = recorded_replicate(result, replicate)
+    t, place = recorded.locate(generation, seat)
+    priors = {each["name"]: each["prior"] for each in recorded.point["types"]}
+    prior, posterior = (
+        np.array(priors[recorded.grid("type")[t, place]]),
+        recorded.posterior[t, place],
+    )
     whole, ax = style.axes(ax, 6.4, 3.8)
-    kind = stage.point["belief"]
-    if kind in _BARS:
-        listed = kind == "listed"
-        names = stage.point["grammars"] if listed else [str(i + 1) for i in range(len(prior))]
+    form = recorded.depiction.form
+    if form in ("listed", "bits"):
+        listed = form == "listed"
+        names = recorded.point["grammars"] if listed else [str(i + 1) for i in range(len(prior))]
         shown = np.sort(np.argsort(-posterior, kind="stable")[: 16 if listed else None])
         x = np.arange(len(shown))
         ax.bar(x - 0.2, prior[shown], 0.38, color="white", edgecolor=style.OTHER, hatch="////")
-        ax.bar(x + 0.2, posterior[shown], 0.38, color=[style.colour(g * listed) for g in shown])
+        ax.bar(
+            x + 0.2, posterior[shown], 0.38, color=[style.colour(g if listed else 0) for g in shown]
+        )
         ax.set_xticks(
-            x, [style.literal(names[g], 12) for g in shown], rotation=45 * (listed and len(x) > 8)
+            x,
+            [style.literal(names[g], 12) for g in shown],
+            rotation=45 if listed and len(x) > 8 else 0,
         )
         most = f"the {len(x)} likeliest grammars" if len(x) < len(names) else "grammar"
         ax.set(
@@ -51,25 +63,26 @@ def belief(
             Patch(color="#555555"),
         ]
     else:
-        handles = _densities(ax, prior, posterior, kind)
+        handles = _densities(ax, prior, posterior, recorded.depiction)
     style.legend(ax, handles, ["prior", "posterior"])
-    who = f"seat {stage.labels[place]}, " if stage.shape[1] > 1 else ""
+    who = f"seat {recorded.labels[place]}, " if recorded.shape[1] > 1 else ""
     style.title(ax, f"One learner's belief: {who}generation {t}")
     return whole
 
 
-def _densities(ax: Axes, prior: Array, posterior: Array, kind: str) -> list[Any]:
+def _densities(ax: Axes, prior: Array, posterior: Array, depiction: Depiction) -> list[Any]:
+    form = depiction.form
     handles: list[Any] = []
     for packed, shade, shift in ((prior, style.OTHER, -0.1), (posterior, style.PALETTE[0], 0.1)):
         mean, variance = packed.reshape(2, -1)
         sd = np.sqrt(variance)
-        if kind not in ("normal", "beta"):
+        if form == "intervals":
             handles.append(
                 ax.errorbar(np.arange(len(mean)) + shift, mean, sd, fmt="o", color=shade)
             )
             ax.set(
                 xticks=range(0, len(mean), len(mean) // 20 + 1),
-                xlabel="weight",
+                xlabel=style.literal(depiction.part),
                 ylabel="mean ± one standard deviation",
             )
             continue
@@ -78,7 +91,7 @@ def _densities(ax: Axes, prior: Array, posterior: Array, kind: str) -> list[Any]
             handles.append(ax.axvline(mean[0], color=shade, linewidth=2))
             continue
         x = mean + sd * np.linspace(-4, 4, 400)
-        if kind == "beta":
+        if form == "beta":
             x, size = np.clip(x, 1e-3, 1 - 1e-3), np.maximum(mean * (1 - mean) / variance - 1, 1e-9)
             a, b = mean * size, (1 - mean) * size
             y = np.exp((a - 1) * np.log(x) + (b - 1) * np.log1p(-x) - special.betaln(a, b))
@@ -90,19 +103,28 @@ def _densities(ax: Axes, prior: Array, posterior: Array, kind: str) -> list[Any]
 
 
 def posteriors(
-    result: "Result", seat: object | None = None, replicate: int = 0, ax: Axes | None = None
+    result: ResultData, seat: object | None = None, replicate: int = 0, ax: Axes | None = None
 ) -> Figure:
-    """The posterior of each generation: in one seat, or averaged over all of them."""
-    stage = stage_of(result, replicate)
-    kind, averaged = stage.point["belief"], seat is None and stage.shape[1] > 1
+    """The posterior of each generation: in one seat, or averaged over all of them.
+
+    Args:
+        result: What `run` or `load` returned.
+        seat: Its label. By default, the average.
+        replicate: One whose learners were recorded.
+        ax: Where to draw. By default, a new figure.
+    """
+    recorded = recorded_replicate(result, replicate)
+    (form, part), averaged = recorded.depiction, seat is None and recorded.shape[1] > 1
     values = (
-        stage.posterior.mean(axis=1) if averaged else stage.posterior[:, stage.locate(0, seat)[1]]
+        recorded.posterior.mean(axis=1)
+        if averaged
+        else recorded.posterior[:, recorded.locate(0, seat)[1]]
     )
     whole, ax = style.axes(ax, 7.2, 3.8)
     x = np.arange(len(values))
-    if kind == "listed":
+    if form == "listed":
         count = len(style.PALETTE)
-        names, parts = stage.point["grammars"][:count], list(values.T[:count])
+        names, parts = recorded.point["grammars"][:count], list(values.T[:count])
         if values.shape[1] > count:
             names, parts = [*names, "other"], [*parts, values[:, count:].sum(axis=1)]
         edges = np.repeat(np.append(x, len(x)) - 0.5, 2)[1:-1]
@@ -111,7 +133,7 @@ def posteriors(
             ax, ax.stackplot(edges, np.repeat(parts, 2, axis=1), colors=shades), names, "grammar"
         )
         ax.set(ylabel="posterior probability", ylim=(0, 1), xlim=(-0.5, len(x) - 0.5))
-    elif kind in _BARS:
+    elif form == "bits":
         extent = (-0.5, len(x) - 0.5, values.shape[1] + 0.5, 0.5)
         image = ax.imshow(values.T, style.SCALE, vmin=0, vmax=1, aspect="auto", extent=extent)
         whole.colorbar(image, ax=ax, label="chance of a 1")
@@ -123,8 +145,8 @@ def posteriors(
             ax.fill_between(x, mean - sd, mean + sd, color=shade, alpha=0.2, linewidth=0)
             handles += ax.plot(x, mean, color=shade, linewidth=2)
         if len(handles) > 1:
-            style.legend(ax, handles, [f"weight {i}" for i in range(len(handles))])
+            style.legend(ax, handles, [f"{part} {i}" for i in range(len(handles))])
         ax.set_ylabel("posterior mean ± one standard deviation")
     style.by_generation(ax)
-    style.title(ax, f"{stage.title}: posteriors{', averaged over seats' if averaged else ''}")
+    style.title(ax, f"{recorded.title}: posteriors{', averaged over seats' if averaged else ''}")
     return whole

@@ -1,6 +1,6 @@
 """Who taught whom over the generations: a line, a tree of hops, or layers."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,48 +10,55 @@ from matplotlib.figure import Figure
 
 from iterlearn.base.arrays import Array
 from iterlearn.plots import style
-from iterlearn.plots.stage import Colouring, Stage, stage_of
-
-if TYPE_CHECKING:
-    from iterlearn.results import Result
+from iterlearn.plots.recorded import Colouring, RecordedReplicate, recorded_replicate
+from iterlearn.results.data import ResultData
 
 _MOST_IN_A_LINE = 400
 _MOST_ARROWS = 700
 
 
 def genealogy(
-    result: "Result", colour: str | None = None, replicate: int = 0, ax: Axes | None = None
+    result: ResultData, colour: str | None = None, replicate: int = 0, ax: Axes | None = None
 ) -> Figure:
-    """Teachers stand to the left of their learners."""
-    stage = stage_of(result, replicate)
-    colouring, single = stage.colouring(colour), stage.shape[1] == 1
-    rows = stage.main_lessons
+    """Who taught whom. Teachers stand to the left of their learners.
+
+    Args:
+        result: What `run` or `load` returned.
+        colour: By "grammar", "type", or "rate" where speakers have one.
+        replicate: One whose learners were recorded.
+        ax: Where to draw. By default, a new figure.
+    """
+    recorded = recorded_replicate(result, replicate)
+    colouring, single = recorded.colouring(colour), recorded.shape[1] == 1
+    rows = recorded.main_lessons
     chain = single and bool((rows[:, 2] == rows[:, 0] - 1).all())
     whole, ax = style.axes(ax, 8, 3.4 if chain else 5.4)
-    flows = _pooled(stage) and stage.shape[0] <= 61
-    flows &= colouring.span is None and len(rows) == (stage.shape[0] - 1) * stage.shape[1]
-    flows &= bool((stage.lessons[:, 2] == stage.lessons[:, 0] - 1).all())
+    flows = _pooled(recorded) and recorded.shape[0] <= 61
+    flows &= colouring.span is None and len(rows) == (recorded.shape[0] - 1) * recorded.shape[1]
+    flows &= bool((recorded.lessons[:, 2] == recorded.lessons[:, 0] - 1).all())
     draw = _line if chain else _tree if single else _flows if flows else _layers
-    note = draw(ax, stage, colouring)
-    if single and stage.shape[0] > _MOST_IN_A_LINE + 1:
-        note += f" The first {_MOST_IN_A_LINE} of {stage.shape[0] - 1:,} generations are shown."
-    if stage.point["many_teachers"] and len(rows) and not flows:
+    note = draw(ax, recorded, colouring)
+    if single and recorded.shape[0] > _MOST_IN_A_LINE + 1:
+        note += f" The first {_MOST_IN_A_LINE} of {recorded.shape[0] - 1:,} generations are shown."
+    if recorded.point["many_teachers"] and len(rows) and not flows:
         note += " Of each learner's many teachers, the one heard most is drawn."
     colouring.explain(ax)
     style.by_generation(ax)
-    style.title(ax, f"{stage.title}: who taught whom")
+    style.title(ax, f"{recorded.title}: who taught whom")
     style.caption(ax, note)
     return whole
 
 
-def _pooled(stage: Stage) -> bool:
+def _pooled(recorded: RecordedReplicate) -> bool:
     """Whether seats are too many, or too alike, to be followed one by one."""
-    return stage.shape[1] > (40 if stage.point["complete"] else 300)
+    return recorded.shape[1] > (40 if recorded.point["complete"] else 300)
 
 
 def _dots(ax: Axes, x: Array, y: Array, shades: Array, colouring: Colouring, size: float) -> None:
     colours = np.array(colouring.palette)[shades]
-    ax.scatter(x, y, size, colours, edgecolors="white", linewidths=0.5 * (size > 25), zorder=3)
+    ax.scatter(
+        x, y, size, colours, edgecolors="white", linewidths=0.5 if size > 25 else 0, zorder=3
+    )
 
 
 def _links(ax: Axes, ends: Array, size: float, colours: Any) -> None:
@@ -66,7 +73,7 @@ def _links(ax: Axes, ends: Array, size: float, colours: Any) -> None:
         ax.annotate("", (to_x, to_y), (x, y), arrowprops=arrow | {"mutation_scale": 7}, zorder=2)
 
 
-def _line(ax: Axes, stage: Stage, colouring: Colouring) -> str:
+def _line(ax: Axes, recorded: RecordedReplicate, colouring: Colouring) -> str:
     shades = colouring.shade[: _MOST_IN_A_LINE + 1, 0]
     x, y = np.arange(len(shades)), shades.astype(float)
     if colouring.span is None:
@@ -81,8 +88,8 @@ def _line(ax: Axes, stage: Stage, colouring: Colouring) -> str:
     return "One chain. Each learner teaches the next."
 
 
-def _tree(ax: Axes, stage: Stage, colouring: Colouring) -> str:
-    rows = stage.main_lessons[stage.main_lessons[:, 0] <= _MOST_IN_A_LINE]
+def _tree(ax: Axes, recorded: RecordedReplicate, colouring: Colouring) -> str:
+    rows = recorded.main_lessons[recorded.main_lessons[:, 0] <= _MOST_IN_A_LINE]
     pupils: dict[int, list[int]] = {0: []}
     for t, teacher in rows[:, [0, 2]].tolist():
         pupils[t] = []
@@ -116,10 +123,10 @@ def _tree(ax: Axes, stage: Stage, colouring: Colouring) -> str:
     return "Each hop runs right from a teacher, in its colour, and then down to its learner."
 
 
-def _flows(ax: Axes, stage: Stage, colouring: Colouring) -> str:
+def _flows(ax: Axes, recorded: RecordedReplicate, colouring: Colouring) -> str:
     """Each generation as one bar, with ribbons for what its teachers of each colour said."""
-    rows, count, seats = stage.lessons, len(colouring.palette), stage.shape[1]
-    flows = np.zeros((stage.shape[0], count, count))
+    rows, count, seats = recorded.lessons, len(colouring.palette), recorded.shape[1]
+    flows = np.zeros((recorded.shape[0], count, count))
     ends = colouring.shade[rows[:, 2], rows[:, 3]], colouring.shade[rows[:, 0], rows[:, 1]]
     np.add.at(flows, (rows[:, 0], *ends), rows[:, 4])
     shares = np.array([np.bincount(row, minlength=count) for row in colouring.shade]) / seats
@@ -146,8 +153,8 @@ def _flows(ax: Axes, stage: Stage, colouring: Colouring) -> str:
     )
 
 
-def _layers(ax: Axes, stage: Stage, colouring: Colouring) -> str:
-    (generations, seats), rows, pooled = stage.shape, stage.main_lessons, _pooled(stage)
+def _layers(ax: Axes, recorded: RecordedReplicate, colouring: Colouring) -> str:
+    (generations, seats), rows, pooled = recorded.shape, recorded.main_lessons, _pooled(recorded)
     order = np.tile(np.arange(seats), (generations, 1))
     if pooled:
         order = np.argsort(colouring.shade, axis=1, kind="stable")
@@ -156,7 +163,9 @@ def _layers(ax: Axes, stage: Stage, colouring: Colouring) -> str:
     if small := seats <= 40 and generations <= 60:
         x, y = np.indices(shades.shape)
         _dots(ax, x.ravel(), y.ravel(), shades.ravel(), colouring, size)
-        ax.set_yticks(range(seats), [style.literal(name, 14) for name in stage.labels], fontsize=7)
+        ax.set_yticks(
+            range(seats), [style.literal(name, 14) for name in recorded.labels], fontsize=7
+        )
     else:
         colours = ListedColormap(colouring.palette)
         look: Any = {"vmin": -0.5, "vmax": colours.N - 0.5, "aspect": "auto", "alpha": 0.8}
@@ -174,23 +183,23 @@ def _layers(ax: Axes, stage: Stage, colouring: Colouring) -> str:
     else:
         count = 6 if not pooled else 3 if generations <= 60 else 1
         ends = np.unique(order[-1, ((np.arange(count) + 0.5) * seats / count).astype(int)])
-        rows = _ancestors(stage, ends)
+        rows = _ancestors(recorded, ends)
         note += f" The lines trace {len(ends)} of the last learners back through the teachers."
     teachers, pupils = (rows[:, 2], rows[:, 3]), (rows[:, 0], rows[:, 1])
     lines = np.column_stack([teachers[0], place[teachers], pupils[0], place[pupils]]).astype(float)
     shade = np.array(colouring.palette)[colouring.shade[teachers]] if every else "#1A1A1A"
-    _links(ax, lines, size * small, shade)
+    _links(ax, lines, size if small else 0, shade)
     if not small and generations <= 150:
         dots: Any = {"markersize": 3, "color": "white", "mec": "#1A1A1A", "mew": 0.6}
         ax.plot(lines[:, ::2].ravel(), lines[:, 1::2].ravel(), "o", **dots)
     return note
 
 
-def _ancestors(stage: Stage, seats: Array) -> Array:
-    born, found = stage.grid("born"), []
+def _ancestors(recorded: RecordedReplicate, seats: Array) -> Array:
+    born, found = recorded.grid("born"), []
     for seat in seats.tolist():
         t = int(born[-1, seat])
         while t:
-            found.append(row := stage.starts[t * stage.shape[1] + seat])
-            t, seat = stage.lessons[row, 2:4].tolist()
-    return np.asarray(stage.lessons[np.unique(np.array(found, dtype=int))])
+            found.append(row := recorded.starts[t * recorded.shape[1] + seat])
+            t, seat = recorded.lessons[row, 2:4].tolist()
+    return np.asarray(recorded.lessons[np.unique(np.array(found, dtype=int))])

@@ -3,7 +3,7 @@
 import io
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,36 +12,42 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from PIL import Image
 
+from iterlearn.agents.languages.capabilities import Discrete
 from iterlearn.base import files
 from iterlearn.base.arrays import Array
-from iterlearn.models.world import MOST_SHARES
+from iterlearn.models.spec import MOST_SHARES, Spec
 from iterlearn.plots import style
 from iterlearn.plots.layout import Layout, lay_out
-from iterlearn.plots.stage import Colouring, Stage, stage_of
-from iterlearn.scenario import Scenario
-
-if TYPE_CHECKING:
-    from iterlearn.results import Result
+from iterlearn.plots.recorded import Colouring, RecordedReplicate, recorded_replicate
+from iterlearn.results.data import ResultData
 
 _MOST_FRAMES = 60
 
 
 def network(
-    result: "Result",
+    result: ResultData,
     generation: int = -1,
     colour: str | None = None,
     replicate: int = 0,
     ax: Axes | None = None,
 ) -> Figure:
-    """The seats coloured by "grammar", "rate" or "type", with that generation's lessons."""
-    stage = stage_of(result, replicate)
-    t, colouring = stage.locate(generation)[0], stage.colouring(colour)
+    """The seats in one generation, with that generation's lessons.
+
+    Args:
+        result: What `run` or `load` returned.
+        generation: Negative ones count from the end.
+        colour: By "grammar", "type", or "rate" where speakers have one.
+        replicate: One whose learners were recorded.
+        ax: Where to draw. By default, a new figure.
+    """
+    recorded = recorded_replicate(result, replicate)
+    t, colouring = recorded.locate(generation)[0], recorded.colouring(colour)
     whole, ax = style.axes(ax, 7.2, 6.8)
-    draw_seats(ax, stage.layout, stage.labels, colouring, t)
-    note = _draw_lessons(ax, stage, t)
-    style.title(ax, stage.title)
+    draw_seats(ax, recorded.layout, recorded.labels, colouring, t)
+    note = _draw_lessons(ax, recorded, t)
+    style.title(ax, recorded.title)
     ax.text(0, 1, f"generation {t}", va="top", fontsize=10, transform=ax.transAxes)
-    style.caption(ax, f"{stage.layout.caption} {note}", 4)
+    style.caption(ax, f"{recorded.layout.caption} {note}", 4)
     return whole
 
 
@@ -57,7 +63,7 @@ def draw_seats(ax: Axes, layout: Layout, labels: list[str], colouring: Colouring
     dots = EllipseCollection(
         size, size, 0, units="xy", offsets=layout.xy, offset_transform=ax.transData, zorder=3
     )
-    dots.set(facecolor=colours, edgecolor="white", linewidth=0.6 * (len(colours) <= 300))
+    dots.set(facecolor=colours, edgecolor="white", linewidth=0.6 if len(colours) <= 300 else 0)
     ax.add_collection(dots)
     if len(colours) <= 60:
         for (x, y), seat, shade in zip(layout.xy, layout.shown, colours, strict=True):
@@ -83,65 +89,73 @@ def arrows(ax: Axes, ends: Array, gap: float, colour: Any, width: float) -> Any:
     )
 
 
-def pupils_with_arrows(stage: Stage) -> tuple[Array, str]:
+def pupils_with_arrows(recorded: RecordedReplicate) -> tuple[Array, str]:
     """The seats whose lessons are drawn, and a sentence that says which they are."""
-    count, layout = len(stage.layout.shown), stage.layout
-    if layout.clustered or count > 1000 or not len(stage.lessons):
+    count, layout = len(recorded.layout.shown), recorded.layout
+    if layout.clustered or count > 1000 or not len(recorded.lessons):
         return np.zeros(0, dtype=int), ""
-    teacher = "the teacher heard most" if stage.point["many_teachers"] else "teacher"
-    if stage.point["complete"] and count > 40:
+    teacher = "the teacher heard most" if recorded.point["many_teachers"] else "teacher"
+    if recorded.point["complete"] and count > 40:
         chosen = np.linspace(0, count - 1, 20).astype(int)
         return chosen, f"Dark arrows run from {teacher} to learner, for 20 of the learners."
     return layout.shown, f"Dark arrows run from {teacher} to learner."
 
 
-def _draw_lessons(ax: Axes, stage: Stage, t: int) -> str:
-    pupils, note = pupils_with_arrows(stage)
+def _draw_lessons(ax: Axes, recorded: RecordedReplicate, t: int) -> str:
+    pupils, note = pupils_with_arrows(recorded)
     if not len(pupils):
         return note
-    rows = stage.main_lessons
-    rows, xy = rows[(rows[:, 0] == t) & np.isin(rows[:, 1], pupils)], stage.layout.xy
+    rows = recorded.main_lessons
+    rows, xy = rows[(rows[:, 0] == t) & np.isin(rows[:, 1], pupils)], recorded.layout.xy
     drawn = arrows(
-        ax, np.hstack([xy[rows[:, 3]], xy[rows[:, 1]]]), stage.layout.radius, "#444444", 0.002
+        ax, np.hstack([xy[rows[:, 3]], xy[rows[:, 1]]]), recorded.layout.radius, "#444444", 0.002
     )
     if drawn:
-        drawn.set_zorder(3.5 if stage.point["complete"] else 2.5)
+        drawn.set_zorder(3.5 if recorded.point["complete"] else 2.5)
     return note
 
 
 def animate(
-    result: "Result", path: str | os.PathLike[str], colour: str | None = None, replicate: int = 0
+    result: ResultData, path: str | os.PathLike[str], colour: str | None = None, replicate: int = 0
 ) -> None:
-    """Write the spread as a GIF of at most 60 evenly spaced generations."""
-    stage, frames = stage_of(result, replicate), []
-    last = stage.shape[0] - 1
+    """Write the spread as a GIF of at most 60 evenly spaced generations.
+
+    Args:
+        result: What `run` or `load` returned.
+        path: Of the file.
+        colour: By "grammar", "type", or "rate" where speakers have one.
+        replicate: One whose learners were recorded.
+    """
+    files.write(Path(path), animation(result, colour, replicate))
+
+
+def animation(result: ResultData, colour: str | None = None, replicate: int = 0) -> bytes:
+    recorded, frames = recorded_replicate(result, replicate), []
+    last = recorded.shape[0] - 1
     for t in np.unique(np.linspace(0, last, _MOST_FRAMES).round().astype(int)).tolist():
         picture = network(result, t, colour, replicate)
         frames.append(Image.open(io.BytesIO(style.rendered(picture, "png", dpi=90))).convert("RGB"))
     data = io.BytesIO()
     pauses = [250] * (len(frames) - 1) + [1500]
     frames[0].save(data, "GIF", save_all=True, append_images=frames[1:], duration=pauses, loop=0)
-    files.write(Path(path), data.getvalue())
+    return data.getvalue()
 
 
-def founding(scenario: Scenario) -> Figure:
+def founding(spec: Spec, title: str) -> Figure:
     """A scenario's network before any run, coloured by what its founders speak."""
-    world = scenario._world
-    language: Any = world.language
-    groups = (
-        np.zeros(world.seats, dtype=int) if world.founder_group is None else world.founder_group
-    )
+    language, wiring = spec.language.offers(Discrete), spec.at(0).network
+    groups = np.zeros(spec.seats, dtype=int) if spec.founder_group is None else spec.founder_group
     shades: list[int] = []
     names: dict[str, str] = {}
-    for index, founders in enumerate(world.founders):
-        if not len(world.reported):
+    for index, founders in enumerate(spec.founders):
+        if not language:
             shade, name = index, f"group {index + 1}"
         elif len(founders.belief.grammars) > 1:
             shade, name = -1, "drawn by share"
         else:
             grammar = int(founders.belief.grammars[0])
             shade = (
-                grammar if language.size <= MOST_SHARES else world.founding.tolist().index(grammar)
+                grammar if language.size <= MOST_SHARES else spec.founding.tolist().index(grammar)
             )
             name = language.name(grammar)
         names.setdefault(colour := style.colour(shade), name)
@@ -149,9 +163,9 @@ def founding(scenario: Scenario) -> Figure:
     colouring = Colouring(
         "founders", np.array(shades)[groups][None], list(names), list(names.values())
     )
-    layout = lay_out(world.seats, world.network.arcs)
+    layout = lay_out(spec.seats, wiring.arcs)
     whole, ax = style.axes(None, 7.2, 6.8)
-    draw_seats(ax, layout, world.network.labels, colouring, 0)
-    style.title(ax, scenario._keys.title or scenario.name)
+    draw_seats(ax, layout, wiring.labels, colouring, 0)
+    style.title(ax, title)
     style.caption(ax, layout.caption, 4)
     return whole

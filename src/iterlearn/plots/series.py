@@ -1,6 +1,6 @@
 """Measures over the generations, with their spread and their theory."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,9 +9,7 @@ from matplotlib.lines import Line2D
 
 from iterlearn.base.arrays import Array
 from iterlearn.plots import style
-
-if TYPE_CHECKING:
-    from iterlearn.results import Result
+from iterlearn.results.data import ResultData
 
 THEORY = {"exact": "exact theory", "limit": "infinite population"}
 _AXIS = {
@@ -35,15 +33,20 @@ class Series(NamedTuple):
     high: Array
     theory: Array
 
+    def thinned(self, most: int) -> "Series":
+        """With about that many points at most. The founders heard no items, so those start at 1."""
+        shown = slice(1 if self.name == "items" else 0, None, max(len(self.mean) // most, 1))
+        return Series(self.name, self.colour, *(values[shown] for values in self[2:]))
+
 
 def axis_label(measure: str) -> str:
-    kind, _, which = measure.partition(":")
+    family, _, which = measure.partition(":")
     if which:
-        return f"share of {which}" if kind == "share" else f"posterior mean of weight {which}"
+        return f"share of {which}" if family == "share" else f"posterior mean of weight {which}"
     return "chance of staying within δ" if measure == "within" else _AXIS.get(measure, measure)
 
 
-def panels(result: "Result", measure: str | None = None) -> tuple[dict[str, list[Series]], str]:
+def panels(result: ResultData, measure: str | None = None) -> tuple[dict[str, list[Series]], str]:
     """The series to draw, under the label of their axis, and what the band around them means."""
     point, summary = result.info["points"][0], result.summary
     replicates = point["replicates"]
@@ -58,7 +61,8 @@ def panels(result: "Result", measure: str | None = None) -> tuple[dict[str, list
             for n in ("items", "spread", "unexplained")
             if n in tables and tables[n]["mean"][1:].nunique() == 1
         ]
-        dull += ["survival"] * ("survival" in tables and not tables["survival"]["mean"][1:].any())
+        if "survival" in tables and not tables["survival"]["mean"][1:].any():
+            dull.append("survival")
         names = [n for n in names if n not in minor + dull]
     continuous = point["seats"] > 1 or not point["grammars"]  # or a replicate is just 0 or 1
     quantiles = continuous and replicates >= 10 and replicates * point["generations"] < 3e6
@@ -67,18 +71,18 @@ def panels(result: "Result", measure: str | None = None) -> tuple[dict[str, list
     )
     found: dict[str, list[Series]] = {}
     for name in names:
-        (kind, _, which), rows = name.partition(":"), tables[name]
-        panel = _PANEL_OF.get(kind, kind)
+        (family, _, which), rows = name.partition(":"), tables[name]
+        panel = _PANEL_OF.get(family, family)
         mean, sd = rows["mean"].to_numpy(), rows["sd"].to_numpy()
         if bands is not None and panel != "survival":
             low, high = bands[name].to_numpy().reshape(-1, 2).T
         else:
             low, high = mean - 2 * sd / np.sqrt(replicates), mean + 2 * sd / np.sqrt(replicates)
         group = found.setdefault(axis_label(name) if measure else _AXIS.get(panel, panel), [])
-        shade = style.colour(point["grammars"].index(which) if kind == "share" else len(group))
-        if kind not in ("share", "estimate") and point["grammars"]:
+        shade = style.colour(point["grammars"].index(which) if family == "share" else len(group))
+        if family not in ("share", "estimate") and point["grammars"]:
             shade = (style.INK, style.OTHER)[len(group) % 2]  # colours are for grammars
-        label = f"weight {which}" if kind == "estimate" and which else which or name
+        label = f"weight {which}" if family == "estimate" and which else which or name
         group.append(
             Series(
                 label,
@@ -95,8 +99,14 @@ def panels(result: "Result", measure: str | None = None) -> tuple[dict[str, list
     return found, meaning if replicates > 1 else "One replicate."
 
 
-def trajectories(result: "Result", measure: str | None = None, ax: Axes | None = None) -> Figure:
-    """A panel for each kind of measure, or the first one on `ax`. A sweep gets a line a point."""
+def trajectories(result: ResultData, measure: str | None = None, ax: Axes | None = None) -> Figure:
+    """A panel for each kind of measure, or the first one on `ax`. A sweep gets a line a point.
+
+    Args:
+        result: What `run` or `load` returned.
+        measure: The one to draw. By default, all that say something.
+        ax: Where to draw. By default, a new figure.
+    """
     if result.swept:
         return _swept(result, result._measure(measure), ax)
     found, meaning = panels(result, measure)
@@ -124,8 +134,7 @@ def trajectories(result: "Result", measure: str | None = None, ax: Axes | None =
 
 
 def _draw(ax: Axes, series: Series) -> Any:
-    step = max(len(series.mean) // 5000, 1)
-    x, mean, low, high, theory = (values[series.name == "items" :: step] for values in series[2:])
+    x, mean, low, high, theory = series.thinned(5000)[2:]
     ax.fill_between(x, low, high, color=series.colour, alpha=0.18, linewidth=0)
     # Theory is drawn dark and thin over a paler line, so that both show where they agree.
     shade = series.colour if series.colour != style.INK else "#777777"
@@ -134,7 +143,7 @@ def _draw(ax: Axes, series: Series) -> Any:
     return line
 
 
-def _swept(result: "Result", measure: str, ax: Axes | None) -> Figure:
+def _swept(result: ResultData, measure: str, ax: Axes | None) -> Figure:
     whole, ax = style.axes(ax, 7.2)
     rows = result.summary[result.summary["measure"] == measure]
     groups = list(rows.groupby(result.swept, sort=False))
@@ -148,7 +157,7 @@ def _swept(result: "Result", measure: str, ax: Axes | None) -> Figure:
             point["generation"], point["theory"], color=shade, linestyle=(0, (3, 2)), linewidth=1.1
         )
         labels.append(", ".join(map(value_label, values)))
-    kinds = {THEORY[p["theory"]] for p in result.info["points"] if p["theory"]}
+    labelled = {THEORY[p["theory"]] for p in result.info["points"] if p["theory"]}
     style.legend(ax, handles, labels, "\n".join(result.swept))
     style.title(ax, result.title)
     style.by_generation(ax)
@@ -156,7 +165,7 @@ def _swept(result: "Result", measure: str, ax: Axes | None) -> Figure:
     thinned = (
         f" {len(shown)} of {len(groups)} points are shown." if len(shown) < len(groups) else ""
     )
-    dashed = f" Dashed lines: {' or '.join(sorted(kinds))}." if kinds else ""
+    dashed = f" Dashed lines: {' or '.join(sorted(labelled))}." if labelled else ""
     style.caption(ax, f"Solid lines are means over replicates.{dashed}{thinned}")
     return whole
 
@@ -167,5 +176,5 @@ def value_label(value: Any) -> str:
         return f"{value:g}"
     text = str(value)
     if text.startswith("{"):
-        text = text[1:-1].replace('"kind": ', "").replace('"', "").replace(": ", "=")
+        text = text[1:-1].replace('"family": ', "").replace('"', "").replace(": ", "=")
     return text

@@ -1,6 +1,6 @@
 """The last generation of a sweep: a line for one key, a phase diagram for two."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,17 @@ from matplotlib.figure import Figure
 from iterlearn.base.errors import InputError
 from iterlearn.plots import style
 from iterlearn.plots.series import THEORY, axis_label, value_label
-
-if TYPE_CHECKING:
-    from iterlearn.results import Result
+from iterlearn.results.data import ResultData
 
 
-def sweep(result: "Result", measure: str | None = None, ax: Axes | None = None) -> Figure:
-    """Keys after the second are held at their first value."""
+def sweep(result: ResultData, measure: str | None = None, ax: Axes | None = None) -> Figure:
+    """The last generation against the swept keys. Those after the second are held at their first value.
+
+    Args:
+        result: What `run` or `load` returned.
+        measure: The one to draw. By default, the one that differs most between the points.
+        ax: Where to draw. By default, a new figure.
+    """
     if not result.swept:
         raise InputError("this result is no sweep. Use plots.trajectories.")
     whole, ax = style.axes(ax, 7.2, 4.8)
@@ -28,8 +32,8 @@ def sweep(result: "Result", measure: str | None = None, ax: Axes | None = None) 
     label = style.literal(axis_label(measure))
     note = "Means over replicates in the last generation."
     if len(keys) == 1:
-        kinds = sorted({THEORY[p["theory"]] for p in result.info["points"] if p["theory"]})
-        _line(ax, rows, keys[0], " or ".join(kinds))
+        theories = sorted({THEORY[p["theory"]] for p in result.info["points"] if p["theory"]})
+        _line(ax, rows, keys[0], " or ".join(theories))
         ax.set_ylabel(label)
         note += " Bars are one standard deviation."
     else:
@@ -63,7 +67,8 @@ def _line(ax: Axes, rows: pd.DataFrame, key: str, theory: str) -> None:
     handles += ax.plot(
         x, rows["theory"], "x--" if numeric else "x", color=style.INK, linewidth=1, zorder=3
     )
-    style.legend(ax, handles[: 1 + bool(theory)], ["simulation", theory][: 1 + bool(theory)])
+    labels = ["simulation", theory] if theory else ["simulation"]
+    style.legend(ax, handles[: len(labels)], labels)
     if not numeric:
         _ticks(ax.xaxis, list(rows[key]))
     elif x[0] > 0 and x[-1] / x[0] >= 50 and len(x) > 2 and np.median(x) < x[-1] / 4:

@@ -7,24 +7,36 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from iterlearn.agents.languages.base import Rated
+from iterlearn.agents.languages.capabilities import Rated
 from iterlearn.agents.languages.clitics import Clitics
 from iterlearn.base.errors import InputError
-from iterlearn.models.theory.limit import fixed_points
+from iterlearn.models.theory.limit import fixed_points, one_step
 from iterlearn.plots import style
-from iterlearn.predicting import population_map
-from iterlearn.scenario import ScenarioLike, single
+from iterlearn.scenario.build import build
+from iterlearn.scenario.data import ScenarioLike
 
 
 def joint_prior(sharpness: float = 1.0, ax: Axes | None = None) -> Figure:
-    """Lai's prior over the share α of EP speakers and CIP speakers' rate p of enclisis."""
+    """Lai's prior over the share α of EP speakers and CIP speakers' rate p of enclisis.
+
+    Args:
+        sharpness: Of the prior.
+        ax: Where to draw. By default, a new figure.
+    """
     return joint_posterior(0, 0, sharpness, ax)
 
 
 def joint_posterior(
     items: int, enclitics: int, sharpness: float = 1.0, ax: Axes | None = None
 ) -> Figure:
-    """Her learner's belief about α and p after that many enclitics among the items."""
+    """Her learner's belief about α and p after that many enclitics among the items.
+
+    Args:
+        items: In the lesson.
+        enclitics: Among them.
+        sharpness: Of the prior.
+        ax: Where to draw. By default, a new figure.
+    """
     if not 0 <= enclitics <= items:
         raise InputError(f"must be from 0 to the {items} items.", "enclitics")
     whole, ax = style.axes(ax, 5.6, 4.6)
@@ -46,16 +58,22 @@ def transition_diagram(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """`population_map` with its fixed points. Call it again on the same `ax` to compare maps."""
-    scenario = single(scenario)
-    step = population_map(scenario, cip_rate)
-    language: Any = scenario._world.language
+    """`population_map` with its fixed points. Call it again on the same `ax` to compare maps.
+
+    Args:
+        scenario: A `Scenario`, a dict, a TOML path or the name of an example.
+        cip_rate: For clitics, freezes CIP speakers at this rate, and maps the share of EP.
+        label: For the legend.
+        ax: Where to draw. By default, a new figure.
+    """
+    spec = build(scenario).spec
+    step = one_step(spec, cip_rate)
     whole, ax = style.axes(ax, 6.2, 5.2)
     curves = [line for line in ax.lines if line.get_gid() == "map"]
     if not curves:
-        rated = isinstance(language, Rated) and cip_rate is None
+        rated = spec.language.offers(Rated) and cip_rate is None
         name = style.literal(
-            "rate of the marked variant" if rated else f"share of {language.name(1)}"
+            "rate of the marked variant" if rated else spec.share_names[1].replace(":", " of ", 1)
         )
         ax.plot([0, 1], [0, 1], color=style.FAINT, linewidth=1)
         ax.set(xlabel=name, ylabel="in the next generation", aspect="equal")
@@ -75,7 +93,12 @@ def transition_diagram(
 
 
 def schedules(plan: pd.DataFrame, ax: Axes | None = None) -> Figure:
-    """The lessons of a `plan` and, unless `ax` is given, what each schedule achieves."""
+    """The lessons of a `plan` and, unless `ax` is given, what each schedule achieves.
+
+    Args:
+        plan: What `iterlearn.plan` returned.
+        ax: Where to draw. By default, a new figure.
+    """
     row: Any = [ax] if ax else style.figure(7.6, 6).subplots(2, sharex=True)
     for panel, column, name in zip(
         row, ("lengths", "shortfall"), ("items in a lesson", plan.attrs["meaning"]), strict=False

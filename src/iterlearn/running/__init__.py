@@ -1,1 +1,1 @@
-"""Runs scenarios into a folder, in pieces that survive interruption."""
+"""Runs scenarios, in memory or into a folder, in pieces that survive interruption."""

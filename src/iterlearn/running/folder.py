@@ -1,41 +1,40 @@
 """The result folder while a run holds it: its lock, its identity and its saved pieces."""
 
-import json
+import os
 import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 import filelock
 
-from iterlearn.base import files
+from iterlearn.base import files, versions
 from iterlearn.base.errors import InputError
-from iterlearn.reporting import PICTURES
-from iterlearn.results import PARTS, TABLES, read_info, verified
-from iterlearn.running import parts
+from iterlearn.base.reading import notice
+from iterlearn.results import ownership, pieces
+from iterlearn.results.format import (
+    PARTS,
+    STAGED,
+    SUMMARY,
+    TABLES,
+    Info,
+    info_in,
+    verified,
+    write_info,
+)
+from iterlearn.results.pieces import Piece
+from iterlearn.results.stores import TableWriter, writing
 
 _LOCK = ".iterlearn.lock"
-_DRAW_NUMBERS = ("iterlearn", "numpy", "networkx")
-
-
-def _info(folder: Path) -> dict[str, Any] | None:
-    try:
-        return read_info(folder)
-    except InputError:
-        return None
-
-
-def _write_info(folder: Path, info: dict[str, Any]) -> None:
-    # JSON has no infinity, which an exponent may be, so it is spelt as the text "inf".
-    spelt = json.loads(json.dumps(info), parse_constant=lambda word: str(float(word)))
-    files.write(folder / "run.json", json.dumps(spelt, indent=1, ensure_ascii=False) + "\n")
+_CURE = "Choose another --out, or add --force to replace the files that iterlearn wrote."
 
 
 class Folder:
+    """It is also the shelf of finished pieces: `folder[key]` is saved under that key."""
+
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._parts = path, path / PARTS
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -44,11 +43,13 @@ class Folder:
         lock = filelock.FileLock(files.make_folder(self.path) / _LOCK)
         try:
             lock.acquire(timeout=0)
-        except filelock.Timeout:
-            raise InputError(
-                f"another run is writing to {self.path}. Wait, or choose another --out."
-            ) from None
+        except (OSError, NotImplementedError) as error:
+            if isinstance(error, filelock.Timeout) and _can_lock(self.path):
+                problem = f"another run is writing to {self.path}. Wait, or choose another --out."
+                raise InputError(problem) from None
+            notice(f"{self.path} cannot be locked, so take care that no other run writes to it.")
         try:
+            ownership.publish(self.path)  # in case a run was killed as it finished
             yield
         finally:
             with suppress(OSError):
@@ -58,66 +59,111 @@ class Folder:
                 for folder in made:
                     folder.rmdir()
 
-    def is_done(self, identity: str) -> bool:
-        info = _info(self.path)
-        if not (info and info["identity"] == identity and info["status"] == "done"):
+    def holds(self, info: Info, doubt: str) -> bool:
+        """Whether this very run is done here. With `doubt` about a plug-in, nobody can say."""
+        old = info_in(self.path)
+        if doubt or not (old and old["identity"] == info["identity"] and old["status"] == "done"):
             return False
-        for name in set(info["files"]) & set(TABLES):
-            verified(self.path, name, info)
+        for name in set(old["files"]) & set(TABLES):
+            verified(self.path, name, old)
+        if others := versions.differences(old["versions"]):
+            notice(f"The result in {self.path} was made with other versions: {others}.")
         return True
 
-    def begin(self, info: dict[str, Any], force: bool) -> int:
+    def begin(self, info: Info, force: bool, doubt: str) -> int:
         """Resume the same run, or start afresh, and return the seed. Old results stay for now."""
-        begun = _info(self.path / PARTS)
-        same = begun is not None and begun["identity"] == info["identity"]
-        if (
-            begun
-            and same
-            and all(begun["versions"][n] == info["versions"][n] for n in _DRAW_NUMBERS)
-        ):
-            return int(begun["seed"])
-        held = [path.name for path in self.path.iterdir() if not path.name.startswith(".")]
-        if (held or begun) and not force:
-            what = f"other files, such as {min(held, default='')}"
-            if old := begun or _info(self.path):
-                what = "a run begun with other versions" if same else "a different scenario's run"
-                for key, thing in (("inputs", "files"), ("plugins", "plug-ins")):
-                    if set(old.get(key, ())) == set(info[key]) and old.get(key) != info[key]:
-                        what = f"a run from before its {thing} changed"
-            raise InputError(
-                f"{self.path} holds {what}. Choose another --out, or add --force to replace "
-                "the files that iterlearn writes."
-            )
-        self.drop_parts()
-        (self.path / PARTS).mkdir()
-        _write_info(self.path / PARTS, info)
+        begun = info_in(self._parts)
+        old = begun or info_in(self.path)
+        same = old is not None and old["identity"] == info["identity"]
+        others = versions.differences(begun["versions"]) if begun else ""
+        if old and same and not others and (begun or (doubt and not force)):
+            if not doubt:
+                return int(old["seed"])
+            notice(f"Earlier work is done again, since {doubt} and so may have changed.")
+            info = info | {"seed": old["seed"]}
+        elif not force and (old or self._visible()):
+            what = f"a run begun with other versions: {others}" if same and others else None
+            raise InputError(f"{self.path} holds {what or self._contents(old, info)}. {_CURE}")
+        self._drop_parts()
+        self._parts.mkdir()
+        write_info(self._parts, info)
         return int(info["seed"])
 
-    def finish(self, info: dict[str, Any]) -> None:
-        """Publish the new record, and clear away what is left of the result that it replaces."""
-        for name in {*TABLES, *PICTURES} - set(info["files"]) if _info(self.path) else ():
-            (self.path / name).unlink(missing_ok=True)
-        _write_info(self.path, info)
-        if info["status"] == "done":
-            self.drop_parts()
+    def _visible(self) -> list[str]:
+        return [path.name for path in self.path.iterdir() if not path.name.startswith(".")]
 
-    def abandon_if_empty(self) -> None:
-        if not any((self.path / PARTS).glob(f"*{parts.ENDING}")):
-            self.drop_parts()
+    def _contents(self, old: Info | None, info: Info) -> str:
+        if old is None:
+            return f"other files, such as {min(self._visible())}"
+        for key, thing in (("plugins", "plug-ins"), ("inputs", "files")):
+            if set(old.get(key, ())) == set(info[key]) and old.get(key) != info[key]:
+                return f"a run from before its {thing} changed"
+        return "a different scenario's run"
 
-    def part(self, point: int, first: int) -> Path:
-        return self.path / PARTS / f"{point}-{first}{parts.ENDING}"
-
-    def has(self, point: int, first: int) -> bool:
+    @contextmanager
+    def resumable(self, reusable: bool) -> Iterator[None]:
+        """If the work fails, say whether any is saved, and leave nothing that is of no use."""
         try:
-            return bool(parts.unpack(self.part(point, first)))
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile):  # missing or damaged
+            yield
+        except BaseException as error:
+            if reusable and any(self._parts.glob(f"*{pieces.ENDING}")):
+                error.add_note("Finished work is saved. Repeat the command to resume.")
+            else:
+                self._drop_parts()
+            raise
+
+    @contextmanager
+    def staging(self) -> Iterator[TableWriter]:
+        """Write the new tables out of sight, so that the old ones stay whole."""
+        shutil.rmtree(self._parts / STAGED, ignore_errors=True)
+        (self._parts / STAGED).mkdir()
+        try:
+            with writing(self._parts / STAGED) as writer:
+                yield writer
+        except BaseException:
+            shutil.rmtree(self._parts / STAGED, ignore_errors=True)  # the disk may be full
+            raise
+
+    def finish(self, info: Info, force: bool) -> None:
+        """Put the staged result in the place of the old one."""
+        old = info_in(self.path)
+        again = old and old["identity"] == info["identity"] and old["status"] == "done"
+        if old and again and not force and old["files"].get(SUMMARY) != info["files"][SUMMARY]:
+            raise InputError(
+                f"{self.path} holds a run that gave other numbers, so its plug-ins changed, or "
+                f"what they read. {_CURE}"
+            )
+        write_info(self._parts / STAGED, info)
+        (self._parts / STAGED).rename(self.path / STAGED)  # from here on, readers see the new one
+        ownership.publish(self.path)
+        if info["status"] == "done":
+            self._drop_parts()
+
+    def __contains__(self, key: str) -> bool:
+        try:
+            return bool(self[key])
+        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):  # missing or damaged
             return False
 
-    def save(self, point: int, first: int, data: bytes) -> None:
-        files.write(self.part(point, first), data)
+    def __getitem__(self, key: str) -> Piece:
+        return pieces.unpack(self._parts / f"{key}{pieces.ENDING}")
 
-    def drop_parts(self) -> None:
-        shutil.rmtree(self.path / PARTS, ignore_errors=True)
+    def __setitem__(self, key: str, piece: Piece) -> None:
+        files.write(self._parts / f"{key}{pieces.ENDING}", pieces.pack(piece))
+
+    def _drop_parts(self) -> None:
+        shutil.rmtree(self._parts, ignore_errors=True)
         for leftover in self.path.glob(f".*{files.UNFINISHED}"):
             leftover.unlink()
+
+
+def _can_lock(folder: Path) -> bool:
+    """Some file systems refuse every lock, which looks just like one that is taken."""
+    probe = folder / f"{_LOCK}-{os.getpid()}"
+    try:
+        with filelock.FileLock(probe, timeout=0):
+            return True
+    except (OSError, NotImplementedError):
+        return False
+    finally:
+        probe.unlink(missing_ok=True)

@@ -9,19 +9,34 @@ import numpy as np
 from iterlearn.base import limits
 from iterlearn.base.errors import InputError, at
 from iterlearn.base.registry import Kind
-from iterlearn.models.history import History
-from iterlearn.models.simulation import Recording
-from iterlearn.models.world import World
+from iterlearn.models.conditions import Seating
+from iterlearn.models.engines.agents import MesaEngine, too_many_agents
+from iterlearn.models.engines.arrays import ArrayEngine
+from iterlearn.models.engines.base import Engine
+from iterlearn.models.engines.recording import Recording
+from iterlearn.models.phases.found import found
+from iterlearn.models.spec import Era, Spec
+from iterlearn.models.teaching import OneTeacher, PooledTeachers
 from iterlearn.networks.network import Network
 from iterlearn.networks.teachers import Teachers
-from iterlearn.schema import ScenarioKeys
+from iterlearn.scenario.build import stated_seats
+from iterlearn.scenario.schema import ScenarioKeys
 
 _SMALL_LEARNERS = 1_000_000
 _SMALL_LESSONS = 3_000_000
 
 
-def check_runnable(keys: ScenarioKeys, world: World, learner: type | None) -> None:
-    """Refuse what a simulation could not hold. Theory alone is not bound by these limits."""
+def engine_for(keys: ScenarioKeys, learner: type | None, threads: int) -> Engine:
+    """The engine, once all that the keys alone can show is in order. Nothing is built yet."""
+    rows = keys.replicates * (keys.generations + 1)
+    limits.within(
+        rows, limits.REPLICATE_ROWS, "replicates × generations", "Use fewer.", "replicates"
+    )
+    if keys.record.learners or keys.record.lessons:
+        count = min(
+            1 if keys.record.replicates is None else keys.record.replicates, keys.replicates
+        )
+        _check_recorded(count * stated_seats(keys) * (keys.generations + 1), 0)
     if learner is not None:
         from iterlearn.agents.learner import Learner
 
@@ -33,65 +48,74 @@ def check_runnable(keys: ScenarioKeys, world: World, learner: type | None) -> No
                 'Use engine = "mesa", or write its behaviour as a policy or rule.',
                 "engine",
             )
-    width = world.language.effort(1, False)
-    if keys.engine == "mesa":
-        limits.within(world.seats, limits.AGENTS, "agents", 'Use engine = "array".', "network")
-        held = world.seats * (width + world.language.effort(int(world.items.max()), False))
-        limits.within(
-            held, limits.STATE_CELLS, "numbers in agents", 'Use engine = "array".', "network"
-        )
-    wide = world.keeps_choice or world.pools or world.language.measures_posterior
-    held = world.seats * (world.teachers.depth + 1) * (3 + width * wide)
-    limits.within(
-        held, limits.STATE_CELLS, "numbers in memory", "Use fewer seats or less depth.", "network"
-    )
-    rows = keys.replicates * (world.generations + 1)
-    limits.within(
-        rows, limits.REPLICATE_ROWS, "replicates × generations", "Use fewer.", "replicates"
-    )
+    if keys.engine == "array":
+        return ArrayEngine(threads)
+    if problem := too_many_agents(stated_seats(keys)):
+        raise InputError(problem, "network")
+    return MesaEngine(learner)
 
 
-def rehearse(world: World, plugins: Iterable[Kind]) -> None:
+def check_runnable(spec: Spec, engine: Engine) -> None:
+    """Refuse what a simulation could not hold. Theory alone is not bound by these limits."""
+    if problem := engine.refusal(spec):
+        raise InputError(problem, "network")
+    pooled = any(isinstance(era.conditions.teaching, PooledTeachers) for era in spec.eras)
+    wide = pooled or spec.measured & {"choice", "posterior"}
+    held = spec.seats * (spec.depth + 1) * (3 + (spec.language.effort(1, False) if wide else 0))
+    cure = "Use fewer seats or less depth."
+    limits.within(held, limits.STATE_CELLS, "numbers in memory", cure, "network")
+
+
+def rehearse(spec: Spec, plugins: Iterable[Kind]) -> None:
     """Teach one learner of each type, so that a faulty plug-in fails before anything is written."""
+    now, rng = spec.opening, np.random.default_rng(0)
+    alone = replace(
+        spec.at(0),
+        network=Network(1),
+        seating=Seating(now.seating.shares),
+        teaching=OneTeacher("one", Teachers(Network(1)), now.teaching.voice),
+    )
     with ExitStack() as blame:
         for kind in plugins:
             if kind.noun == "language":  # policies and rules answer for themselves
-                blame.enter_context(kind.blamed(f"a lesson of {world.items[1]} items"))
-        _first_lesson(world)
+                blame.enter_context(kind.blamed(f"a lesson of {now.items} items"))
+        founder = found(replace(spec, eras=(Era(0, alone),), founder_group=None), 1, rng)
+        speaker = now.teaching.voice.for_a_lesson(now.language, founder.fields, rng)
+        lessons = now.language.speak(speaker, now.items, rng)
+        for learner_type in now.types:
+            with at(f"learners.{learner_type.index}"):
+                learner_type.learn(now.language, lessons, 1, rng)
 
 
-def _first_lesson(world: World) -> None:
-    rng = np.random.default_rng(0)
-    seat = replace(world, teachers=Teachers(Network(1)), pinned=None, founder_group=None)
-    history = History(seat, range(1), rng, keep=False)
-    history.open()
-    lessons = history.language.speak(history.cohort.voices(seat), int(world.items[1]), rng)
-    for index, kind in enumerate(world.types):
-        with at(f"learners.{index}"):
-            kind.learn(history.language, lessons, 1, rng)
-
-
-def recording(keys: ScenarioKeys, world: World, swept: bool) -> tuple[Recording, float]:
+def recording(keys: ScenarioKeys, spec: Spec, swept: bool) -> tuple[Recording, float]:
     """What to record, and about how many rows. By default, one replicate of a small single run."""
-    record, longest = keys.record, int(world.items.max())
-    width = 2 * getattr(world.language, "dimensions", getattr(world.language, "bits", 0))
-    width = width or getattr(world.language, "size", 2)
-    learners = world.seats * (world.generations + 1) * max(width / 8, 1)
-    lessons = (
-        world.seats * world.generations * (min(longest, world.teachers.most) if world.many else 1)
-    )
-    if world.pools:  # crediting a pooled lesson looks at every teacher of every sentence
-        arcs = world.seats if world.network.arcs is None else world.network.arcs.nnz
-        looked = (arcs + world.seats * world.teachers.depth) * world.language.effort(1, False)
-        lessons = max(lessons, world.generations * looked // 100)
-    asked = record.learners or record.lessons
+    record = keys.record
+    width = spec.language.summarise(spec.at(0).types[0].prior).size
+    learners = spec.seats * (spec.generations + 1) * max(width / 8, 1)
+    lessons = spec.generations * max(_lesson_rows(spec, era) for era in spec.eras)
     count = record.replicates
     if count is None:
-        small = learners <= _SMALL_LEARNERS and world.generations <= 10_000 and not swept
-        count = int(bool(asked or small))
+        small = learners <= _SMALL_LEARNERS and spec.generations <= 10_000 and not swept
+        count = int(bool(record.learners or record.lessons or small))
     count = 0 if record.learners is False and not record.lessons else min(count, keys.replicates)
     with_lessons = count * lessons <= _SMALL_LESSONS if record.lessons is None else record.lessons
-    rows = count * max(learners, lessons * with_lessons)
+    rows = count * learners, count * lessons if with_lessons else 0
+    _check_recorded(*rows)
+    return Recording(count, with_lessons and count > 0), max(rows)
+
+
+def _check_recorded(learners: float, lessons: float) -> None:
+    cure = "Record fewer replicates, or use fewer seats or generations."
+    limits.within(learners, limits.RECORDED_ROWS, "recorded rows", cure, "record")
     cure = "Record fewer replicates, or set lessons = false."
-    limits.within(rows, limits.RECORDED_ROWS, "recorded rows", cure, "record")
-    return Recording(count, with_lessons and count > 0), rows
+    limits.within(lessons, limits.RECORDED_ROWS, "recorded rows", cure, "record")
+
+
+def _lesson_rows(spec: Spec, era: Era) -> int:
+    """In one generation."""
+    teaching, network = era.conditions.teaching, era.conditions.network
+    rows = spec.seats * teaching.most_teachers(int(spec.items.max()))
+    if isinstance(teaching, PooledTeachers):  # crediting looks at every teacher of every sentence
+        arcs = spec.seats if network.arcs is None else network.arcs.nnz
+        return max(rows, (arcs + spec.seats * spec.depth) * spec.language.effort(1, False) // 100)
+    return rows

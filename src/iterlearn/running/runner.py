@@ -1,37 +1,32 @@
-"""`iterlearn.run`: checks everything, simulates what is not yet saved, and writes the result."""
+"""`iterlearn.run`: checks everything, does the work that is not yet saved, and joins the pieces."""
 
-import hashlib
-import json
 import os
-import platform
-import shutil
-import tempfile
-import weakref
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from importlib.metadata import version
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
-from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Protocol
 
+import pyarrow as pa
 from rich.console import Console
 from rich.progress import Progress
 
-from iterlearn import reporting
-from iterlearn.base import limits
-from iterlearn.base.errors import InputError, at, brief
-from iterlearn.base.plugin_code import source_digest
+from iterlearn.base.errors import InputError, brief
 from iterlearn.base.reading import announce
-from iterlearn.frames import swept_columns
-from iterlearn.results import FORMAT, Result, load
-from iterlearn.running import preflight, tables
+from iterlearn.pages.report import PAGE, report
+from iterlearn.results.format import Info, as_written
+from iterlearn.results.joining import Joined, join
+from iterlearn.results.pieces import Piece
+from iterlearn.results.stores import InMemory, OnDisk, Scratch
 from iterlearn.running.folder import Folder
-from iterlearn.running.tasks import Task, blocks
-from iterlearn.running.workers import Workers, cores, ship_by_value
-from iterlearn.scenario import Scenario, ScenarioLike, as_scenario
+from iterlearn.running.job import Job
+from iterlearn.running.result import Result, load
+from iterlearn.running.workers import Workers, cores
+from iterlearn.scenario.data import ScenarioLike, as_scenario
 
-_LIBRARIES = ("iterlearn", "mesa", "numpy", "scipy", "networkx", "numba", "pandas", "pyarrow")
-_SLOW_MESA_LESSONS = 2_000_000
+if TYPE_CHECKING:
+    from distributed import Client
+
+_IN_MEMORY_CELLS = 100_000_000  # a larger result goes to a temporary folder
 
 
 def run(
@@ -41,18 +36,32 @@ def run(
     engine: str | None = None,
     workers: int = 1,
     threads: int | None = None,
-    scheduler: Any = None,
+    scheduler: "str | Client | None" = None,
     learner: type | None = None,
     plots: bool = True,
     force: bool = False,
     progress: bool = False,
 ) -> Result:
-    """Simulate a scenario: a `Scenario`, a dict, a TOML path or the name of an example.
+    """Simulate a scenario. If points of a sweep fail, `result.failures` says why.
 
-    With `out`, the tables and pictures go to that folder, and calling again resumes. `scheduler`
-    is a Dask address or client, and `learner` a subclass of `Learner`. `threads` is for each
-    array engine; by default the workers share the cores. If points of a sweep fail, the others
-    are returned and `result.failures` says why.
+    Args:
+        scenario: A `Scenario`, a dict, a TOML path or the name of an example.
+        out: A folder for the tables and pictures. Calling again resumes an interrupted run.
+            Without it the result lives in memory.
+        engine: "mesa" or "array", in place of the scenario's.
+        workers: How many processes to use.
+        threads: For each array engine. By default the workers share the cores.
+        scheduler: A Dask address or client, in place of `workers`.
+        learner: A subclass of `iterlearn.agents.Learner`, for the Mesa engine.
+        plots: Whether to write pictures and the page to `out`.
+        force: Whether to replace another run's result in `out`. Only its own files go.
+        progress: Whether to show a bar.
+
+    Example:
+        >>> result = run("chain", engine="array")
+        >>> last = result.summary.query("measure == 'share:VSO'").iloc[-1]
+        >>> print(round(last["theory"], 3), abs(last["mean"] - last["theory"]) < 0.07)
+        0.5 True
     """
     scenario = as_scenario(scenario)
     if engine is not None:
@@ -61,173 +70,120 @@ def run(
         raise InputError("must be from 1 to 1,024.", "threads")
     pool = Workers(workers, scheduler)
     threads = threads or (1 if scheduler is not None else max(cores() // workers, 1))
-    job = _Job(scenario, learner, threads)
-    folder = Folder(Path(tempfile.mkdtemp(prefix="iterlearn-") if out is None else out))
-    try:
-        with pool, folder.locked():
-            fresh = job.carry_out(folder, pool, force, progress)
-            result = load(folder.path)
-            if out is not None and plots and (fresh or not (folder.path / "report.html").exists()):
-                reporting.report(result)
-    except BaseException:
-        if out is None:
-            shutil.rmtree(folder.path, ignore_errors=True)
-        raise
-    if out is None:
-        weakref.finalize(result, shutil.rmtree, folder.path, ignore_errors=True)
-    return result
+    job = Job(scenario, learner, threads)
+    if out is None and job.cells <= _IN_MEMORY_CELLS:
+        with pool:
+            return _in_memory(job, pool, progress)
+    scratch = Scratch() if out is None else None
+    folder = Folder(scratch.path if scratch else Path(out or ""))
+    with pool, folder.locked():
+        info = job.info()
+        if fresh := force or not folder.holds(info, job.doubt):
+            if (seed := folder.begin(info, force, job.doubt)) != info["seed"]:
+                job = Job(scenario.set({"seed": seed}), learner, threads)  # drawn when it began
+                info = job.info() | {"identity": info["identity"]}
+            _on_disk(job, info, pool, progress, folder, force)
+        else:
+            announce([*job.notices, f"{folder.path} already holds this run. --force repeats it."])
+        result = load(folder.path)
+        if out is not None and plots and (fresh or not (folder.path / PAGE).exists()):
+            report(result)
+    return Result(OnDisk(folder.path, result.info, scratch), result.info) if scratch else result
 
 
-@dataclass
-class _Job:
-    scenario: Scenario
-    learner: type | None
-    threads: int
-    blocks: list[list[range]] = field(default_factory=list)
-    failures: dict[int, BaseException] = field(default_factory=dict)
+class _Shelf(Protocol):
+    """Where finished pieces wait, by key."""
 
-    def __post_init__(self) -> None:
-        """Build every point once, so that a wrong one stops the run before it starts."""
-        started, self.points = perf_counter(), self.scenario.points()
-        self.notices: list[str] = []
-        self.inputs: dict[str, str] = {}
-        self.lengths: list[int] = []
-        self.engines: set[str] = set()
-        plugins, rows, recorded, slow = set(), 0, 0.0, 0
-        for point in self.points:
-            one = self.scenario.at(point)
-            with at(source=one.source):
-                keys, world = one._keys, one._world
-                preflight.check_runnable(keys, world, self.learner)
-                recorded += preflight.recording(keys, world, bool(point))[1]
-                rows += (world.generations + 1) * (len(world.reported) + 6)
-                limits.within(
-                    rows, limits.SUMMARY_ROWS, "rows of summary", "Use fewer.", "generations"
-                )
-                limits.within(
-                    recorded, limits.RECORDED_ROWS, "recorded rows", "Record less.", "record"
-                )
-                # In a sweep, a plug-in that fails at one point must not stop the rest.
-                if not point:
-                    preflight.rehearse(world, one._gathered.plugins)
-            self.blocks.append(blocks(world, keys.engine, keys.replicates))
-            self.lengths.append(world.generations)
-            self.engines.add(keys.engine)
-            self.notices += one._gathered.notices
-            self.inputs |= one._gathered.hashes
-            plugins |= one._gathered.plugins
-            slow += (
-                (keys.engine == "mesa") * keys.replicates * (world.seats + 5) * world.generations
-            )
-        if slow > _SLOW_MESA_LESSONS and self.learner is None:
-            self.notices.append("This is a large run. With --engine array it is many times faster.")
-        self.plugins = {str(kind): source_digest(kind.maker) for kind in sorted(plugins, key=str)}
-        if self.learner is not None:
-            self.plugins[f"learner {self.learner.__name__!r}"] = source_digest(self.learner)
-        ship_by_value([kind.maker for kind in plugins] + [self.learner] * bool(self.learner))
-        self.setup_seconds = perf_counter() - started
+    def __contains__(self, key: str, /) -> bool: ...
+    def __getitem__(self, key: str, /) -> Piece: ...
+    def __setitem__(self, key: str, piece: Piece, /) -> None: ...
 
-    def carry_out(self, folder: Folder, pool: Workers, force: bool, progress: bool) -> bool:
-        """Says whether there was anything left to do."""
-        data = self.scenario.to_dict()
-        engine = self.engines.pop() if len(self.engines) == 1 else "swept"
-        described = [data | {"engine": engine}, self.inputs, self.plugins]
-        identity = hashlib.sha256(json.dumps(described, sort_keys=True).encode()).hexdigest()
-        versions = {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES}
-        if not force and folder.is_done(identity):
-            announce([*self.notices, f"{folder.path} already holds this run. --force repeats it."])
-            return False
-        info: dict[str, Any] = {
-            "format": FORMAT,
-            "status": "running",
-            "identity": identity,
-            "name": self.scenario.name,
-            "scenario": self.scenario._resolved(),
-            "seed": self.scenario.seed,
-            "engine": engine,
-            "versions": versions,
-            "inputs": self.inputs,
-            "plugins": self.plugins,
-            "notices": list(dict.fromkeys(self.notices)),
-        }
-        if (seed := folder.begin(info, force)) != info["seed"]:  # drawn when the run began
-            self.scenario = self.scenario.set({"seed": seed})
-            info |= {"seed": seed, "scenario": self.scenario._resolved()}
-        announce(self.notices)
-        self._simulate(folder, pool, progress)
-        self._finish(folder, info)
-        return True
 
-    def _tasks(self, todo: list[list[range]]) -> Iterator[tuple[tuple[int, range], Task]]:
-        for index, (point, ranges) in enumerate(zip(self.points, todo, strict=True)):
-            one = self.scenario.at(point)
-            for replicates in ranges:
-                if index not in self.failures:
-                    recording = preflight.recording(one._keys, one._world, bool(point))[0]
-                    task = Task(
-                        one._world,
-                        replicates,
-                        one._keys.engine,
-                        recording,
-                        self.threads,
-                        self.learner,
-                        one._keys.replicates,
-                    )
-                    yield (index, replicates), task
+def _in_memory(job: Job, pool: Workers, progress: bool) -> Result:
+    shelf: dict[str, Piece] = {}
+    parts: dict[str, list[pa.Table]] = defaultdict(list)
+    failures = _work(job, pool, progress, shelf)
+    joined = _join(job, failures, shelf, lambda name, table: parts[name].append(table))
+    info = as_written(job.info() | _outcome(job, failures, joined) | {"files": {}})
+    _remark(job, info, joined)
+    return Result(InMemory(joined.summary, dict(parts), info), info)
 
-    def _simulate(self, folder: Folder, pool: Workers, progress: bool) -> None:
-        todo = [
-            [r for r in ranges if not folder.has(i, r.start)]
-            for i, ranges in enumerate(self.blocks)
-        ]
 
-        def steps(plan: list[list[range]]) -> int:
-            return sum(
-                len(r) * n for ranges, n in zip(plan, self.lengths, strict=True) for r in ranges
-            )
+def _on_disk(
+    job: Job, info: Info, pool: Workers, progress: bool, folder: Folder, force: bool
+) -> None:
+    with folder.resumable(not job.doubt):
+        failures = _work(job, pool, progress, folder)
+        with folder.staging() as writer:
+            joined = _join(job, failures, folder, writer.write)
+            info = info | _outcome(job, failures, joined) | {"files": writer.finish(joined.summary)}
+        folder.finish(info, force)
+    _remark(job, info, joined)
 
-        with Progress(console=Console(stderr=True), disable=not progress) as bar:
-            total = steps(self.blocks)
-            line = bar.add_task("Simulating", total=total, completed=total - steps(todo))
-            outcomes = pool.outcomes(self._tasks(todo), lambda count: bar.advance(line, count))
-            for (index, replicates), outcome in outcomes:
-                if isinstance(outcome, BaseException):
-                    self.failures.setdefault(index, outcome)
-                else:
-                    folder.save(index, replicates.start, outcome)
-                if not pool.here:
-                    bar.advance(line, len(replicates) * self.lengths[index])
 
-    def _finish(self, folder: Folder, info: dict[str, Any]) -> None:
-        if len(self.failures) == len(self.points):
-            folder.abandon_if_empty()
-            raise self.failures[0]
-        points = [
-            tables.Point(
-                swept_columns(self.scenario, point), [folder.part(i, r.start) for r in ranges]
-            )
-            for i, (point, ranges) in enumerate(zip(self.points, self.blocks, strict=True))
-            if i not in self.failures
-        ]
-        written = tables.write_tables(folder.path, points)
-        info["timing"] = {
-            "setup_seconds": self.setup_seconds,
-            "simulate_seconds": written.pop("seconds"),
-            "lessons": written.pop("taught"),
-        }
-        info["failures"] = [
+def _work(job: Job, pool: Workers, progress: bool, shelf: _Shelf) -> dict[int, BaseException]:
+    """Put every missing piece on the shelf. Returns the error of each point that failed."""
+    announce(job.notices)
+    failures: dict[int, BaseException] = {}
+    owner = {p.key(block): p for p in job.points for block in (*p.blocks, None)}
+    steps = {p.key(b): len(b) * p.description["generations"] for p in job.points for b in p.blocks}
+    missing = {key for key in owner if key not in shelf}
+
+    def wanted(key: str) -> bool:
+        return key in missing and owner[key].index not in failures
+
+    with Progress(console=Console(stderr=True), disable=not progress) as bar:
+        done = sum(count for key, count in steps.items() if key not in missing)
+        line = bar.add_task("Simulating", total=sum(steps.values()), completed=done)
+        tasks = (task for point in job.points for task in job.tasks(point, wanted))
+        for key, outcome in pool.outcomes(tasks, lambda count: bar.advance(line, count)):
+            if isinstance(outcome, BaseException):
+                failures.setdefault(owner[key].index, outcome)
+            else:
+                shelf[key] = outcome
+            if not pool.here:
+                bar.advance(line, steps.get(key, 0))
+    if len(failures) == len(job.points):
+        raise failures[0]
+    return failures
+
+
+def _join(
+    job: Job,
+    failures: dict[int, BaseException],
+    shelf: _Shelf,
+    write: Callable[[str, pa.Table], None],
+) -> Joined:
+    return join([p for p in job.points if p.index not in failures], shelf.__getitem__, write)
+
+
+def _outcome(job: Job, failures: dict[int, BaseException], joined: Joined) -> Info:
+    """What the record gains when the work is over."""
+    return {
+        "status": "partial" if failures else "done",
+        "timing": {
+            "setup_seconds": job.setup_seconds,
+            "simulate_seconds": joined.seconds,
+            "lessons": joined.taught,
+        },
+        "failures": [
             {
-                "parameters": self.points[i],
-                "error": str(e) if isinstance(e, InputError) else brief(e, 500),
+                "parameters": job.settings[index],
+                "error": str(error) if isinstance(error, InputError) else brief(error, 500),
             }
-            for i, e in sorted(self.failures.items())
-        ]
-        folder.finish(info | written | {"status": "partial" if self.failures else "done"})
-        notices = [f"The point {f['parameters']} failed: {f['error']}" for f in info["failures"]]
-        summary = load(folder.path).summary
-        if summary.loc[summary["measure"] == "unexplained", "mean"].any():
-            notices.append(
-                "Some lessons fit no grammar, so those that missed fewest items competed. "
-                "The measure `unexplained` says how often; a little `noise` avoids it."
-            )
-        announce(notices)
+            for index, error in sorted(failures.items())
+        ],
+        "points": joined.points,
+    }
+
+
+def _remark(job: Job, info: Info, joined: Joined) -> None:
+    notices = [f"The point {f['parameters']} failed: {f['error']}" for f in info["failures"]]
+    summary = joined.summary
+    if summary.loc[summary["measure"] == "unexplained", "mean"].any():
+        competed = ", so those that missed fewest items competed" if job.weighs_misses else ""
+        notices.append(
+            f"Some lessons fit no grammar{competed}. "
+            "The measure `unexplained` says how often; a little `noise` avoids it."
+        )
+    announce(notices)

@@ -1,0 +1,1 @@
+"""Rules turn a lesson into a belief."""

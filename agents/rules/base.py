@@ -1,0 +1,140 @@
+"""Rules turn a lesson into a belief. This file has what they share, and Bayes' rule."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from iterlearn.agents.beliefs import Belief
+from iterlearn.agents.languages.base import Language
+from iterlearn.agents.languages.capabilities import Tabled
+from iterlearn.agents.plugins import Call, checked
+from iterlearn.base.arrays import Array, Rng
+from iterlearn.base.errors import InputError
+from iterlearn.base.overrides import withdraw_claims
+from iterlearn.base.registry import Kind, Registry
+
+
+class Rule(ABC):
+    """Turns a lesson into a belief. A function under `@iterlearn.rule` is the short way."""
+
+    citation: ClassVar[str] = ""
+    keeps_weights: ClassVar[bool] = False  # its adults speak the mixture of their grammars
+    uses_prior: ClassVar[bool] = True
+    weighs_misses: ClassVar[bool] = False  # where no grammar fits, those that miss least compete
+    bayesian: ClassVar[bool] = False  # its belief is the language's own posterior
+    _plugin: Kind | None = None  # set for a user's class, whose answers are checked
+
+    def __init_subclass__(cls) -> None:
+        withdraw_claims(cls, Rule, ("bayesian", "weighs_misses", "expected"))
+
+    @abstractmethod
+    def learn(self, language: Language, prior: Any, lesson: Array, rng: Rng) -> Belief:
+        """The belief after `lesson`, whose leading axes are learners."""
+
+    def checked_belief(self, language: Language, prior: object, lesson: Array, rng: Rng) -> Belief:
+        """`learn` as engines and theory call it."""
+        if self._plugin is None or not language.offers(Tabled):
+            return self.learn(language, prior, lesson, rng)
+        return checked(
+            self._plugin,
+            lambda given: self.learn(language, given["prior"], given["lesson"], rng),
+            {"lesson": lesson, "prior": prior},
+            language,
+            lesson.shape[:-1],
+        )
+
+    def check(self, language: Language) -> None:
+        """Raise InputError if the rule makes no sense for the language."""
+        if not language.offers(Tabled):
+            raise InputError(
+                'needs a table of grammars. Use a language such as "finite" or "niyogi", '
+                'or rule = "bayes".'
+            )
+
+    @property
+    def online(self) -> bool:
+        """Whether it depends on chance or on the order of items, and not on their counts alone."""
+        return False
+
+    def expected(self, language: Tabled, prior: Any, speech: Array, items: int) -> Array | None:
+        """An online rule's mean belief after hearing each row of `speech`, if that is known."""
+        return None
+
+    @property
+    def slowness(self) -> int:
+        return 1
+
+
+def in_order(lesson: Array, rng: Rng) -> Array:
+    """The items of lessons of one length. Given their counts, every order is equally likely."""
+    counts = lesson.astype(int)
+    sentences = np.broadcast_to(np.arange(counts.shape[-1]), counts.shape)
+    items = np.repeat(sentences.ravel(), counts.ravel()).reshape(*counts.shape[:-1], -1)
+    return rng.permuted(items, axis=-1)
+
+
+def _make(kind: Kind, keys: dict[str, Any]) -> Rule:
+    made = _FunctionRule(Call(kind, keys)) if kind.wants else kind.maker(**keys)
+    if not isinstance(made, Rule):
+        raise InputError(f"the {kind} is a class, so it must subclass iterlearn.agents.Rule.")
+    if not kind.wants and not kind.built_in:
+        object.__setattr__(made, "_plugin", kind)  # the class may be frozen
+    return made
+
+
+rule: Registry[Rule] = Registry(
+    "rule",
+    _make,
+    ("language", "prior", "items", "rng"),
+    positional=True,
+    doc="""Register a function from a lesson's counts to a belief over a table's grammars.
+
+    It gets `language`, `prior`, `items` (the sentences in order) or `rng` by naming them. Its
+    other parameters become scenario keys. A subclass of `iterlearn.agents.Rule` will do as well.
+
+    Args:
+        name: Its `kind` in scenarios. By default, its own name in lower case.
+        batched: Whether it takes a row for each learner, which is far quicker.
+
+    Example:
+        >>> @iterlearn.rule
+        ... def halfhearted(lesson, language, prior):
+        ...     return language.posterior(prior, lesson / 2)
+        >>> iterlearn.testing.check_rule(halfhearted)
+    """,
+)
+
+
+@dataclass
+class _FunctionRule(Rule):
+    call: Call
+
+    def learn(self, language: Language, prior: Any, lesson: Array, rng: Rng) -> Belief:
+        items = in_order(lesson, rng) if "items" in self.call.kind.wants[1:] else None
+        offered = {"language": language, "prior": prior, "items": items, "rng": rng}
+        return self.call.belief(lesson, offered)
+
+    @property
+    def online(self) -> bool:
+        return bool({"items", "rng"} & set(self.call.kind.wants[1:]))
+
+    @property
+    def slowness(self) -> int:
+        return self.call.slowness
+
+
+@rule
+@dataclass
+class Bayes(Rule):
+    """The posterior given the whole lesson."""
+
+    citation = "Griffiths and Kalish 2007"
+    bayesian = weighs_misses = True
+
+    def learn(self, language: Language, prior: Any, lesson: Array, rng: Rng) -> Belief:
+        return language.posterior(prior, lesson)
+
+    def check(self, language: Language) -> None:
+        """Every language has a posterior."""

@@ -1,0 +1,43 @@
+"""The classic learners that decide from a lesson's counts alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from iterlearn.agents.beliefs import Belief
+from iterlearn.agents.languages.base import Language
+from iterlearn.agents.languages.capabilities import Tabled
+from iterlearn.agents.policies import best
+from iterlearn.agents.rules.base import Rule, rule
+from iterlearn.base.arrays import Array, Rng, fold, normalised
+
+
+@rule
+@dataclass
+class Mle(Rule):
+    """The grammar under which the lesson is likeliest."""
+
+    citation = "Galves and Galves 1995; Niyogi and Berwick 1998"
+    uses_prior = False
+    weighs_misses = True
+
+    def learn(self, language: Language, prior: object, lesson: Array, rng: Rng) -> Belief:
+        flat = np.ones(language.offering(Tabled).size)
+        return best(np.asarray(language.posterior(flat, lesson)))
+
+
+@rule
+@dataclass
+class Subset(Rule):
+    """The grammar with the fewest sentences among those that parse the most items."""
+
+    citation = "Niyogi 2006"
+    uses_prior = False
+    weighs_misses = True
+
+    def learn(self, language: Language, prior: object, lesson: Array, rng: Rng) -> Belief:
+        tabled = language.offering(Tabled)
+        missed = tabled.unparsed(np.ones(tabled.size), lesson)
+        fits = missed == fold(np.minimum, missed)
+        sizes = np.where(fits, tabled.parses.sum(axis=1), np.inf)
+        return normalised(sizes == fold(np.minimum, sizes))

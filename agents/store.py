@@ -1,0 +1,77 @@
+"""The one copy of the learners' state: arrays, which agents see a row at a time."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from iterlearn.agents.beliefs import Belief
+from iterlearn.agents.languages.base import Language
+from iterlearn.base.arrays import Array
+
+if TYPE_CHECKING:
+    from iterlearn.agents.learner import Learner
+
+_BELIEFS = ("posterior", "choice")
+
+
+class Store:
+    """An agent that reads a vector gets a copy on loan, so it never changes under its holder.
+
+    `settle` writes the loans back, so an edit such as `learner.grammar[0] = 1` holds too.
+    """
+
+    def __init__(self, fields: dict[str, Array], language: Language) -> None:
+        self.fields, self._language = fields, language
+        self.loans: dict[tuple[str, int], Belief] = {}
+
+    def get(self, name: str, row: int) -> Any:
+        values = self.fields[name]
+        if values.ndim == 1:
+            return values.item(row)
+        if (name, row) not in self.loans:
+            copy = values[row].copy()
+            self.loans[name, row] = self._language.unpack(copy) if name in _BELIEFS else copy
+        return self.loans[name, row]
+
+    def settle(self) -> None:
+        for (name, row), value in self.loans.items():
+            self.fields[name][row] = value
+        self.loans.clear()
+
+    def copy(self) -> "Store":
+        self.settle()
+        return Store(
+            {name: np.copy(values) for name, values in self.fields.items()}, self._language
+        )
+
+
+class Field:
+    """An attribute of a learner that lives in its row of the store.
+
+    A value that the row cannot hold, such as a posterior of a subclass's own design, stays on
+    the agent. So does a field that this language does not have.
+    """
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, learner: "Learner | None", owner: type | None = None) -> Any:
+        if learner is None:
+            return self
+        if self._name in learner._unstored or self._name not in learner._store.fields:
+            return learner._unstored.get(self._name)
+        return learner._store.get(self._name, learner._row)
+
+    def __set__(self, learner: "Learner", value: object) -> None:
+        store, name = learner._store, self._name
+        if store.loans:
+            store.loans.pop((name, learner._row), None)
+        try:
+            store.fields[name][learner._row] = value
+        except (KeyError, TypeError, ValueError):
+            if name == "grammar":
+                raise
+            learner._unstored = {**learner._unstored, name: value}
+        else:
+            if learner._unstored:
+                learner._unstored = {k: v for k, v in learner._unstored.items() if k != name}

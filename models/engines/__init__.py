@@ -1,0 +1,1 @@
+"""The two engines, and `simulate`, which runs a block of replicates on either."""

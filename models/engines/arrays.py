@@ -1,0 +1,49 @@
+"""The array engine: a block of replicates at once, in chunks that threads work through."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from iterlearn.models.phases.replace import replace
+from iterlearn.models.phases.teach import Teach
+from iterlearn.models.simulation import Simulation, chunk_size
+from iterlearn.models.spec import Phase, Spec
+from iterlearn.models.streams import Stream, generator
+
+_BLOCK_LEARNERS = 2**17
+_BLOCK_CELLS = 2**23
+_WORTH_COMPILING = 200_000  # lessons up to a block's end; loading the kernels takes half a second
+
+
+@dataclass(frozen=True)
+class ArrayEngine:
+    threads: int = 1
+
+    def refusal(self, spec: Spec) -> str | None:
+        return None
+
+    def block_size(self, spec: Spec) -> int:
+        state = spec.seats * spec.depth * spec.language.effort(1, False)
+        measured = (spec.generations + 1) * (len(spec.reported) + 6)
+        return max(min(_BLOCK_LEARNERS // spec.seats, _BLOCK_CELLS // max(state, measured)), 1)
+
+    def run(self, spec: Spec, replicates: range, recorded: bool) -> Iterator[Simulation]:
+        rng = generator(spec.seed, Stream.BLOCK, replicates.start)
+        simulation = Simulation(spec, replicates, rng, ["posterior"] if recorded else [])
+        streams = rng.spawn(len(range(0, simulation.state.past.rows, chunk_size(spec))))
+        compiled = replicates.stop * spec.seats * spec.generations >= _WORTH_COMPILING
+        with ThreadPoolExecutor(self.threads) as pool:
+            spread = pool.map if self.threads > 1 and len(streams) > 1 else map
+            phases: tuple[Phase, ...] = (
+                replace,
+                Teach(streams, spread, compiled, recorded),
+                *spec.phases,
+            )
+            simulation.measure()
+            yield simulation
+            while not simulation.finished:
+                simulation.begin()
+                for phase in phases:
+                    phase(simulation.state, spec, streams[0])
+                simulation.measure()
+                yield simulation

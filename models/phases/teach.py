@@ -1,0 +1,56 @@
+"""The newcomers hear their lessons and learn, a chunk at a time. Agents do this for themselves."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from iterlearn.base.arrays import Array, Rng, span
+from iterlearn.models.conditions import Conditions
+from iterlearn.models.simulation import chunk_size
+from iterlearn.models.spec import Spec
+from iterlearn.models.state import State
+from iterlearn.models.transmission import Lessons
+
+
+@dataclass
+class Teach:
+    """Each chunk of rows has a random stream of its own, so threads change no number."""
+
+    streams: list[Rng]
+    spread: Callable[..., Iterable[Lessons | None]]  # `map`, or that of a pool of threads
+    compiled: bool
+    keeps_lessons: bool
+    __name__: str = "teach"
+
+    def __call__(self, state: State, spec: Spec, rng: Rng) -> None:
+        now, size = spec.at(state.generation), chunk_size(spec)
+        language = now.language.compiled() if self.compiled else now.language
+        sitting = state.sitting = now.teaching.open(state.past, language, state.sitting)
+
+        def teach(rows: Array, stream: Rng) -> Lessons | None:
+            if not len(rows):
+                return None
+            lessons = now.teaching.lessons(sitting, rows, now.items, stream)
+            _learn(state, now, lessons, stream)
+            return lessons if self.keeps_lessons else None
+
+        ends = state.newcomers.searchsorted(range(size, state.past.rows, size))
+        chunks = np.split(state.newcomers, ends) if len(ends) else [state.newcomers]
+        state.lessons = [part for part in self.spread(teach, chunks, self.streams) if part]
+
+
+def _learn(state: State, now: Conditions, lessons: Lessons, rng: Rng) -> None:
+    assert state.sitting is not None
+    language = state.sitting.language
+    for learner_type in now.types:
+        rows, heard = lessons.rows, lessons.heard
+        if len(now.types) > 1:
+            own = np.flatnonzero(state.fields["type"][rows] == learner_type.index)
+            rows, heard = rows[own], heard[own]
+        if len(rows):
+            posterior, choice = learner_type.learn(language, heard, state.generation, rng)
+            learned = {"grammar": language.draw(choice, rng), **language.learned_traits(heard)}
+            if "unexplained" in state.fields:
+                learned["unexplained"] = language.unexplained(learner_type.prior, heard, posterior)
+            state.fill(span(rows), choice=choice, posterior=posterior, **learned)

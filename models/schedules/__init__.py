@@ -1,0 +1,1 @@
+"""How many items each generation hears: plain formulas, the theorems, and the cheapest."""

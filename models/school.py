@@ -1,0 +1,224 @@
+"""Where a Mesa model's learners get their lessons.
+
+`School` draws everyone's at once, as the array engine does. `HookedSchool` takes its place when
+the learners have a `pick_teacher` or a `speak` of their own, and calls those.
+"""
+
+from collections import Counter, deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from iterlearn.agents.learner import Community, Learner, Teacher
+from iterlearn.base import limits
+from iterlearn.base.arrays import Array, pick
+from iterlearn.base.errors import InputError, brief
+from iterlearn.base.overrides import overridden
+from iterlearn.models.simulation import Simulation, chunk_size
+from iterlearn.models.teaching import OneTeacher, Sitting
+from iterlearn.models.transmission import Credits, Lessons, Sources
+from iterlearn.models.voice import take
+
+
+class School:
+    """The model calls `remember` before a generation, and `open` and `close` around its steps."""
+
+    def __init__(self, simulation: Simulation, model: Community) -> None:
+        self._simulation, self._model = simulation, model
+        self._chunk = chunk_size(simulation.spec)
+        self._unheard: dict[int, Array] = {}  # by row
+        self._teachers: dict[int, list[Teacher]] = {}
+        self._credited = True
+
+    def remember(self, learners: list[Learner]) -> None:
+        """The state's own past is all that is needed here."""
+
+    def open(self) -> None:
+        now, state = self._simulation.now, self._simulation.state
+        state.sitting = now.teaching.open(state.past, now.language, state.sitting)
+        for start in range(0, len(state.newcomers), self._chunk):
+            self._prepare(state.sitting, state.newcomers[start : start + self._chunk], now.items)
+
+    def _prepare(self, sitting: Sitting, rows: Array, items: int) -> None:
+        lessons = self._simulation.now.teaching.lessons(sitting, rows, items, self._model.rng)
+        self._simulation.state.lessons.append(lessons)
+        # Iterating over an array ends in an exception, which costs more than a short lesson.
+        heard = lessons.heard if len(rows) > 1 else [lessons.heard[0]]
+        self._unheard.update(zip(rows.tolist(), heard, strict=True))
+        self._credited = False
+
+    def close(self, learners: list[Learner]) -> None:
+        state = self._simulation.state
+        if self._unheard:  # a subclass's `step` has gone without
+            skipped, self._unheard = list(self._unheard), {}
+            state.lessons = [x.among(lambda rows: ~np.isin(rows, skipped)) for x in state.lessons]
+            self._teachers |= {row: [] for row in skipped}
+        if "unexplained" in state.fields:
+            self._note_unexplained(learners)
+        if self._simulation.spec.overlaps:
+            self._credit()  # those who stay on must remember their teachers
+
+    def lesson_for(self, learner: Learner) -> Array | None:
+        return self._unheard.pop(learner._row, None)
+
+    def lesson_from(self, learner: Learner, items: int) -> Array:
+        now, rng = self._simulation.now, self._model.rng
+        learner._store.settle()
+        fields = take(learner._store.fields, slice(learner._row, learner._row + 1))
+        speaker = now.teaching.voice.for_a_lesson(now.language, fields, rng)
+        return np.asarray(now.language.speak(speaker, items, rng)[0])
+
+    def draw_teacher(self, learner: Learner, elders: Sequence[Learner]) -> Learner:
+        raise InputError("elders are kept only for a subclass that overrides `pick_teacher`.")
+
+    def teachers_of(self, learner: Learner) -> list[Teacher]:
+        self._credit()
+        return self._teachers.get(learner._row, [])
+
+    def _note_unexplained(self, learners: list[Learner]) -> None:
+        state, language = self._simulation.state, self._simulation.now.language
+        failed = state.fields["unexplained"]
+        failed[state.newcomers] = False
+        for part in state.lessons:
+            for row, heard in zip(part.rows.tolist(), part.heard, strict=True):
+                learner = learners[row]
+                failed[row] = language.unexplained(learner.prior, heard, learner.posterior)
+
+    def _credit(self) -> None:
+        if not self._credited:
+            self._credited = True
+            self._name_teachers(self._simulation.credits(self._simulation.replicates[0]))
+
+    def _name_teachers(self, credits: Credits) -> None:
+        labels, heard = self._simulation.now.network.labels, dict[int, list[Teacher]]()
+        for pupil, generation, seat, items in zip(*(c.tolist() for c in credits), strict=True):
+            heard.setdefault(pupil, []).append(Teacher(generation, labels[seat], items))
+        self._teachers |= heard
+
+
+class _Offer(NamedTuple):
+    """Those who may teach a learner, with running sums of their chances."""
+
+    elders: tuple[Learner, ...]
+    sums: Array
+
+
+class HookedSchool(School):
+    """Keeps copies of the agents who can still be heard, as they were when each generation ended."""
+
+    def __init__(self, simulation: Simulation, model: Community, picks: bool) -> None:
+        """`picks` says whether the learners pick their own teachers."""
+        super().__init__(simulation, model)
+        self._picks = picks
+        self._by_age: deque[list[Learner]] = deque()
+        self._at: dict[int, Learner] = {}  # by place in the past
+        self._places: dict[Learner, int] = {}
+        self._waiting: dict[int, int] = {}  # by row, the length of a lesson still to be heard
+        self._assigned: dict[int, Counter[Learner]] = {}
+        self._offered: tuple[object, _Offer] | None = None  # the latest, and whom it suits
+
+    def remember(self, learners: list[Learner]) -> None:
+        store = self._model.store.copy()
+        self._by_age.appendleft([learner._as_elder(store) for learner in learners])
+        for gone in self._by_age.pop() if len(self._by_age) > self._simulation.spec.depth else ():
+            del self._places[gone]
+
+    def open(self) -> None:
+        state = self._simulation.state
+        places = state.past.place(0, state.everyone).tolist()
+        for place, elder in zip(places, self._by_age[0], strict=True):
+            self._at[place], self._places[elder] = elder, place
+        self._waiting, self._assigned, self._offered = {}, {}, None
+        super().open()
+
+    def _prepare(self, sitting: Sitting, rows: Array, items: int) -> None:
+        self._waiting |= dict.fromkeys(rows.tolist(), items)
+        self._teachers |= {row: [] for row in rows.tolist()}
+        if not self._picks:
+            sources = self._simulation.now.teaching.assign(sitting, rows, items, self._model.rng)
+            columns = (column.tolist() for column in np.broadcast_arrays(*sources))
+            for pupil, place, count in zip(*columns, strict=True):
+                self._assigned.setdefault(pupil, Counter())[self._at[place]] += count
+
+    def lesson_for(self, learner: Learner) -> Array | None:
+        row = learner._row
+        if (items := self._waiting.pop(row, None)) is None:
+            return None
+        heard = self._picked(learner, items) if self._picks else self._assigned[row]
+        lesson = np.add.reduce([_spoken(elder, count) for elder, count in heard.items()])
+        places = np.array([self._places[elder] for elder in heard])
+        sources = Sources(np.full(len(places), row), places, np.array(list(heard.values())))
+        self._simulation.state.lessons.append(Lessons(np.array([row]), lesson[None], sources))
+        given: Counter[tuple[int, int]] = Counter()
+        for elder, count in heard.items():
+            given[elder.generation, elder._row] += count
+        labels = self._simulation.now.network.labels
+        self._teachers[row] = [Teacher(t, labels[s], n) for (t, s), n in sorted(given.items())]
+        return np.asarray(lesson)
+
+    def draw_teacher(self, learner: Learner, elders: Sequence[Learner]) -> Learner:
+        rng = self._model.rng
+        if self._offered and elders is (offer := self._offered[1]).elders:
+            place = int(offer.sums.searchsorted(rng.random() * offer.sums[-1], "right"))
+            return offer.elders[place]
+        offer = self._offer(learner._row, None)
+        chance = dict(zip(offer.elders, np.diff(offer.sums, prepend=0).tolist(), strict=True))
+        weights = np.array([chance.get(elder, 0.0) for elder in elders])
+        if not weights.any():
+            raise InputError("`pick_teacher` was given none of the elders who may teach this seat.")
+        return elders[int(pick(weights, rng))]
+
+    def _picked(self, learner: Learner, items: int) -> Counter[Learner]:
+        teaching, past = self._simulation.now.teaching, self._simulation.state.past
+        ages = past.ages(teaching.teachers.depth)
+        age = int(self._model.rng.integers(ages)) if teaching.teachers.cohort else None
+        elders = self._offer(learner._row, age).elders
+        if isinstance(teaching, OneTeacher):
+            return Counter({self._checked(learner, elders): items})
+        cure = "`pick_teacher` is asked for each one. Shorten the lessons."
+        limits.within(items, limits.ITEMS_ONE_BY_ONE, "items in a lesson", cure, "teaching.items")
+        return Counter(self._checked(learner, elders) for _ in range(items))
+
+    def _checked(self, learner: Learner, elders: Sequence[Learner]) -> Learner:
+        teacher = learner.pick_teacher(elders)
+        if not isinstance(teacher, Learner) or teacher not in self._places:
+            raise InputError(
+                f"{type(learner).__name__}.pick_teacher returned {brief(teacher)}. "
+                "Return one of the `elders` that it is given."
+            )
+        return teacher
+
+    def _offer(self, seat: int, age: int | None) -> _Offer:
+        """The elders of a seat, of one age if that is given."""
+        teachers = self._simulation.now.teachers
+        same_for_all = teachers.network.arcs is None and not teachers.parent
+        suits = (None if same_for_all else seat, age)
+        if not self._offered or self._offered[0] != suits:
+            ages = self._simulation.state.past.ages(teachers.depth)
+            seats, chances = teachers.chances(seat, ages)
+            if age is not None:
+                chances[np.arange(ages) != age] = 0
+            back, column = chances.nonzero()
+            holders = zip(back.tolist(), seats[column].tolist(), strict=True)
+            elders = tuple(self._by_age[a][s] for a, s in holders)
+            self._offered = suits, _Offer(elders, chances[back, column].cumsum())
+        return self._offered[1]
+
+
+def _spoken(elder: Learner, items: int) -> Array:
+    lesson = np.asarray(elder.speak(items))
+    if not lesson.ndim:
+        raise InputError(
+            f"{type(elder).__name__}.speak returned {brief(lesson.item())}. "
+            "Return a lesson, as `super().speak(items)` does."
+        )
+    return lesson
+
+
+def school_for(learner: type[Learner], simulation: Simulation, model: Community) -> School:
+    subclass: type = learner
+    hooks = overridden(subclass) & {"pick_teacher", "speak"}
+    if hooks:
+        return HookedSchool(simulation, model, "pick_teacher" in hooks)
+    return School(simulation, model)

@@ -1,0 +1,72 @@
+"""What a solver is, and the checks by which each refuses what it does not know."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from iterlearn.base.arrays import Array
+from iterlearn.models.spec import Spec
+from iterlearn.models.theory.budget import Budget
+
+NOT_MINE = "no solver knows this language"  # a refusal that another solver may improve on
+
+LABELS = {
+    "exact": "exact for this network and size",
+    "limit": "the infinite-population limit; a finite population can differ",
+}
+
+# Methods of a language that no solver goes around, or that have no bearing on what is learned.
+_HARMLESS = frozenset(
+    {"prior", "founders", "shares", "index", "name", "size", "sentence_names", "at", "prepared"}
+    | {"near", "separation", "default_utility", "costly_speech", "may_fail", "unexplained"}
+    | {"compiled", "effort", "posterior_work", "summarise", "depiction", "recorded"}
+)
+
+
+@dataclass
+class Theory:
+    """Each measure's mean, and its standard deviation where known, from generation 0."""
+
+    label: Literal["exact", "limit"]
+    means: dict[str, Array]
+    sds: dict[str, Array] = field(default_factory=dict)
+
+
+class Solver(ABC):
+    """A new feature has no theory until some solver adds it to what it `knows`."""
+
+    knows: ClassVar[frozenset[str]]  # among `Spec.features`
+    calls: ClassVar[frozenset[str]] = frozenset()  # methods of the language, which may be a user's
+
+    @abstractmethod
+    def objection(self, spec: Spec) -> str | None:
+        """Why its mathematics does not apply. `NOT_MINE` leaves the explaining to others."""
+
+    @abstractmethod
+    def solve(self, spec: Spec, budget: Budget) -> Theory:
+        """May still raise NoTheory, for what only the work itself shows."""
+
+    def refusal(self, spec: Spec) -> str | None:
+        """Why it does not cover the spec, or None if it does."""
+        if objection := self.objection(spec):
+            return objection
+        if unknown := spec.features - self.knows:
+            return f"the theory of this language and network does not cover {_named(unknown)}"
+        return self.unknown_override(spec)
+
+    def unknown_override(self, spec: Spec) -> str | None:
+        if unknown := overrides(spec) - _HARMLESS - self.calls:
+            return f"the language has its own {_named(unknown)}, which theory cannot follow"
+        return None
+
+
+def overrides(spec: Spec) -> frozenset[str]:
+    """The methods that a plug-in has replaced, in the language of any generation."""
+    languages = [era.conditions.language for era in spec.eras]
+    if any("at" in language.overrides for language in languages):
+        languages += [spec.at(t).language for t in spec.turns]
+    return frozenset().union(*(language.overrides for language in languages))
+
+
+def _named(names: frozenset[str]) -> str:
+    return " and ".join(f"`{name}`" for name in sorted(names))

@@ -1,0 +1,1 @@
+"""The sums, matrices and flows from which the solvers are built."""

@@ -1,0 +1,134 @@
+"""How laws flow between seats. With one teacher a lesson this is linear on any network."""
+
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TypeAlias
+
+import numpy as np
+
+from iterlearn.base.arrays import Array
+from iterlearn.models.conditions import Conditions, Seating
+from iterlearn.models.spec import Spec
+from iterlearn.models.theory.budget import STEP
+
+# A row for each group of seats. Keys tell apart generations whose states mean different things.
+Law: TypeAlias = dict[Hashable, Array]
+
+
+@dataclass
+class Groups:
+    """Seats that theory need not tell apart. `seats` has one of each group."""
+
+    seats: Array
+    sizes: Array
+    founders: Array  # each group's entry in `Spec.founders`
+    apart: bool = False  # whether each seat is a group, so that the network matters
+    _types: dict[Seating, Array] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, spec: Spec, every_seat: bool = False) -> "Groups":
+        eras = [era.conditions for era in spec.eras]
+        marks = [spec.founder_group, *(now.seating.pinned for now in eras)]
+        columns = [mark for mark in marks if mark is not None]
+        wired = any(now.teachers.network.arcs is not None for now in eras)
+        apart = wired and (every_seat or bool(columns))
+        seats: Array
+        sizes: Array
+        if apart:
+            seats, sizes = np.arange(spec.seats), np.ones(spec.seats)
+        elif columns:
+            code: Array = np.zeros(spec.seats, dtype=int)
+            for column in columns:
+                code = np.unique(code * (column.max() + 2) + column, return_inverse=True)[1]
+            seats, sizes = np.unique(code, return_index=True, return_counts=True)[1:]
+        else:
+            seats, sizes = np.zeros(1, dtype=int), np.array([spec.seats])
+        founders = np.zeros_like(seats) if marks[0] is None else marks[0][seats]
+        return cls(seats, sizes, founders, apart)
+
+    def types(self, now: Conditions) -> Array:
+        """By group, a new learner's chance of each type."""
+        seating = now.seating
+        if seating not in self._types:
+            rows = np.vstack([np.eye(len(seating.shares)), seating.shares])  # −1 is the last
+            free = np.full(len(self.seats), -1)
+            self._types[seating] = rows[
+                free if seating.pinned is None else seating.pinned[self.seats]
+            ]
+        return self._types[seating]
+
+    def heard(self, now: Conditions, values: Array) -> Array:
+        """By group, the mean of its teachers' values."""
+        if self.apart and now.teachers.network.arcs is not None:
+            return np.asarray(now.teachers.network.chances @ values)
+        if len(self.sizes) == 1:
+            return values
+        return np.broadcast_to(self.mean(values), values.shape)
+
+    def mean(self, values: Array) -> Array:
+        return np.asarray(self.sizes @ values / self.sizes.sum())
+
+    def cost(self, spec: Spec, states: float) -> float:
+        """Of `flow`, for laws with that many columns."""
+        networks = (era.conditions.teachers.network for era in spec.eras)
+        wired = [n.chances.nnz for n in networks if self.apart and n.arcs is not None]
+        window = _window(spec)
+        each = STEP + window * 200 + (max([len(self.sizes), *wired]) + window) * states
+        return float(spec.generations * each)
+
+
+def mix(*parts: tuple[float, Law]) -> Law:
+    mixed: Law = {}
+    for weight, law in parts:
+        for key, values in law.items() if weight else ():
+            mixed[key] = mixed[key] + weight * values if key in mixed else weight * values
+    return mixed
+
+
+def _window(spec: Spec) -> int:
+    """How many past laws must be kept one by one. For all of them, their mean is enough."""
+    depths = (era.conditions.teachers.depth for era in spec.eras)
+    return max((depth for depth in depths if depth < spec.generations), default=1)
+
+
+def flow(spec: Spec, groups: Groups, law: Law, learn: Callable[[int, Law], Law]) -> Iterator[Law]:
+    """The law of each generation. `learn` maps the law of a teacher to that of its pupil:
+
+    heard = parent · lawₜ₋₁ + (1 − parent) · W · (the mean of the last `depth` laws)
+    lawₜ  = turnover · learn(heard) + (1 − turnover) · lawₜ₋₁
+
+    where W holds each seat's chance of each teacher.
+    """
+    window: deque[Law] = deque(maxlen=_window(spec))
+    so_far = law
+    yield law
+    for t in range(1, spec.generations + 1):
+        now = spec.at(t)
+        depth, parent = now.teachers.depth, now.teachers.parent
+        window.appendleft(law)
+        if spec.depth >= spec.generations > 1:
+            so_far = mix((1 - 1 / t, so_far), (1 / t, law))
+        if depth == 1:
+            recent = law
+        elif depth >= spec.generations:
+            recent = so_far
+        else:
+            recent = mix(*((1 / min(t, depth), earlier) for earlier in islice(window, depth)))
+        heard: Law = {key: groups.heard(now, values) for key, values in recent.items()}
+        learned = learn(t, mix((parent, law), (1 - parent, heard)) if parent else heard)
+        law = mix((now.turnover, learned), (1 - now.turnover, law)) if now.turnover < 1 else learned
+        yield law
+
+
+def founding_laws(spec: Spec, size: int) -> Array:
+    """For each entry of `Spec.founders`, the chance of each grammar."""
+    laws = np.zeros((len(spec.founders), size))
+    for law, founders in zip(laws, spec.founders, strict=True):
+        np.add.at(law, founders.belief.grammars, founders.belief.chances)
+    return laws
+
+
+def coin_sd(mean: Array) -> Array:
+    return np.asarray(np.sqrt(np.maximum(mean * (1 - mean), 0)))

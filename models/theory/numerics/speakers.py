@@ -1,0 +1,51 @@
+"""The adult that each possible lesson produces, for languages whose lessons are counts."""
+
+import numpy as np
+
+from iterlearn.agents.beliefs import Beta
+from iterlearn.agents.languages.adults import Adults
+from iterlearn.agents.languages.capabilities import Counted, Listed, Rated
+from iterlearn.agents.types import LearnerType
+from iterlearn.base.arrays import Array
+from iterlearn.models.phases.shock import shifted
+from iterlearn.models.spec import Spec
+from iterlearn.models.theory.budget import none_because
+from iterlearn.models.theory.numerics import counts
+from iterlearn.models.theory.numerics.seats import founding_laws
+
+
+def undrawn(choice: Array, **traits: Array) -> Adults:
+    """Adults known by their choice alone, before any grammar is drawn from it."""
+    return Adults(np.zeros(choice.shape[:-1], dtype=int), choice, **traits)
+
+
+def choice_of(adults: Adults) -> Array:
+    assert adults.choice is not None
+    return adults.choice
+
+
+def after_each_lesson(spec: Spec, learner_type: LearnerType, t: int) -> Adults:
+    """In the order of `counts.lessons`, and after any shock."""
+    now = spec.at(t)
+    language = now.language.offering(Counted)
+    choice = counts.choices(language, learner_type, now.items, t)
+    traits = dict(
+        language.learned_traits(counts.lessons(now.items, len(language.sentence_names))[0])
+    )
+    if now.bias and isinstance(choice, Beta):
+        if not choice.is_point.all():
+            raise none_because("a shock moves rates that were sampled from a posterior")
+        choice = Beta.point(shifted(choice.mean, now.bias))
+    elif now.bias:
+        moved = language.offering(Rated).rate_field
+        traits[moved] = shifted(traits[moved], now.bias)
+    return undrawn(np.asarray(choice), **traits)
+
+
+def founding(spec: Spec) -> Adults:
+    """The average founder of each entry of `Spec.founders`."""
+    language, founders = spec.language, spec.founders
+    traits = {name: np.array([f.traits[name] for f in founders]) for name in language.traits}
+    if listed := language.offers(Listed):
+        return undrawn(founding_laws(spec, listed.size), **traits)
+    return undrawn(np.array([np.asarray(f.belief) for f in founders]), **traits)

@@ -1,0 +1,1 @@
+"""Network files: reading them as the `file` topology, and writing them."""

@@ -1,0 +1,1 @@
+"""Questions that theory answers: predictions, plans for teaching, and fits to data."""

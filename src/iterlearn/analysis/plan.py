@@ -1,0 +1,65 @@
+"""How much teaching keeps a language: the schedules side by side, with what each achieves."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from iterlearn.base.errors import InputError, NoTheory
+from iterlearn.base.reading import announce, reading
+from iterlearn.models.schedules.base import schedule
+from iterlearn.models.schedules.cheapest import shortfall
+from iterlearn.models.schedules.theorems import theorem_for
+from iterlearn.scenario.build import build
+from iterlearn.scenario.data import ScenarioLike, single
+
+
+def plan(scenario: ScenarioLike, epsilon: float, delta: float | None = None) -> pd.DataFrame:
+    """A row for each of the fixed, theorem, tight and cheapest schedules.
+
+    `achieved` is exact: for a finite language the chance that some learner strays, and for a
+    continuous one the furthest that the mean drifts. `lengths` and `shortfall` hold each
+    generation's lesson and its value so far. The fixed length is the scenario's first lesson.
+
+    Args:
+        scenario: A `Scenario`, a dict, a TOML path or the name of an example.
+        epsilon: The risk of loss, or the drift, to allow.
+        delta: The tolerance of Theorems 2 and 5.
+    """
+    scenario = single(scenario)
+    spec = build(scenario).spec
+    theorem = theorem_for(spec, delta)
+    spec = replace(spec, delta=delta if theorem == 2 else None)
+    # Theorem 5 keeps the drift under δ with chance 1 − ε. Unless δ is given, it is ε as well.
+    target = delta if theorem == 5 and delta is not None else epsilon
+    sustain = {"kind": "sustain", "epsilon": epsilon, "delta": target if theorem == 5 else delta}
+    schedules = {
+        "fixed": None,
+        "theorem": sustain,
+        "tight": sustain | {"bound": "tight"},
+        "cheapest": {"kind": "cheapest", "epsilon": target},
+    }
+    rows = []
+    with reading(scenario.folder) as gathered:
+        for name, keys in schedules.items():
+            row: dict[str, Any] = {"schedule": name, "achieved": np.nan, "holds": None, "note": ""}
+            try:
+                fixed = np.full(spec.generations, spec.items[1])
+                lengths = fixed if keys is None else schedule.build(keys)(spec)
+                row |= {"first": lengths[0], "last": lengths[-1], "lengths": lengths}
+                row["total_items"] = lengths.astype(float).sum()
+                row["shortfall"] = shortfall(spec.with_items(lengths))[1:]
+                row["achieved"] = row["shortfall"].max()
+                row["holds"] = bool(row["achieved"] <= target * (1 + 1e-9))
+            except InputError as error:
+                if name == "theorem" and error.key and not isinstance(error, NoTheory):
+                    raise
+                row["note"] = error.problem
+            rows.append(row)
+    announce(gathered.notices)
+    columns = ["schedule", "first", "last", "total_items", "achieved", "holds", "note"]
+    table = pd.DataFrame(rows, columns=[*columns, "lengths", "shortfall"]).set_index("schedule")
+    meaning = "chance that a learner strays" if theorem <= 2 else "drift of the mean"
+    table.attrs = {"theorem": theorem, "target": target, "meaning": meaning}
+    return table

@@ -1,0 +1,164 @@
+"""Theory for a scenario: predictions, transition matrices and the population's map."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from iterlearn.agents.languages.capabilities import Tabled
+from iterlearn.base import limits
+from iterlearn.base.arrays import Array
+from iterlearn.base.errors import InputError, NoTheory
+from iterlearn.base.reading import announce
+from iterlearn.models.spec import Spec
+from iterlearn.models.theory import limit
+from iterlearn.models.theory.base import Theory
+from iterlearn.models.theory.budget import Budget, none_because
+from iterlearn.models.theory.grammars import GrammarChain
+from iterlearn.models.theory.numerics import transition
+from iterlearn.models.theory.numerics.seats import Groups
+from iterlearn.models.theory.solve import solve
+from iterlearn.results.tables import long_table, stacked, swept_columns
+from iterlearn.scenario.adjust import adjusted
+from iterlearn.scenario.build import build
+from iterlearn.scenario.data import ScenarioLike, as_scenario, single
+
+
+def predict(scenario: ScenarioLike) -> pd.DataFrame:
+    """Each measure's mean over replicates, with its standard deviation where that is known.
+
+    `attrs["kind"]` is "exact", or "limit" if any of it is an infinite-population limit.
+    Raises NoTheory where there is none, or where it would be too large.
+
+    Args:
+        scenario: A `Scenario`, a dict, a TOML path or the name of an example.
+
+    Example:
+        >>> table = predict("chain").set_index(["generation", "measure"])
+        >>> print(table.loc[(25, "share:VSO"), "mean"].round(3))
+        0.5
+    """
+    scenario = as_scenario(scenario)
+    tables, labels, notices, rows = [], set(), [], 0
+    for point in scenario.points():
+        built = build(scenario.at(point))
+        rows += (built.spec.generations + 1) * (len(built.spec.reported) + 4)
+        limits.within(rows, limits.SUMMARY_ROWS, "rows", "Use fewer generations or points.")
+        theory = solve(built.spec)
+        names, length = list(theory.means), built.spec.generations
+        mean, sd = stacked(theory.means, names, length), stacked(theory.sds, names, length)
+        swept = swept_columns(scenario.sweep, point)
+        tables.append(long_table(names, mean=mean, sd=sd).assign(**swept))
+        labels.add(theory.label)
+        notices += built.notices
+    announce(notices)
+    table = pd.concat(tables, ignore_index=True)
+    table.attrs["kind"] = "limit" if "limit" in labels else "exact"
+    return table
+
+
+def transition_matrix(scenario: ScenarioLike, generation: int = 1) -> Array:
+    """P[i, j], the chance that a pupil of grammar i takes grammar j, averaged over types.
+
+    Args:
+        scenario: A `Scenario`, a dict, a TOML path or the name of an example.
+        generation: The pupil's, since lessons may change.
+    """
+    spec = build(scenario).spec
+    if not 1 <= generation <= spec.generations:
+        raise InputError(f"must be from 1 to {spec.generations}.", "generation")
+    now = spec.at(generation)
+    language = now.language.offers(Tabled)
+    if not language or not now.teaching.voice.one_grammar_a_lesson:
+        raise NoTheory("a transition matrix needs a table of grammars, and one grammar a lesson.")
+    if refusal := GrammarChain().unknown_override(spec):
+        raise none_because(refusal)
+    groups, budget = Groups.of(spec), Budget()
+    for learner_type in now.types:
+        transition.price(language, learner_type, now.items, budget)
+    matrices = [transition.transition(language, each, now.items, generation) for each in now.types]
+    return np.tensordot(groups.mean(groups.types(now)), matrices, 1)
+
+
+def population_map(
+    scenario: ScenarioLike, cip_rate: float | None = None
+) -> Callable[[float], float]:
+    """One generation of an infinite population with many teachers, whatever the network.
+
+    It maps the rate of the marked variant for clitics and frequency, and the second grammar's
+    share for two grammars.
+
+    Args:
+        scenario: A `Scenario`, a dict, a TOML path or the name of an example.
+        cip_rate: For clitics, freezes CIP speakers at this rate, and maps the share of EP.
+    """
+    return limit.one_step(build(scenario).spec, cip_rate)
+
+
+def fixed_points(scenario: ScenarioLike, cip_rate: float | None = None) -> list[tuple[float, bool]]:
+    """The fixed points of `population_map` in order, each with whether it is stable.
+
+    Args:
+        scenario: A `Scenario`, a dict, a TOML path or the name of an example.
+        cip_rate: For clitics, freezes CIP speakers at this rate, and maps the share of EP.
+    """
+    return limit.fixed_points(population_map(scenario, cip_rate))
+
+
+def changing_measure(spec: Spec, theory: Theory) -> str:
+    """The measure that a change carries from near 0 to near 1."""
+    if len(spec.share_names) == 2:
+        return spec.share_names[1]
+    if "rate" not in theory.means:
+        raise InputError("a flip needs two grammars or a rate. Name a measure.", "measure")
+    return "rate"
+
+
+def flip_generation(scenario: ScenarioLike, measure: str | None = None) -> int | None:
+    """The first generation in which theory puts the second grammar's share above ½, if any.
+
+    Args:
+        scenario: A `Scenario`, a dict, a TOML path or the name of an example.
+        measure: Another measure to watch.
+
+    Example:
+        >>> flip_generation("portuguese")
+        8
+    """
+    spec = build(scenario).spec
+    theory = solve(spec)
+    measure = measure or changing_measure(spec, theory)
+    if measure not in theory.means:
+        raise InputError(f"has no theory. Choose from {', '.join(theory.means)}.", "measure")
+    above = np.flatnonzero(theory.means[measure][1:] > 0.5)
+    return int(above[0]) + 1 if len(above) else None
+
+
+def tipping_point(
+    scenario: ScenarioLike,
+    key: str = "start.rate",
+    low: float = 0.0,
+    high: float = 1.0,
+    measure: str | None = None,
+) -> float:
+    """The value of a key at which the scenario starts to flip within its generations.
+
+    Args:
+        scenario: A `Scenario`, a dict, a TOML path or the name of an example.
+        key: A numeric key. If it is one of several probabilities, the others make up the rest.
+        low: A value on one side of the tipping point.
+        high: A value on its other side.
+        measure: What flips, as in `flip_generation`.
+    """
+    base = single(scenario)
+
+    def flips(value: float) -> bool:
+        return flip_generation(adjusted(base, {key: value}), measure) is not None
+
+    if (at_low := flips(low)) == flips(high):
+        what = "flips" if at_low else "does not flip"
+        raise InputError(f"the scenario {what} at both {low} and {high}. Widen the range.", key)
+    for _ in range(36):
+        middle = (low + high) / 2
+        low, high = (middle, high) if flips(middle) == at_low else (low, middle)
+    return (low + high) / 2

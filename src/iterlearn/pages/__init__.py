@@ -1,0 +1,1 @@
+"""A result's pictures as files, and its page."""

@@ -1,0 +1,155 @@
+"""One recorded replicate as arrays by generation and seat, shared by the pictures and the page."""
+
+import weakref
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
+from matplotlib.lines import Line2D
+from scipy import sparse
+
+from iterlearn.base.arrays import Array
+from iterlearn.base.errors import InputError
+from iterlearn.plots import style
+from iterlearn.plots.layout import Layout, lay_out
+from iterlearn.results.data import ResultData
+from iterlearn.results.format import depiction
+
+
+@dataclass
+class Colouring:
+    """`shade[generation, seat]` indexes `palette`. The key is either names or a range."""
+
+    name: str
+    shade: Array
+    palette: list[str]
+    names: list[str]
+    span: tuple[float, float] | None = None
+
+    def explain(self, ax: Axes) -> None:
+        if self.span is None:
+            dots = [Line2D([], [], marker="o", linestyle="", color=c) for c in self.palette]
+            style.legend(ax, dots[: len(self.names)], self.names, self.name)
+        else:
+            whole: Any = ax.get_figure()
+            scale = ScalarMappable(Normalize(*self.span), style.SCALE)
+            whole.colorbar(scale, ax=ax, label=self.name, shrink=0.7)
+
+
+class RecordedReplicate:
+    def __init__(self, result: ResultData, replicate: int) -> None:
+        self.learners = result._recorded("learners", replicate)
+        self.point, self.title = result.info["points"][0], result.title
+        self.depiction = depiction(self.point)
+        self.labels = result.seats["seat"].tolist()
+        self.shape = (self.point["generations"] + 1, len(self.labels))
+        self._edges = result.edges
+        self._lessons = result._recorded("lessons", replicate) if result._has("lessons") else None
+
+    def grid(self, column: str) -> Array:
+        values = self.learners[column].to_numpy()
+        if column in ("posterior", "weights"):
+            return np.concatenate(values).reshape(*self.shape, -1)
+        return values.reshape(self.shape)  # type: ignore[no-any-return]
+
+    @cached_property
+    def posterior(self) -> Array:
+        return self.grid("posterior")
+
+    def has(self, column: str) -> bool:
+        return column in self.learners and bool(self.learners[column].notna().all())
+
+    def codes(self, column: Any, names: list[str]) -> Array:
+        """The place of each cell among `names`, or −1."""
+        column = column.astype("category")
+        places = pd.Index(names, dtype=str).get_indexer(column.cat.categories.astype(str))
+        return np.asarray(places[column.cat.codes.to_numpy()])
+
+    def locate(self, generation: int, seat: object | None = None) -> tuple[int, int]:
+        """Negative generations count from the end, and no seat means the first."""
+        if not -self.shape[0] <= generation < self.shape[0]:
+            raise InputError(
+                f"there is no generation {generation}. The last is {self.shape[0] - 1}."
+            )
+        if seat is not None and str(seat) not in self.labels:
+            raise InputError(f"there is no seat {str(seat)!r}. The first is {self.labels[0]!r}.")
+        return generation % self.shape[0], 0 if seat is None else self.labels.index(str(seat))
+
+    @cached_property
+    def layout(self) -> Layout:
+        size, edges = len(self.labels), self._edges
+        if self.point["complete"]:
+            return lay_out(size, None)
+        ends = tuple(self.codes(edges[end], self.labels) for end in ("learner", "teacher"))
+        return lay_out(size, sparse.csr_array((edges["weight"].to_numpy(), ends), (size, size)))
+
+    @cached_property
+    def lessons(self) -> Array:
+        """Rows of generation, seat, teacher's generation, teacher's seat and items.
+
+        They are ordered by learner, with its most heard teacher first.
+        """
+        if (table := self._lessons) is None or not len(table):
+            return np.zeros((0, 5), dtype=np.int64)
+        seat, teacher = (self.codes(table[name], self.labels) for name in ("seat", "teacher_seat"))
+        rows = np.column_stack(
+            [table["generation"], seat, table["teacher_generation"], teacher, table["items"]]
+        )
+        # Ties are broken at random, or the first seats would seem to teach most.
+        luck = np.random.default_rng(0).random(len(rows)) if self.point["many_teachers"] else seat
+        return np.asarray(rows[np.lexsort((luck, -rows[:, 4], rows[:, 0] * self.shape[1] + seat))])
+
+    @cached_property
+    def starts(self) -> Array:
+        """Where each learner's rows of `lessons` start, by generation × seat, with an end."""
+        learner = self.lessons[:, 0] * self.shape[1] + self.lessons[:, 1]
+        return np.asarray(learner.searchsorted(np.arange(self.shape[0] * self.shape[1] + 1)))
+
+    @cached_property
+    def main_lessons(self) -> Array:
+        """Each learner's row for the teacher that it heard most."""
+        return np.asarray(self.lessons[self.starts[:-1][np.diff(self.starts) > 0]])
+
+    def colouring(self, by: str | None) -> Colouring:
+        if by not in (None, "grammar", "rate", "type") or (by == "rate" and not self.has("rate")):
+            raise InputError('colour is "grammar", "type", or "rate" where speakers have one.')
+        if by == "type":
+            return self._named("type", [each["name"] for each in self.point["types"]])
+        if by != "rate" and self.has("grammar"):
+            return self._named("grammar", self.point["grammars"])
+        if self.has("rate"):
+            name, values, span = "rate", self.grid("rate"), (0.0, 1.0)
+        else:
+            name = "grammar" if self.has("value") else f"{self.depiction.part} 0"
+            values = self.grid("value") if self.has("value") else self.grid("weights")[..., 0]
+            low, high = np.quantile(values, [0.005, 0.995])
+            span = (low, high if high > low else low + abs(low) + 1)
+        shade = np.clip((values - span[0]) / (span[1] - span[0]), 0, 1) * 255
+        return Colouring(name, shade.round().astype(np.uint8), style.ramp(256), [], span)
+
+    def _named(self, column: str, names: list[str]) -> Colouring:
+        coloured = names[: len(style.PALETTE)]
+        shade = self.codes(self.learners[column], coloured).reshape(self.shape)
+        key = [*coloured, "other"] if (shade < 0).any() else coloured
+        palette = [*style.PALETTE[: len(coloured)], style.OTHER]
+        return Colouring(
+            column, np.where(shade < 0, len(coloured), shade).astype(np.uint8), palette, key
+        )
+
+
+_known: "weakref.WeakKeyDictionary[ResultData, dict[int, RecordedReplicate]]" = (
+    weakref.WeakKeyDictionary()
+)
+
+
+def recorded_replicate(result: ResultData, replicate: int) -> RecordedReplicate:
+    """Kept with its result, since a layout takes seconds and every picture must use the same."""
+    known = _known.setdefault(result, {})
+    if replicate not in known:
+        known[replicate] = RecordedReplicate(result, replicate)
+    return known[replicate]

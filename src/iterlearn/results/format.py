@@ -1,0 +1,123 @@
+"""Format 1: the files of a result, what `run.json` holds, and how older records are read."""
+
+import json
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from iterlearn.agents.beliefs import Depiction
+from iterlearn.agents.languages.capabilities import Discrete, Listed
+from iterlearn.base import files
+from iterlearn.base.errors import InputError
+from iterlearn.models.spec import Spec
+
+Info: TypeAlias = dict[str, Any]  # JSON, as docs/results.md describes it
+
+FORMAT = 1
+RECORD = "run.json"
+SUMMARY = "summary.csv"
+TABLES = (
+    SUMMARY,
+    *(f"{name}.parquet" for name in ("replicates", "learners", "lessons", "seats", "edges")),
+)
+PARTS = ".iterlearn-parts"  # the saved pieces and the record of a run that is not yet done
+STAGED = ".iterlearn-new"  # a whole new result, while its files move into their places
+
+_ALWAYS = {
+    "status": str,
+    "identity": str,
+    "name": str,
+    "scenario": dict,
+    "seed": int,
+    "versions": dict,
+}
+_WHEN_FINISHED = {"points": list, "files": dict, "failures": list, "notices": list, "engine": str}
+_OF_A_POINT = {
+    "parameters", "seats", "generations", "complete", "belief", "grammars", "types", "theory",
+    "replicates", "many_teachers",
+}  # fmt: skip
+# Release 1.0 wrote the name of the belief's class, where later ones write the form to draw.
+_FORMS: Info = {"subcube": "bits", "candidates": "bits"}
+
+
+def described(spec: Spec, replicates: int) -> Info:
+    """What pictures need to know of a point, so that they never need its files or plug-ins."""
+    language, founding = spec.language, spec.at(0)
+    listed, discrete = language.offers(Listed), language.offers(Discrete)
+    grammars = range(listed.size) if listed else spec.reported.tolist()
+    return {
+        "seats": spec.seats,
+        "generations": spec.generations,
+        "complete": founding.network.arcs is None,
+        "many_teachers": "many teachers" in spec.features,
+        "belief": language.depiction.form,
+        "part": language.depiction.part,
+        "grammars": [discrete.name(g) for g in grammars] if discrete else [],
+        "types": [
+            {"name": each.name, "prior": language.summarise(each.prior).tolist()}
+            for each in founding.types
+        ],
+        "replicates": replicates,
+    }
+
+
+def depiction(point: Info) -> Depiction:
+    """How to draw the beliefs of a point, whichever release wrote it."""
+    form = _FORMS.get(point["belief"]) or point["belief"]
+    known = form in ("listed", "bits", "normal", "beta")
+    return Depiction(form if known else "intervals", point.get("part", "weight"))
+
+
+def as_written(info: Info) -> Info:
+    """JSON has no infinity, which an exponent may be, so it is spelt as the text "inf"."""
+    return dict(json.loads(json.dumps(info), parse_constant=lambda word: str(float(word))))
+
+
+def write_info(folder: Path, info: Info) -> None:
+    files.write(folder / RECORD, json.dumps(as_written(info), indent=1, ensure_ascii=False) + "\n")
+
+
+def located(folder: Path, name: str) -> Path:
+    """A result's file. If a run was killed as it moved its files in, some are still staged."""
+    return staged if (staged := folder / STAGED / name).exists() else folder / name
+
+
+def read_info(path: Path) -> Info:
+    """The record at `path`, checked for what readers rely on."""
+    try:
+        info = json.loads(path.read_bytes())
+        newer = info["format"] > FORMAT
+    except OSError:
+        raise InputError(
+            f"{path.parent} holds no {RECORD}. Give a folder that a run wrote."
+        ) from None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise damaged(path) from None
+    if newer:
+        raise InputError(
+            f"{path.parent} has format {info['format']}. Upgrade iterlearn to open it."
+        )
+    needed = _ALWAYS | (_WHEN_FINISHED if info.get("status") != "running" else {})
+    if not all(isinstance(info.get(key), kind) for key, kind in needed.items()) or not all(
+        isinstance(point, dict) and set(point) >= _OF_A_POINT for point in info.get("points", [])
+    ):
+        raise damaged(path)
+    return dict(info)
+
+
+def info_in(folder: Path) -> Info | None:
+    """The record in a folder, if it has a sound one."""
+    try:
+        return read_info(folder / RECORD)
+    except InputError:
+        return None
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path} is missing, damaged or edited. Run the scenario again with --force.")
+
+
+def verified(folder: Path, name: str, info: Info) -> Path:
+    """A table's path, if the file is as the run wrote it."""
+    if not (path := located(folder, name)).is_file() or files.digest(path) != info["files"][name]:
+        raise damaged(path)
+    return path

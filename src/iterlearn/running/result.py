@@ -1,0 +1,45 @@
+"""What `run` and `load` return."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from iterlearn.results.data import ResultData
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+class Result(ResultData):
+    """The tables of a run, as pandas frames that are read when first used.
+
+    `run` and `load` make one. docs/results.md lists the columns.
+
+    Args:
+        folder: Where the tables are.
+        info: What `run.json` holds: the scenario, the seed, versions and timings.
+        whole: The sweep that this is one point of.
+
+    Example:
+        >>> result = iterlearn.run(iterlearn.Scenario.read("chain").set({"replicates": 20}))
+        >>> result.summary.columns[:5].tolist()
+        ['generation', 'measure', 'mean', 'sd', 'theory']
+        >>> len(result.genealogy())
+        26
+    """
+
+    def plot(self, measure: str | None = None, ax: "Axes | None" = None) -> "Figure":
+        """A `measure`'s trajectories or, for a sweep, its last generation. It may draw on `ax`."""
+        from iterlearn import plots
+
+        return (plots.sweep if self.swept else plots.trajectories)(self, measure, ax=ax)
+
+
+def load(folder: str | os.PathLike[str]) -> Result:
+    """Open a saved result. It needs neither the scenario's files nor its plug-ins.
+
+    Args:
+        folder: One that `run` or `Result.save` wrote, in this release or an earlier one.
+    """
+    return Result._open(Path(folder))

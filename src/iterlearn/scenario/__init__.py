@@ -1,0 +1,1 @@
+"""Scenarios: their data, their keys, and building them into a `Spec`."""

@@ -1,0 +1,230 @@
+"""A scenario is data: from a TOML file, a bundled example or Python, and it never runs code."""
+
+import itertools
+import json
+import math
+import os
+import re
+import secrets
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import tomli_w
+
+from iterlearn import runs
+from iterlearn.base import limits
+from iterlearn.base.errors import InputError, at, brief, printable, suggestion
+from iterlearn.base.fields import plain, validated
+from iterlearn.base.reading import decoded, notice, read_bytes
+from iterlearn.scenario.schema import ScenarioKeys, as_data
+
+_PLUGGABLE = ("language", "network", "policy", "rule", "items")
+_FIXED_IN_A_SWEEP = ("sweep", "title", "generation", "measure", "replicate")
+
+
+class Scenario:
+    """A study, as data. It never changes: `set` returns a copy.
+
+    Args:
+        keys: Those of a scenario file (docs/scenarios.md), with a dict for each table. NumPy
+            arrays, NetworkX graphs and registered functions or objects may stand for values.
+
+    Example:
+        >>> chain = Scenario.read("chain")
+        >>> longer = chain.set({"teaching.items": 10, "learners.0.policy": "map"})
+        >>> longer.to_dict()["teaching"], chain.to_dict()["teaching"]
+        ({'items': 10}, {'items': 3})
+    """
+
+    def __init__(self, **keys: Any) -> None:
+        self._adopt(as_data(keys), "scenario", "", Path.cwd(), secrets.randbits(32))
+
+    def _adopt(self, data: dict[str, Any], name: str, source: str, folder: Path, seed: int) -> None:
+        self._data, self.name, self.source, self.folder = data, name, source, folder
+        self._spare_seed = seed
+        with at(source=source):
+            self._check_sweep()
+
+    @classmethod
+    def read(cls, source: str | os.PathLike[str]) -> "Scenario":
+        """Read the `source`: a TOML file, or the name of a bundled example."""
+        path = Path(source)
+        if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on very long names)
+            if str(source) not in runs.names():
+                cure = suggestion(path.stem, runs.names())
+                raise InputError(f"is neither a file nor an example. {cure}", source=str(source))
+            path = runs.path(str(source))
+        with at(source=str(source)):
+            text = decoded(read_bytes(path, limits.SCENARIO_BYTES))
+            scenario = cls.__new__(cls)
+            data = as_data(_parsed(re.sub(r"\r\n?", "\n", text).replace("\u00a0", " ")))
+            scenario._adopt(
+                data,
+                printable(path.stem),
+                printable(str(source)),
+                path.resolve().parent,
+                secrets.randbits(32),
+            )
+        return scenario
+
+    def set(self, changes: Mapping[str, Any]) -> "Scenario":
+        """A copy with `changes` made by dotted key, as by `--set`. None removes a key."""
+        data = dict(self._data)
+        with at(source=self.source):
+            for key, value in changes.items():
+                parts = key.split(".", 1 if key.startswith("sweep.") else -1)
+                limits.within(len(parts), limits.NESTING, "parts in a key", "Check it.")
+                swept = data.get("sweep") if isinstance(data.get("sweep"), dict) else None
+                with at(key):
+                    for table in (name for name in swept or () if key.startswith(f"{name}.")):
+                        raise InputError(
+                            f"would be replaced by the sweep of {table}. Set that first."
+                        )
+                    new = as_data({"": value}).get("")
+                    data = _with(data, [part.strip("\"' ") for part in parts], new, "")
+                # Setting a swept key asks for that one value.
+                if isinstance(data.get("sweep"), dict) and key in data["sweep"]:
+                    data["sweep"] = {k: v for k, v in data["sweep"].items() if k != key}
+        copy = Scenario.__new__(Scenario)
+        copy._adopt(_as_lists(data), self.name, self.source, self.folder, self._spare_seed)
+        return copy
+
+    def to_dict(self) -> dict[str, Any]:
+        """The keys as plain Python values."""
+        return dict(plain(self._data))
+
+    def to_toml(self) -> str:
+        """The text of a scenario file."""
+        return tomli_w.dumps(self._data)
+
+    def __repr__(self) -> str:
+        text = self.to_toml()
+        return text if len(text) < 3000 else text[:3000] + "…"
+
+    @property
+    def seed(self) -> int:
+        """The scenario's own (in a sweep, the first point's), or one drawn when it was read."""
+        if "seed" not in self._data and "seed" not in self.sweep:
+            return self._spare_seed
+        return keys_of(self.at(self.points()[0])).seed or 0
+
+    @property
+    def sweep(self) -> dict[str, list[Any]]:
+        """The values of each swept key."""
+        return dict(self._data.get("sweep", {}))
+
+    def points(self) -> list[dict[str, Any]]:
+        """The swept keys' values at each point. A scenario with no sweep has one, empty, point."""
+        return [
+            dict(zip(self.sweep, v, strict=True)) for v in itertools.product(*self.sweep.values())
+        ]
+
+    def at(self, point: Mapping[str, Any]) -> "Scenario":
+        """The scenario at one `point` of its sweep."""
+        tables_first = sorted(point.items(), key=lambda item: item[0].count("."))
+        return self.set({"sweep": None, **dict(tables_first)}) if point else self
+
+    def _check_sweep(self) -> None:
+        sweep = self._data.get("sweep", {})
+        if not isinstance(sweep, dict):
+            raise InputError('needs a table, as in "teaching.items" = [1, 3].', "sweep")
+        for key, values in sweep.items():
+            if not isinstance(values, list) or not values or key.split(".")[0] in _FIXED_IN_A_SWEEP:
+                raise InputError("needs a scenario key with a list of values.", f"sweep.{key}")
+            if len({json.dumps(value, sort_keys=True) for value in values}) < len(values):
+                raise InputError("lists a value twice. List each once.", f"sweep.{key}")
+        count = math.prod(map(len, sweep.values()))
+        limits.within(count, limits.SWEEP_POINTS, "points", "Sweep fewer values.", "sweep")
+
+
+ScenarioLike: TypeAlias = Scenario | str | os.PathLike[str] | Mapping[str, Any]
+
+
+def as_scenario(given: ScenarioLike) -> Scenario:
+    if isinstance(given, Scenario):
+        return given
+    if not isinstance(given, Mapping | str | os.PathLike):
+        cure = "Give a Scenario, a dict, a path or the name of an example."
+        raise InputError(f"cannot be {brief(given)}. {cure}", "scenario")
+    return Scenario(**given) if isinstance(given, Mapping) else Scenario.read(given)
+
+
+def keys_of(scenario: Scenario) -> ScenarioKeys:
+    """Its keys, checked as far as that can be done without building anything."""
+    with at(source=scenario.source):
+        return validated(ScenarioKeys, scenario._data)
+
+
+def resolved(scenario: Scenario) -> dict[str, Any]:
+    """Its keys with the seed and the defaults written out."""
+    data = scenario.to_dict() if scenario.sweep else keys_of(scenario).model_dump(exclude_none=True)
+    return data | {"seed": scenario.seed}
+
+
+def single(scenario: ScenarioLike) -> Scenario:
+    scenario = as_scenario(scenario)
+    if scenario.sweep:
+        key = next(iter(scenario.sweep))
+        raise InputError(
+            f"holds many scenarios, and this needs one. Pick it with --set {key}=….", "sweep"
+        )
+    return scenario
+
+
+def settings(assignments: Iterable[str]) -> dict[str, Any]:
+    """`--set` flags as keys and values. What is not TOML is a bare word."""
+    changes: dict[str, Any] = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals or not key:
+            raise InputError(f"{brief(assignment)} needs the form KEY=VALUE.", "--set")
+        if key in changes:
+            notice(f"--set gives {key} twice, so {brief(changes.pop(key), 40)} is dropped.")
+        try:
+            changes[key] = _parsed(f"value = {text}")["value"]
+        except InputError as error:
+            if text.startswith(("[", "{", '"')):
+                raise InputError(f"{brief(text)} is {error.problem}", f"--set {key}") from None
+            changes[key] = text
+    return changes
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise InputError(f"nested past the limit of {limits.NESTING} levels.") from None
+    except ValueError as error:
+        if "digits" in str(error):  # Python's own limit on whole numbers
+            raise InputError("a whole number of over 300 digits. Use a smaller one.") from None
+        cure = "Text needs straight quotes, and numbers a decimal point, as in 0.5."
+        if "\\" in text:
+            cure += " Write paths with / or in 'single quotes'."
+        raise InputError(f"not valid TOML: {error}. {cure}") from None
+
+
+def _as_lists(data: dict[str, Any]) -> dict[str, Any]:
+    return data | {k: [data[k]] for k in ("learners", "shocks") if isinstance(data.get(k), dict)}
+
+
+def _with(node: Any, path: list[str], value: Any, name: str) -> Any:
+    """A copy of `node` with one value replaced. Whatever is untouched is shared."""
+    if not path:
+        return value
+    part, rest = path[0], path[1:]
+    if node is None:
+        node = [] if name in ("learners", "shocks", "groups") else {}
+    if name in _PLUGGABLE and not isinstance(node, dict | list):
+        node = {"kind": node} if isinstance(node, str) else {}
+    if isinstance(node, list):
+        if not (part.isdecimal() and len(part) < 9 and int(part) <= len(node)):
+            raise InputError(f"`{name}` is a list of {len(node)}, so write it as in `{name}.0`.")
+        index = int(part)
+        new = _with(node[index] if index < len(node) else None, rest, value, part)
+        return [*node[:index], *([] if new is None else [new]), *node[index + 1 :]]
+    if not isinstance(node, dict):
+        raise InputError(f"`{name}` is {brief(node)}, which has no keys. Set it whole.")
+    new = _with(node.get(part), rest, value, part)
+    return {key: inner for key, inner in (node | {part: new}).items() if inner is not None}

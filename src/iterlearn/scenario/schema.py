@@ -1,0 +1,116 @@
+"""The keys of a scenario. Each pluggable value is checked by its own kind when it is built."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+import networkx as nx
+from pydantic import Field
+
+from iterlearn.agents.languages.base import language
+from iterlearn.agents.policies import policy
+from iterlearn.agents.rules.base import rule
+from iterlearn.base import limits
+from iterlearn.base.errors import InputError, at, brief
+from iterlearn.base.fields import (
+    AnyCase,
+    Count,
+    Label,
+    NonNegative,
+    Probability,
+    Table,
+    Whole,
+    plain,
+)
+from iterlearn.models.schedules.base import schedule
+from iterlearn.networks.topologies import graph_keys, topology
+
+
+class LearnerKeys(Table):
+    name: Label | None = None
+    share: NonNegative | None = None
+    seats: Any = None
+    prior: Any = None
+    policy: Any = "sample"
+    rule: Any = "bayes"
+    alignment: Probability = 0.0
+
+
+class TeachingKeys(Table):
+    items: Any
+    teachers: Annotated[Literal["one", "many", "cohort"], AnyCase] = "one"
+    redraw: Annotated[Literal["never", "lesson", "item"], AnyCase] = "never"
+    parent: Probability = 0.0
+    depth: Count | Annotated[Literal["all"], AnyCase] | None = None
+    turnover: Annotated[float, Field(gt=0, le=1)] = 1.0
+
+
+class ShockKeys(Table):
+    start: Count
+    stop: Count | None = None
+    bias: Annotated[float, Field(ge=-100, le=100)]
+
+
+class RecordKeys(Table):
+    replicates: Whole | None = None
+    learners: bool | None = None
+    lessons: bool | None = None
+    delta: Probability | None = None
+
+
+class ScenarioKeys(Table):
+    title: Label = ""
+    generations: Annotated[Count, Field(le=limits.GENERATIONS)]
+    replicates: Annotated[Count, Field(le=limits.REPLICATES)] = 1
+    seed: Whole | None = None
+    engine: Annotated[Literal["mesa", "array"], AnyCase] = "mesa"
+    language: Any
+    learners: Annotated[list[LearnerKeys], Field(min_length=1, max_length=1000)] = Field(
+        [LearnerKeys()]
+    )
+    network: Any = "chain"
+    teaching: TeachingKeys
+    start: dict[str, Any] = Field(default_factory=dict)
+    shocks: Annotated[list[ShockKeys], Field(max_length=1000)] = Field([])
+    record: RecordKeys = RecordKeys()
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
+
+
+def as_data(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A scenario as TOML would give it, whatever Python objects it was written with."""
+    data = {key: _without_objects(value, key) for key, value in given.items() if value is not None}
+    for key in ("learners", "shocks"):
+        if isinstance(data.get(key), dict):  # [learners] for [[learners]]
+            data[key] = [data[key]]
+    if isinstance(data.get("sweep"), dict):
+        data["sweep"] = _dotted(data["sweep"])
+    return data
+
+
+def _without_objects(value: Any, key: str) -> Any:
+    def convert(inner: Any) -> Any:
+        if isinstance(inner, dict):
+            return {name: convert(part) for name, part in inner.items() if part is not None}
+        if isinstance(inner, list):
+            return [convert(part) for part in inner]
+        if inner is None or isinstance(inner, str | int | float):
+            return inner
+        if isinstance(inner, nx.Graph):
+            return plain(graph_keys(inner))
+        for registry in (language, policy, rule, topology, schedule):
+            if (table := registry.described(inner)) is not None:
+                return convert(table)
+        cure = "Register it, as with @iterlearn.policy." if callable(inner) else "Use plain values."
+        raise InputError(f"cannot hold {brief(inner)}. {cure}")
+
+    with at(key):
+        return convert(plain(value))
+
+
+def _dotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """TOML nests a dotted key that is not in quotes. A sweep wants it flat."""
+    flat: dict[str, Any] = {}
+    for key, value in table.items():
+        flat |= (
+            _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        )
+    return flat
