@@ -1,7 +1,6 @@
 """The Mesa agent."""
 
-from collections.abc import Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn, Protocol
 
 import mesa
@@ -26,7 +25,7 @@ class Teacher(NamedTuple):
 
 
 class Schooling(Protocol):
-    """Where a learner's hooks go by default. `models/school.py` has the two kinds."""
+    """Where a learner's hooks go by default. `models/schools/` has the kinds."""
 
     def lesson_for(self, learner: "Learner") -> Array | None: ...
     def lesson_from(self, learner: "Learner", items: int) -> Array: ...
@@ -85,12 +84,12 @@ class Learner(mesa.Agent):  # type: ignore[misc]
     grammar = Field()
     rate = Field()  # the trait of that name, or None
     _elder_teachers: list[Teacher] | None = None  # an elder's own, since its seat has moved on
-    _unstored: Mapping[str, object] = MappingProxyType({})
 
     def __init__(self, model: Community, seat: str) -> None:
         super().__init__(model)
         self.seat = seat
         self._store, self._row = model.store, model.row_of(seat)
+        self._unstored: dict[str, object] = {}
 
     def arrive(self, learner_type: LearnerType, generation: int) -> None:
         """Take the seat in a `generation`, with nothing but what the `learner_type` gives."""
@@ -124,8 +123,9 @@ class Learner(mesa.Agent):  # type: ignore[misc]
         self.posterior = posterior = self.infer(lesson)
         self.choice = choice = self.choose(posterior)
         self.grammar = language.draw(choice, self.model.rng)
-        for name, value in language.learned_traits(lesson).items():
-            self.set_trait(name, value)
+        if self._store.traits:
+            for name, value in language.learned_traits(lesson).items():
+                self.set_trait(name, value)
 
     def infer(self, lesson: Array) -> Belief:
         """The belief that a `lesson` leaves."""

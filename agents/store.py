@@ -22,6 +22,7 @@ class Store:
 
     def __init__(self, fields: dict[str, Array], language: Language) -> None:
         self.fields, self._language = fields, language
+        self.traits = language.traits
         self.loans: dict[tuple[str, int], Belief] = {}
 
     def get(self, name: str, row: int) -> Any:
@@ -64,14 +65,13 @@ class Field:
 
     def __set__(self, learner: "Learner", value: object) -> None:
         store, name = learner._store, self._name
-        if store.loans:
-            store.loans.pop((name, learner._row), None)
         try:
             store.fields[name][learner._row] = value
         except (KeyError, TypeError, ValueError):
             if name == "grammar":
                 raise
             learner._unstored = {**learner._unstored, name: value}
-        else:
-            if learner._unstored:
-                learner._unstored = {k: v for k, v in learner._unstored.items() if k != name}
+            return
+        if store.loans or learner._unstored:
+            store.loans.pop((name, learner._row), None)
+            learner._unstored = {k: v for k, v in learner._unstored.items() if k != name}

@@ -11,14 +11,16 @@ from iterlearn.agents.store import Store
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
 from iterlearn.models import wiring
+from iterlearn.models.logbook import Logbook
 from iterlearn.models.phases.replace import replace
-from iterlearn.models.school import school_for
+from iterlearn.models.schools import school_for
 from iterlearn.models.simulation import Simulation
-from iterlearn.models.spec import Spec
 from iterlearn.models.streams import Stream, seeds
 
 if TYPE_CHECKING:
     from iterlearn.scenario.data import ScenarioLike
+
+_PLACEHOLDER = np.random.default_rng(0)
 
 
 class Population(mesa.Model):  # type: ignore[misc]
@@ -45,21 +47,28 @@ class Population(mesa.Model):  # type: ignore[misc]
     """
 
     def __init__(
-        self, scenario: "ScenarioLike | Spec", replicate: int = 0, learner: type[Learner] = Learner
+        self,
+        scenario: "ScenarioLike | Logbook",
+        replicate: int = 0,
+        learner: type[Learner] = Learner,
     ) -> None:
-        if not isinstance(scenario, Spec):
+        own = range(replicate, replicate + 1)
+        if isinstance(scenario, Logbook):  # from the engine, whose replicates share one
+            logbook = scenario
+        else:
             from iterlearn.scenario.build import for_agents  # the one import that points up
 
-            scenario = for_agents(scenario)
-        self._seeds = seeds(scenario.seed, Stream.REPLICATE, replicate)
+            logbook = Logbook(for_agents(scenario), own)
         # Mesa's versions disagree on how to seed, so it gets a placeholder and then our streams.
-        super().__init__(rng=0)
+        super().__init__(rng=_PLACEHOLDER)
+        self._seeds = seeds(logbook.spec.seed, Stream.REPLICATE, replicate)
         self.reset_rng()
+        self._random_seed = self.rng.bit_generator.state["state"]["state"]
         self.reset_randomizer()
         self._mesa_step, self.step, self._failed = self.step, self._guarded_step, False  # type: ignore[method-assign]
 
         kept = ("posterior", "choice")
-        self.simulation = Simulation(scenario, range(replicate, replicate + 1), self.rng, kept)
+        self.simulation = Simulation(logbook.spec, own, self.rng, logbook, kept)
         self.language = self.simulation.now.language
         self.store = Store(self.simulation.state.fields, self.language)
         self._network = self.simulation.now.network
@@ -81,7 +90,8 @@ class Population(mesa.Model):  # type: ignore[misc]
     def begin(self) -> None:
         """Take in any edits, and make elders of those who hold the seats."""
         simulation = self.simulation
-        self.store.settle()
+        if self.store.loans:
+            self.store.settle()
         if self._graph is not None:
             self._follow_graph(self._graph)
         self.school.remember(self.learners)
@@ -109,8 +119,10 @@ class Population(mesa.Model):  # type: ignore[misc]
 
     def measure(self) -> None:
         """Enter the generation in the logbook."""
-        self.store.settle()
+        if self.store.loans:
+            self.store.settle()
         self.simulation.measure()
+        self._measured = self.simulation.state.generation
         self.running = not self.simulation.finished
 
     @property
@@ -120,9 +132,11 @@ class Population(mesa.Model):  # type: ignore[misc]
 
     @property
     def measures(self) -> dict[str, float]:
-        """This generation's measures, under their names in `summary.csv`."""
-        names, values = self.simulation.logbook.read()
-        return dict(zip(names, values[0, -1].tolist(), strict=True))
+        """The measures of the last whole generation, under their names in `summary.csv`."""
+        logbook = self.simulation.logbook
+        names, values = logbook.read()
+        row = logbook.replicates.index(self.simulation.replicates[0])
+        return dict(zip(names, values[row, self._measured].tolist(), strict=True))
 
     @property
     def graph(self) -> nx.Graph:
@@ -156,14 +170,14 @@ class Population(mesa.Model):  # type: ignore[misc]
 
     def reset_randomizer(self, seed: int | None = None) -> None:
         """Start `self.random` again: from the seed and the replicate, or else from `seed`."""
-        unused = self._seeds.generate_state(5, np.uint64)[-1]  # `rng` takes the first four
-        self.random.seed(int(unused) if seed is None else seed)
+        self.random.seed(self._random_seed if seed is None else seed)
 
     def _guarded_step(self) -> None:
         # After an exception, Mesa 3.5 would let every later step do nothing, in silence.
         if self._failed:
             raise InputError("an earlier step of this model failed halfway. Make a new model.")
-        self.simulation.check_unfinished()
+        if self.simulation.finished:
+            raise self.simulation.ended()
         self._failed = True
         self._mesa_step()
         self._failed = False

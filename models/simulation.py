@@ -24,28 +24,28 @@ def chunk_size(spec: Spec) -> int:
 class Simulation:
     """An engine calls `begin`, runs the phases on `state`, and calls `measure`.
 
-    `kept` names the fields that the engine wants besides those that the spec needs.
+    It writes in a `logbook`, which may hold more replicates than its own. `kept` names the
+    fields that the engine wants besides those that the spec needs.
     """
 
-    def __init__(self, spec: Spec, replicates: range, rng: Rng, kept: Iterable[str] = ()) -> None:
-        self.spec, self.replicates = spec, replicates
+    def __init__(
+        self, spec: Spec, replicates: range, rng: Rng, logbook: Logbook, kept: Iterable[str] = ()
+    ) -> None:
+        self.spec, self.replicates, self.logbook = spec, replicates, logbook
         self.state: State = found(spec, len(replicates), rng, kept)
         self.now = spec.at(0)
-        self.logbook = Logbook(spec, len(replicates))
+        self.finished = False
+        self.taught = 0  # lessons so far
 
-    @property
-    def finished(self) -> bool:
-        return self.state.generation == self.spec.generations
-
-    def check_unfinished(self) -> None:
-        if self.finished:
-            raise InputError(
-                f"the scenario ends at generation {self.state.generation}. Raise `generations`."
-            )
+    def ended(self) -> InputError:
+        return InputError(
+            f"the scenario ends at generation {self.state.generation}. Raise `generations`."
+        )
 
     def begin(self) -> None:
         """Start a generation. Those who hold the seats become its elders."""
-        self.check_unfinished()
+        if self.finished:
+            raise self.ended()
         state = self.state
         state.generation += 1
         state.past.remember(state.fields)
@@ -53,7 +53,9 @@ class Simulation:
         self.now = self.spec.at(state.generation)
 
     def measure(self) -> None:
-        self.logbook.note(self.state, self.now)
+        self.logbook.note(self.replicates, self.state, self.now)
+        self.taught += len(self.state.newcomers)
+        self.finished = self.state.generation == self.spec.generations
 
     def lessons(self, replicate: int) -> list[Lessons]:
         """What one replicate's newcomers heard."""
@@ -76,6 +78,13 @@ class Simulation:
         state, sources = self.state, []
         rng = generator(self.spec.seed, Stream.CREDIT, replicate, state.generation)
         for part in self.lessons(replicate):
-            assert state.sitting is not None
-            sources += self.now.teaching.sources(state.sitting, part, rng)
+            if part.sources is not None:
+                sources.append(part.sources)
+            elif state.sitting:
+                sources += self.now.teaching.credit(state.sitting, part, rng)
         return state.past.credits(sources)
+
+
+def pace(rows: int, recorded: bool) -> int:
+    """After how many generations an engine reports. Too often, and that costs more than they do."""
+    return 1 if recorded else max(1000 // rows, 1)

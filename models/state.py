@@ -21,12 +21,13 @@ class State:
     fields: Fields
     past: Transmission
     generation: int = 0
-    newcomers: Array = field(default_factory=lambda: np.zeros(0, dtype=int))  # their rows
+    newcomers: Array = field(init=False)  # their rows
     sitting: Sitting | None = None  # this generation's teaching
     lessons: list[Lessons] = field(default_factory=list)  # where someone may ask for them
 
     def __post_init__(self) -> None:
         self.everyone = np.arange(self.past.rows)
+        self.newcomers = self.everyone[:0]
 
     def fill(self, rows: Array | slice, **values: object) -> None:
         """Set some rows of each field that is kept."""

@@ -69,10 +69,9 @@ class Teaching(ABC):
             heard = np.add.reduceat(heard, sources.pupil.searchsorted(rows))
         return Lessons(rows, heard, sources)
 
-    def sources(self, sitting: Sitting, lessons: Lessons, rng: Rng) -> list[Sources]:
-        """Who gave these lessons, which belong to one replicate."""
-        assert lessons.sources is not None
-        return [lessons.sources]
+    def credit(self, sitting: Sitting, lessons: Lessons, rng: Rng) -> list[Sources]:
+        """Draw who gave one replicate's lessons, if they came without their sources."""
+        raise NotImplementedError
 
     def effort(self, language: Language, items: int, choosing_by_item: bool) -> int:
         """Roughly how many numbers one lesson needs at once."""
@@ -93,8 +92,6 @@ class OneTeacher(Teaching):
 
     def assign(self, sitting: Sitting, rows: Array, items: int, rng: Rng) -> Sources:
         past = sitting.past
-        if past.seats == past.depth == 1 and not self.teachers.parent:  # nothing to draw
-            return Sources(rows, rows, items)
         seats = rows if past.rows == past.seats else rows % past.seats
         age, seat = self.teachers.draw(seats, past.ages(self.teachers.depth), rng)
         return Sources(rows, past.place(age, seat if seats is rows else rows - seats + seat), items)
@@ -145,10 +142,8 @@ class PooledTeachers(ManyTeachers):
         speech = np.minimum(sitting.pool.speech[np.divmod(rows, sitting.past.seats)], 1)
         return Lessons(rows, sitting.language.offering(Counted).hear(speech, items, rng), None)
 
-    def sources(self, sitting: Sitting, lessons: Lessons, rng: Rng) -> list[Sources]:
+    def credit(self, sitting: Sitting, lessons: Lessons, rng: Rng) -> list[Sources]:
         """A sentence goes to a teacher by its chance of being picked and then of saying it."""
-        if lessons.sources is not None:  # agents' own hooks drew these
-            return [lessons.sources]
         past, rows, heard = sitting.past, lessons.rows, lessons.heard.astype(np.int64)
         ages, first = past.ages(self.teachers.depth), rows[0] - rows[0] % past.seats
         places = past.place(np.arange(ages)[:, None], first + np.arange(past.seats))

@@ -58,8 +58,9 @@ class Transmission:
     def remember(self, latest: Fields) -> None:
         """Begin a generation, whose youngest elders are `latest`."""
         start = self.generation % self.depth * self.rows
+        rows = ... if self.depth == 1 else slice(start, start + self.rows)
         for name, ring in self.fields.items():
-            ring[start : start + self.rows] = latest[name]
+            ring[rows] = latest[name]
         self.generation += 1
 
     def ages(self, depth: int) -> int:

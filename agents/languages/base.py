@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -80,7 +81,7 @@ class Language(ABC):
             raise TypeError(f"{type(self).__name__} is not {capability.__name__}")
         return offered
 
-    @property
+    @cached_property
     def overrides(self) -> frozenset[str]:
         """The methods that a plug-in has replaced. Shortcuts and theory must not skip them."""
         patched = [name for name, value in vars(self).items() if callable(value)]

@@ -31,6 +31,8 @@ from iterlearn.base.fields import Label, Probability
 if TYPE_CHECKING:
     from iterlearn.agents.languages._kernels import Kernels
 
+_FEW_SENTENCES = 8
+_REMEMBERED = 2000  # posteriors
 _ROUNDING = 8 * np.finfo(float).eps
 _LONG_LESSON = -1e5  # below this log posterior, rounding could reach a tie's tolerance
 
@@ -50,8 +52,8 @@ class Finite(Tabled):
     Example:
         >>> import numpy as np
         >>> coin = Finite(["fair", "bent"], [[0.5, 0.5], [0.25, 0.75]])
-        >>> coin.posterior(prior=np.array([0.5, 0.5]), lesson=np.array([0, 1])).tolist()
-        [0.4, 0.6]
+        >>> coin.posterior(prior=np.array([0.5, 0.5]), lesson=np.array([0, 1])).round(3)
+        array([0.4, 0.6])
     """
 
     grammars: Sequence[Label] = ()
@@ -83,6 +85,7 @@ class Finite(Tabled):
         self._logs = np.ascontiguousarray(np.log(np.where(self.parses, self.table, 1)).T)
         self._gaps = None if self.parses.all() else (~self.parses).T.astype(float)
         self._log_priors: dict[bytes, Array] = {}
+        self._posteriors: dict[tuple[object, ...], Array] = {}
         self._kernels: Kernels | None = None
 
     @property
@@ -108,7 +111,7 @@ class Finite(Tabled):
 
     def speech(self, adults: Adults) -> Array:
         if adults.choice is None:
-            return self.table.take(adults.grammar, axis=0)
+            return self.table[adults.grammar]
         return np.minimum(adults.choice @ self.table, 1)  # type: ignore[no-any-return]
 
     def speak(self, adults: Adults, items: int | Array, rng: Rng) -> Array:
@@ -123,6 +126,17 @@ class Finite(Tabled):
 
     def posterior(self, prior: Any, lesson: Array) -> Array:
         """Bayes' rule. If no grammar parses the lesson, those that miss fewest items compete."""
+        if lesson.ndim > 1 or len(lesson) > _FEW_SENTENCES:
+            return self._posterior(prior, lesson)
+        # Short lessons repeat, and an agent asks for one at a time.
+        key = (prior.tobytes(), *lesson.tolist())
+        if (known := self._posteriors.get(key)) is None:
+            known = self._posterior(prior, lesson)
+            if len(self._posteriors) < _REMEMBERED:
+                self._posteriors[key] = known
+        return known.copy()
+
+    def _posterior(self, prior: Array, lesson: Array) -> Array:
         log_prior = self._log_prior(prior)
         if self._kernels and lesson.ndim == 2:
             posterior, lowest = self._kernels.posterior(log_prior, lesson)

@@ -228,7 +228,7 @@ class RaffertyTable(Finite):
     def offers(self, capability: type[Capability]) -> Capability | None:
         return super().offers(capability) or self.source.offers(capability)
 
-    @property
+    @functools.cached_property
     def overrides(self) -> frozenset[str]:
         return self.source.overrides
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from iterlearn.base import limits
-from iterlearn.models.simulation import Simulation
+from iterlearn.models.logbook import Logbook
+from iterlearn.models.simulation import Simulation, pace
 from iterlearn.models.spec import Spec
 
 if TYPE_CHECKING:
@@ -32,16 +34,20 @@ class MesaEngine:
     def block_size(self, spec: Spec) -> int:
         return max(_BLOCK_LESSONS // ((spec.seats + 10) * (spec.generations + 3)), 1)
 
-    def run(self, spec: Spec, replicates: range, recorded: bool) -> Iterator[Simulation]:
+    def run(self, spec: Spec, logbook: Logbook, recorded: int) -> Iterator[Simulation]:
         from iterlearn.agents.learner import Learner  # Mesa takes a second to import
         from iterlearn.models.population import Population
 
-        for replicate in replicates:
-            model = Population(spec, replicate, self.learner or Learner)
+        for replicate in logbook.replicates:
+            model = Population(logbook, replicate, self.learner or Learner)
+            simulation, every = model.simulation, pace(spec.seats, replicate < recorded)
+            # Mesa's clock costs as much as a lesson, and only a user's agents could read it.
+            step = model.step if self.learner else partial(Population.step, model)
             try:
-                yield model.simulation
-                while not model.simulation.finished:
-                    model.step()
-                    yield model.simulation
+                yield simulation
+                while not simulation.finished:
+                    step()
+                    if simulation.finished or not simulation.state.generation % every:
+                        yield simulation
             finally:
                 model.release()

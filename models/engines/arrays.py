@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from iterlearn.models.logbook import Logbook
 from iterlearn.models.phases.replace import replace
 from iterlearn.models.phases.teach import Teach
-from iterlearn.models.simulation import Simulation, chunk_size
+from iterlearn.models.simulation import Simulation, chunk_size, pace
 from iterlearn.models.spec import Phase, Spec
 from iterlearn.models.streams import Stream, generator
 
@@ -27,16 +28,18 @@ class ArrayEngine:
         measured = (spec.generations + 1) * (len(spec.reported) + 6)
         return max(min(_BLOCK_LEARNERS // spec.seats, _BLOCK_CELLS // max(state, measured)), 1)
 
-    def run(self, spec: Spec, replicates: range, recorded: bool) -> Iterator[Simulation]:
+    def run(self, spec: Spec, logbook: Logbook, recorded: int) -> Iterator[Simulation]:
+        replicates, keeps = logbook.replicates, logbook.replicates.start < recorded
         rng = generator(spec.seed, Stream.BLOCK, replicates.start)
-        simulation = Simulation(spec, replicates, rng, ["posterior"] if recorded else [])
+        simulation = Simulation(spec, replicates, rng, logbook, ["posterior"] if keeps else [])
+        every = pace(simulation.state.past.rows, keeps)
         streams = rng.spawn(len(range(0, simulation.state.past.rows, chunk_size(spec))))
         compiled = replicates.stop * spec.seats * spec.generations >= _WORTH_COMPILING
         with ThreadPoolExecutor(self.threads) as pool:
             spread = pool.map if self.threads > 1 and len(streams) > 1 else map
             phases: tuple[Phase, ...] = (
                 replace,
-                Teach(streams, spread, compiled, recorded),
+                Teach(streams, spread, compiled, keeps),
                 *spec.phases,
             )
             simulation.measure()
@@ -46,4 +49,5 @@ class ArrayEngine:
                 for phase in phases:
                     phase(simulation.state, spec, streams[0])
                 simulation.measure()
-                yield simulation
+                if simulation.finished or not simulation.state.generation % every:
+                    yield simulation

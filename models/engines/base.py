@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Protocol
 
-import numpy as np
-
 from iterlearn.base.arrays import Array
 from iterlearn.models.engines.recording import Columns, Recorder, Recording
+from iterlearn.models.logbook import Logbook
 from iterlearn.models.simulation import Simulation
 from iterlearn.models.spec import Spec
-
-_PROGRESS_SECONDS = 0.1
 
 
 class Engine(Protocol):
@@ -22,8 +19,12 @@ class Engine(Protocol):
     def block_size(self, spec: Spec) -> int:
         """How many replicates make one piece of work. It depends on the scenario alone."""
 
-    def run(self, spec: Spec, replicates: range, recorded: bool) -> Iterator[Simulation]:
-        """Yields the simulation after each generation of its replicates, from generation 0."""
+    def run(self, spec: Spec, logbook: Logbook, recorded: int) -> Iterator[Simulation]:
+        """Runs the logbook's replicates. Those below `recorded` must keep what records need.
+
+        It yields a simulation when it finishes and now and then before, but after every generation
+        from 0 if it is recorded.
+        """
 
 
 @dataclass
@@ -45,22 +46,16 @@ def simulate(
     progress: Callable[[int], None] | None = None,
 ) -> Block:
     """`progress` is told, now and then, how many more generations of replicates are done."""
-    started = reported = perf_counter()
-    recorder, finished, taught, untold = Recorder(recording), [], 0, 0
-    for simulation in engine.run(spec, replicates, replicates.start < recording.replicates):
-        if simulation.replicates.start < recording.replicates:
-            recorder.note(simulation)
-        if simulation.state.generation:
-            taught += len(simulation.state.newcomers)
-            untold += len(simulation.replicates)
+    started, told = perf_counter(), 0
+    logbook, recorder, done = Logbook(spec, replicates), Recorder(recording), 0
+    taught = 0
+    for simulation in engine.run(spec, logbook, recording.replicates):
+        recorder.note(simulation)
+        count = len(simulation.replicates)
         if simulation.finished:
-            finished.append(simulation.logbook.read())
-        if progress and perf_counter() > reported + _PROGRESS_SECONDS:
-            progress(untold)
-            untold, reported = 0, perf_counter()
-    if progress:
-        progress(untold)
-    names, values = finished[0]
-    if len(finished) > 1:
-        values = np.asfortranarray(np.concatenate([part for _, part in finished]))
-    return Block(names, values, recorder.tables(), perf_counter() - started, taught)
+            done, taught = done + count * spec.generations, taught + simulation.taught
+        if progress:
+            so_far = done if simulation.finished else done + count * simulation.state.generation
+            progress(so_far - told)
+            told = so_far
+    return Block(*logbook.read(), recorder.tables(), perf_counter() - started, taught)

@@ -1,10 +1,12 @@
 """Generation 0: the founders take their seats."""
 
+import functools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from iterlearn.agents.languages.adults import Founders
+from iterlearn.agents.languages.capabilities import Listed
 from iterlearn.agents.policies import Situation
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng
@@ -13,10 +15,35 @@ from iterlearn.models.state import State
 from iterlearn.models.transmission import Transmission
 from iterlearn.models.voice import Fields
 
+_FEW = 10  # learners
+
 
 def found(spec: Spec, replicates: int, rng: Rng, kept: Iterable[str] = ()) -> State:
     """The state holds the fields that the spec needs, and those named in `kept`."""
-    now, count, wanted = spec.at(0), replicates * spec.seats, spec.measured.union(kept)
+    wanted = spec.measured.union(kept)
+    if replicates * spec.seats <= _FEW and _are_certain(spec):
+        fields = {
+            name: values.copy() for name, values in _certain(spec, replicates, wanted).items()
+        }
+    else:
+        fields = _drawn(spec, replicates, rng, wanted)
+    return State(fields, Transmission(fields, spec.spoken | {"born"}, spec.seats, spec.depth))
+
+
+def _are_certain(spec: Spec) -> bool:
+    language = spec.language
+    one_grammar = language.offers(Listed) and len(spec.founding) == 1
+    return bool(one_grammar and len(spec.at(0).types) == 1 and not language.overrides)
+
+
+@functools.lru_cache(maxsize=1)
+def _certain(spec: Spec, replicates: int, wanted: frozenset[str]) -> Fields:
+    """Founders that leave nothing to chance are made once, since a short chain costs no more."""
+    return _drawn(spec, replicates, np.random.default_rng(0), wanted)
+
+
+def _drawn(spec: Spec, replicates: int, rng: Rng, wanted: frozenset[str]) -> Fields:
+    now, count = spec.at(0), replicates * spec.seats
     language, seats = now.language, np.arange(count) % spec.seats
     fields: Fields = {
         "type": now.seating.draw(seats, rng).astype(np.int16),
@@ -36,7 +63,7 @@ def found(spec: Spec, replicates: int, rng: Rng, kept: Iterable[str] = ()) -> St
             if name not in fields:
                 fields[name] = np.empty((count, *values.shape[1:]), values.dtype)
             fields[name][rows] = values
-    return State(fields, Transmission(fields, spec.spoken | {"born"}, spec.seats, spec.depth))
+    return fields
 
 
 def _alike(spec: Spec, seats: Array, types: Array) -> Iterator[tuple[Founders, LearnerType, Array]]:

@@ -175,3 +175,20 @@ def test_wrong_free_keys(free, message):
             against=["unmarked"],
             free=free,
         )
+
+
+def test_several_counts_are_summed(tmp_path):
+    (tmp_path / "c.csv").write_text("year,x,y,z\n1500,1,2,37\n1550,9,8,23\n1600,20,15,5\n")
+    found = read_corpus(tmp_path / "c.csv", "year", ["x", "y"], ["z"], None, None)
+    assert (found.counts.tolist(), found.totals.tolist()) == ([3, 17, 35], [40, 40, 40])
+
+
+@pytest.mark.parametrize(("size", "warned"), [(20, True), (20_000, False)])
+def test_the_verdict_says_when_replicates_differ_much(size, warned):
+    copying = {"kind": "finite", "grammars": ["a", "b"], "likelihood": [[1, 0], [0, 1]]}
+    drift = scenario(language=copying, network={"kind": "complete", "size": size})
+    data = corpus([0.3, 0.4, 0.5, 0.7, 0.6], 200)
+    fit = iterlearn.fit(drift, data, **COLUMNS, free={"start.shares.b": (0, 1)}, measure="share:b")
+    assert ("replicates differ much" in fit.verdict) == warned
+    sd = np.sqrt(0.25 * (1 - (1 - 1 / size) ** 5))  # Wright and Fisher's, after five draws
+    assert fit.info["model"]["sd_of_histories"] == pytest.approx(sd, rel=ERRORS / np.sqrt(2 * 99))

@@ -213,3 +213,10 @@ def test_rafferty_without_a_table_matches_the_table(teaching, monkeypatch):
         return
     for measure, rows in iterlearn.predict(given).groupby("measure"):
         assert_mean(table[measure], rows["mean"].to_numpy(), measure)
+
+
+@pytest.mark.parametrize("size", [2, 4, 4000])
+def test_the_comparison_of_means_can_fail(size):
+    for wrong in (10**9, 0.5):
+        with pytest.raises(AssertionError):
+            assert_mean(np.zeros((size, 3)), wrong)

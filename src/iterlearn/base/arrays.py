@@ -15,6 +15,7 @@ Array: TypeAlias = NDArray[Any]
 Rng: TypeAlias = np.random.Generator
 
 _SHORT = 32  # up to this length, Python beats NumPy on one vector
+_INDICES: list[Array] = list(np.arange(_SHORT))
 TIE = 1e-9  # two numbers tie when their log ratio is smaller than this
 _TYPED_SLACK = 0.025  # how far from 1 a sum of rounded probabilities may fall
 
@@ -89,7 +90,7 @@ def pick(weights: Array, rng: Rng) -> Array:
     """One index for each probability vector. An entry of 0 is never picked."""
     if weights.ndim == 1 and len(weights) <= _SHORT:
         running = list(itertools.accumulate(weights.tolist()))
-        return np.int64(bisect.bisect_right(running, rng.random() * running[-1]))  # type: ignore[return-value]
+        return _INDICES[bisect.bisect_right(running, rng.random() * running[-1])]
     sums = np.add.accumulate(weights, axis=-1)
     below = sums <= rng.random((*sums.shape[:-1], 1)) * sums[..., -1:]
     return np.asarray(below.sum() if sums.ndim == 1 else fold(np.add, below)[..., 0])
@@ -97,9 +98,9 @@ def pick(weights: Array, rng: Rng) -> Array:
 
 def multinomial(items: int | Array, chances: Array, rng: Rng) -> Array:
     """Counts as floats, with none in a category of chance 0."""
-    if chances.shape[:-1] == (1,) and isinstance(items, int) and chances[0, -1]:
-        return rng.multinomial(items, chances[0]).astype(float)[None]  # a quarter of the time
     counts: Array = rng.multinomial(items, chances).astype(float)
+    if chances.ndim == 1 and chances[-1]:
+        return counts
     # NumPy gives the last category whatever rounding leaves over, which long lessons notice.
     stray = np.where(chances[..., -1] == 0, counts[..., -1], 0)
     if stray.any():

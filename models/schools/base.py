@@ -1,0 +1,87 @@
+"""The usual school, which draws all of a generation's lessons at once."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from iterlearn.agents.learner import Community, Learner, Teacher
+from iterlearn.base.arrays import Array
+from iterlearn.base.errors import InputError
+from iterlearn.models.simulation import Simulation, chunk_size
+from iterlearn.models.teaching import Sitting
+from iterlearn.models.transmission import Credits
+from iterlearn.models.voice import take
+
+
+class School:
+    """The model calls `remember` before a generation, and `open` and `close` around its steps."""
+
+    def __init__(self, simulation: Simulation, model: Community) -> None:
+        self._simulation, self._model = simulation, model
+        self._unheard: dict[int, Array] = {}  # by row
+        self._teachers: dict[int, list[Teacher]] = {}
+        self._credited = True
+
+    def remember(self, learners: list[Learner]) -> None:
+        """The state's own past is all that is needed here."""
+
+    def open(self) -> None:
+        now, state = self._simulation.now, self._simulation.state
+        state.sitting = now.teaching.open(state.past, now.language, state.sitting)
+        size = chunk_size(self._simulation.spec)
+        for start in range(0, len(state.newcomers), size):
+            self._prepare(state.sitting, state.newcomers[start : start + size], now.items)
+
+    def _prepare(self, sitting: Sitting, rows: Array, items: int) -> None:
+        lessons = self._simulation.now.teaching.lessons(sitting, rows, items, self._model.rng)
+        self._simulation.state.lessons.append(lessons)
+        self._unheard.update(zip(rows.tolist(), lessons.heard, strict=True))
+        self._credited = False
+
+    def close(self, learners: list[Learner]) -> None:
+        state = self._simulation.state
+        if self._unheard:  # a subclass's `step` has gone without
+            skipped, self._unheard = list(self._unheard), {}
+            state.lessons = [x.among(lambda rows: ~np.isin(rows, skipped)) for x in state.lessons]
+            self._teachers |= {row: [] for row in skipped}
+        if "unexplained" in state.fields:
+            self._note_unexplained(learners)
+        if self._simulation.spec.overlaps:
+            self._credit()  # those who stay on must remember their teachers
+
+    def lesson_for(self, learner: Learner) -> Array | None:
+        return self._unheard.pop(learner._row, None)
+
+    def lesson_from(self, learner: Learner, items: int) -> Array:
+        now, rng = self._simulation.now, self._model.rng
+        learner._store.settle()
+        fields = take(learner._store.fields, slice(learner._row, learner._row + 1))
+        speaker = now.teaching.voice.for_a_lesson(now.language, fields, rng)
+        return np.asarray(now.language.speak(speaker, items, rng)[0])
+
+    def draw_teacher(self, learner: Learner, elders: Sequence[Learner]) -> Learner:
+        raise InputError("elders are kept only for a subclass that overrides `pick_teacher`.")
+
+    def teachers_of(self, learner: Learner) -> list[Teacher]:
+        self._credit()
+        return self._teachers.get(learner._row, [])
+
+    def _note_unexplained(self, learners: list[Learner]) -> None:
+        state, language = self._simulation.state, self._simulation.now.language
+        failed = state.fields["unexplained"]
+        failed[state.newcomers] = False
+        for part in state.lessons:
+            for row, heard in zip(part.rows.tolist(), part.heard, strict=True):
+                learner = learners[row]
+                failed[row] = language.unexplained(learner.prior, heard, learner.posterior)
+
+    def _credit(self) -> None:
+        if not self._credited:
+            self._credited = True
+            self._name_teachers(self._simulation.credits(self._simulation.replicates[0]))
+
+    def _name_teachers(self, credits: Credits) -> None:
+        labels, heard = self._simulation.now.network.labels, dict[int, list[Teacher]]()
+        for pupil, generation, seat, items in zip(*(c.tolist() for c in credits), strict=True):
+            heard.setdefault(pupil, []).append(Teacher(generation, labels[seat], items))
+        self._teachers |= heard
