@@ -141,7 +141,7 @@ class Normal(Distribution):
 
 
 class MultiNormal(Distribution):
-    """A normal belief about a weight vector, kept as its `mean` and a `root` F of its covariance FFᵀ.
+    """A normal belief about a weight vector: its `mean`, and a `root` F of its covariance FFᵀ.
 
     The root stays accurate when one direction is known 10^15 times better than another.
     """

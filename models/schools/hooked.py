@@ -24,7 +24,7 @@ class _Offer(NamedTuple):
 
 
 class HookedSchool(School):
-    """Keeps copies of the agents who can still be heard, as they were when each generation ended."""
+    """Keeps copies of the agents who can still be heard, as each generation left them."""
 
     def __init__(self, simulation: Simulation, model: Community, picks: bool) -> None:
         """`picks` says whether the learners pick their own teachers."""

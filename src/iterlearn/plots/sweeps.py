@@ -14,7 +14,7 @@ from iterlearn.results.data import ResultData
 
 
 def sweep(result: ResultData, measure: str | None = None, ax: Axes | None = None) -> Figure:
-    """The last generation against the swept keys. Those after the second are held at their first value.
+    """The last generation against the first two swept keys. Others keep their first value.
 
     Args:
         result: What `run` or `load` returned.

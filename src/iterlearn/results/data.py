@@ -147,7 +147,7 @@ class ResultData:
         )
 
     def ancestry(self, generation: int, seat: object = "0", replicate: int = 0) -> nx.DiGraph:
-        """The part of a `replicate`'s genealogy that leads to a `seat`'s holder in a `generation`."""
+        """The part of a `replicate`'s genealogy that leads to a `seat` in a `generation`."""
         learners, lessons = (
             self._recorded("learners", replicate),
             self._recorded("lessons", replicate),

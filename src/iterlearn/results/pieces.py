@@ -17,7 +17,7 @@ ENDING = ".npz.zst"
 
 @dataclass
 class Solved:
-    """A point's theory: by column of the summary and then by measure, with `about` for its record."""
+    """A point's theory, by column of the summary and then by measure. `about` is for its record."""
 
     about: dict[str, str | None]
     columns: dict[str, dict[str, Array]] = field(default_factory=dict)

@@ -317,6 +317,10 @@ def _save(result: Fit, folder: Path) -> None:
         for key, value in keys.items()
         if isinstance(value, str) and value in inputs
     }
-    files.write(folder / "fitted.toml", scenario.set(moved).to_toml())
+    info = result.info
+    fitted_to = f"{brief(info['variant'])} in {info['tokens']:,} tokens"
+    score = info["model"]["log_likelihood"]
+    origin = f"# Fitted to {fitted_to}, with a log-likelihood of {score:.2f}.\n"
+    files.write(folder / "fitted.toml", origin + scenario.set(moved).to_toml())
     files.write(folder / "fit.json", json.dumps(result.info, indent=1) + "\n")
     save(result.plot(), folder / "fit.png")
