@@ -6,7 +6,7 @@ import numpy as np
 
 from iterlearn.base.arrays import Array
 from iterlearn.models.conditions import Conditions
-from iterlearn.models.measures import Census
+from iterlearn.models.measures.base import Census
 from iterlearn.models.spec import Spec
 from iterlearn.models.state import State
 
@@ -24,6 +24,9 @@ class Logbook:
         self._now = spec.at(0)  # the conditions of all that is noted
         self._names: list[str] = []
         self._values = np.empty(0)
+        self._lasting: list[int] = []  # the measures that are never regained once they are lost
+        self._kept: Array = np.empty(0)  # their lowest so far, by replicate
+        self._ends: dict[int, int] = {}  # by row, the generation in which a replicate stopped
 
     def note(self, replicates: range, state: State, now: Conditions) -> None:
         """Take down a generation of some of the replicates."""
@@ -39,9 +42,15 @@ class Logbook:
         if full:
             self._measure()
 
+    def hold(self, replicates: Array, generation: int) -> None:
+        """These replicates have stopped, so their measures stay as in that generation."""
+        self._ends |= dict.fromkeys((replicates - self.replicates.start).tolist(), generation)
+
     def read(self) -> tuple[list[str], Array]:
         """The measures' names, and their values by replicate, generation and measure."""
         self._measure()
+        for row, end in self._ends.items():
+            self._values[row, end + 1 :, :-2] = self._values[row, end, :-2]
         return self._names, self._values
 
     def _measure(self) -> None:
@@ -53,35 +62,39 @@ class Logbook:
             fields[name] = joined.reshape(-1, spec.seats, *joined.shape[1:])
             notes.clear()
         generations = np.repeat([t for _, t in self._entries], len(self._entries[0][0]))
-        census = Census(fields, self._now, generations)
-        found = {name: value for each in spec.measures for name, value in each(census).items()}
-        found |= {"items": spec.items[generations], "total_items": spec.total_items[generations]}
+        found = Census(fields, self._now, generations, spec.reported).measured(spec.measures)
+        for name in ("items", "total_items"):  # these are the spec's, whatever a language says
+            found.pop(name, None)
         if not self._names:
-            self._names = list(found)
-            shape = (len(self.replicates), spec.generations + 1, len(found))
-            # Column-major, so that each generation's measures are written in one sweep.
-            self._values = np.empty(shape, order="F")
+            self._begin(list(found))
         rows = np.empty((len(found), len(generations)))
-        for row, name in zip(rows, self._names, strict=True):
+        for row, name in zip(rows, self._names[:-2], strict=True):
             row[:] = found[name]
         self._enter(rows)
         self._entries, self._rows = [], 0
 
+    def _begin(self, names: list[str]) -> None:
+        spec = self.spec
+        self._names = [*names, "items", "total_items"]
+        # Column-major, so that each generation's measures are written in one sweep.
+        shape = (len(self.replicates), spec.generations + 1, len(self._names))
+        self._values = np.empty(shape, order="F")
+        self._values[..., -2], self._values[..., -1] = spec.items, spec.total_items
+        self._lasting = [i for i, x in enumerate(names) if x.partition("[")[0] in spec.guarantees]
+        self._kept = np.ones((len(self._lasting), len(self.replicates)))
+
     def _enter(self, rows: Array) -> None:
         """`rows` is by measure, and then by population in the order of the entries."""
-        lasting = [self._names.index(name) for name in self.spec.guarantees]
         for replicates, entries in groupby(self._entries, key=lambda entry: entry[0]):
-            first, *later = (generation for _, generation in entries)
-            end, start = first + 1 + len(later), replicates.start - self.replicates.start
-            own = self._values.T[:, :, start : start + len(replicates)]
-            count = (end - first) * len(replicates)
-            own[:, first:end], rows = (
-                rows[:, :count].reshape(len(rows), end - first, -1),
-                rows[:, count:],
-            )
-            for measure in lasting:  # once lost, never regained
-                so_far = own[measure, max(first - 1, 0) : end]
-                if later:
-                    np.minimum.accumulate(so_far, out=so_far)
-                else:  # the same, and far quicker over many replicates
-                    np.minimum(so_far[0], so_far[-1], out=so_far[-1])
+            generations = [generation for _, generation in entries]
+            start, count = replicates.start - self.replicates.start, len(replicates)
+            own = slice(start, start + count)
+            new = rows[:, : len(generations) * count].reshape(len(rows), len(generations), count)
+            for measure, kept in zip(self._lasting, self._kept, strict=True):
+                # A type that nobody has just now is NaN, but its past still counts.
+                lowest = np.fmin.accumulate(new[measure]) if len(generations) > 1 else new[measure]
+                lowest = np.fmin(lowest, kept[own])
+                kept[own] = lowest[-1]
+                np.minimum(new[measure], lowest, out=new[measure])
+            self._values.T[:-2, generations[0] : generations[-1] + 1, own] = new
+            rows = rows[:, len(generations) * count :]

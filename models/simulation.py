@@ -7,8 +7,9 @@ import numpy as np
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
 from iterlearn.models.logbook import Logbook
+from iterlearn.models.measures.base import Census
 from iterlearn.models.phases.found import found
-from iterlearn.models.spec import Spec
+from iterlearn.models.spec import Spec, Stop
 from iterlearn.models.state import State
 from iterlearn.models.streams import Stream, generator
 from iterlearn.models.transmission import Credits, Lessons
@@ -36,11 +37,12 @@ class Simulation:
         self.now = spec.at(0)
         self.finished = False
         self.taught = 0  # lessons so far
+        self.ends = np.array([spec.generations] * len(replicates))  # sooner, with `stop`
 
     def ended(self) -> InputError:
-        return InputError(
-            f"the scenario ends at generation {self.state.generation}. Raise `generations`."
-        )
+        last = self.state.generation
+        cure = "Raise `generations`" if last == self.spec.generations else "Remove `stop`"
+        return InputError(f"the scenario ends at generation {last}. {cure}.")
 
     def begin(self) -> None:
         """Start a generation. Those who hold the seats become its elders."""
@@ -56,6 +58,21 @@ class Simulation:
         self.logbook.note(self.replicates, self.state, self.now)
         self.taught += len(self.state.newcomers)
         self.finished = self.state.generation == self.spec.generations
+        if self.spec.stop:
+            self._stop(self.spec.stop)
+
+    def _stop(self, stop: Stop) -> None:
+        """Replicates that have come to agree get no more newcomers."""
+        spec, state, count = self.spec, self.state, len(self.replicates)
+        kept = {name: state.fields[name] for name in spec.spoken}
+        fields = {name: x.reshape(count, spec.seats, *x.shape[1:]) for name, x in kept.items()}
+        census = Census(fields, self.now, np.full(count, state.generation), spec.reported)
+        ending = stop.reached(census.agreed) & (self.ends >= state.generation)
+        if ending.any():
+            self.ends[ending] = state.generation
+            self.logbook.hold(np.flatnonzero(ending) + self.replicates.start, state.generation)
+            state.live = np.flatnonzero((self.ends > state.generation).repeat(spec.seats))
+            self.finished = not len(state.live)
 
     def lessons(self, replicate: int) -> list[Lessons]:
         """What one replicate's newcomers heard."""

@@ -1,7 +1,7 @@
 """A scenario after it has been checked and built: everything that an engine or theory needs."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple, Protocol
@@ -13,7 +13,9 @@ from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Discrete
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.models.conditions import Conditions
-from iterlearn.models.measures import Faithful, Measure, OfTheLanguage, Shares, Unexplained
+from iterlearn.models.measures.base import Measure
+from iterlearn.models.measures.subsets import BySeats, ByType, of_type
+from iterlearn.models.measures.usual import Classes, Faithful, OfTheLanguage, Shares, Unexplained
 from iterlearn.models.state import State
 from iterlearn.networks.network import Network
 
@@ -36,6 +38,27 @@ class Era(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Outcomes:
+    """What a scenario asks to be measured, beyond the usual."""
+
+    classes: Mapping[str, Array] = field(default_factory=dict)  # the grammars of each
+    named: tuple[Measure, ...] = ()
+    subsets: Mapping[str, Array] = field(default_factory=dict)  # seats, by `[attribute=value]`
+    by_type: bool = False
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A replicate ends when every seat holds one of the `grammars`, or with None any one."""
+
+    grammars: tuple[int, ...] | None = None
+
+    def reached(self, agreed: Array) -> Array:
+        """`agreed` is the grammar that all hold, or −1."""
+        return agreed >= 0 if self.grammars is None else np.isin(agreed, self.grammars)
+
+
+@dataclass(frozen=True, eq=False)
 class Spec:
     """`at(generation)` is the one way in which anything varies with time."""
 
@@ -49,6 +72,8 @@ class Spec:
     phases: tuple[Phase, ...] = ()  # those that follow the lessons
     hops: bool = False  # whether every earlier generation teaches, however long the run
     delta: float | None = None  # the tolerance of the measure `within`
+    outcomes: Outcomes = field(default_factory=Outcomes)
+    stop: Stop | None = None
 
     def at(self, generation: int) -> Conditions:
         """What holds for the learners of a generation."""
@@ -110,7 +135,12 @@ class Spec:
     @property
     def steady(self) -> bool:
         """Whether nothing changes but the lessons' length and shocks."""
-        return len(self.eras) == 1 and self.language.at(0) is self.language
+        return len(self.eras) == 1 and not self.language_changes
+
+    @cached_property
+    def language_changes(self) -> bool:
+        languages = {id(era.conditions.language) for era in self.eras}
+        return len(languages) > 1 or self.language.at(0) is not self.language
 
     @cached_property
     def dated(self) -> bool:
@@ -122,7 +152,8 @@ class Spec:
     def features(self) -> frozenset[str]:
         """The mechanisms in use, by name. A solver refuses any that it does not know."""
         teaching = {era.conditions.teaching.name for era in self.eras}
-        return frozenset(teaching | {phase.__name__ for phase in self.phases})
+        phases = {phase.__name__ for phase in self.phases}
+        return frozenset(teaching | phases | ({"stop"} if self.stop else set()))
 
     @cached_property
     def effort(self) -> int:
@@ -167,15 +198,36 @@ class Spec:
         return watched
 
     @cached_property
-    def measures(self) -> tuple[Measure, ...]:
-        """In the order of `summary.csv`."""
-        found: list[Measure] = [Shares(self.reported, self.share_names)] if self.share_names else []
+    def overall(self) -> tuple[Measure, ...]:
+        """The measures of all the seats together."""
+        found: list[Measure] = [Shares()] if self.share_names else []
+        found += [Classes(self.outcomes.classes)] if self.outcomes.classes else []
         found += [Faithful(name, self.founding, delta) for name, delta in self.guarantees.items()]
-        believes = self.language.measures_posterior or "measures" in self.language.overrides
-        found.append(OfTheLanguage(frozenset({"posterior"} if believes else ())))
+        found.append(OfTheLanguage(self.language))
         if any(era.conditions.may_fail for era in self.eras):
             found.append(Unexplained())
+        return (*found, *self.outcomes.named)
+
+    @cached_property
+    def measures(self) -> tuple[Measure, ...]:
+        """In the order of `summary.csv`."""
+        found, asked = list(self.overall), self.outcomes
+        found += [BySeats(self.overall, asked.subsets)] if asked.subsets else []
+        found += [ByType(self.overall)] if asked.by_type else []
         return tuple(found)
+
+    @cached_property
+    def endings(self) -> list[str]:
+        """What the measures of a subset or a type end with, such as `[town=north]`."""
+        types = self.at(0).types if self.outcomes.by_type else ()
+        return [*self.outcomes.subsets, *(of_type(each.name) for each in types)]
+
+    @cached_property
+    def width(self) -> int:
+        """About how many numbers the measures give for one population."""
+        asked = self.outcomes
+        each = len(self.reported) * (1 + bool(asked.named)) + len(asked.classes) + len(asked.named)
+        return (each + 6) * (1 + len(self.endings))
 
     @cached_property
     def spoken(self) -> frozenset[str]:

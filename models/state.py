@@ -27,6 +27,7 @@ class State:
 
     def __post_init__(self) -> None:
         self.everyone = np.arange(self.past.rows)
+        self.live = self.everyone  # the rows of replicates that have not stopped
         self.newcomers = self.everyone[:0]
 
     def fill(self, rows: Array | slice, **values: object) -> None:

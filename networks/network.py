@@ -120,10 +120,15 @@ class Network:
         labels = wanted if isinstance(wanted, list) else [wanted]
         return np.unique(np.array([self.seat(as_label(label)) for label in labels], dtype=int))
 
-    def _having(self, name: str, values: list[Any]) -> Array:
+    def attribute(self, name: str) -> str:
+        """An attribute's `name` as the network spells it, from any letter case."""
         known = {key.casefold(): key for key in self.attributes} | {k: k for k in self.attributes}
         if (key := known.get(name) or known.get(name.casefold())) is None:
             raise InputError(f"no seat has this attribute. {suggestion(name, self.attributes)}")
+        return key
+
+    def _having(self, name: str, values: list[Any]) -> Array:
+        key = self.attribute(name)
         column = np.array([text.casefold() for text in self.attributes[key]])
         wanted = [as_label(value).casefold() for value in values]
         for value in wanted:
@@ -147,6 +152,11 @@ class Network:
     @cached_property
     def _index(self) -> dict[str, int]:
         return {label: seat for seat, label in enumerate(self.labels)}
+
+    @cached_property
+    def frozen_graph(self) -> nx.DiGraph:
+        """`to_graph`, made once for plug-ins that only read it."""
+        return nx.freeze(self.to_graph())
 
     def to_graph(self) -> Any:
         """A NetworkX DiGraph with weighted arrows from teacher to learner."""

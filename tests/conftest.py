@@ -21,7 +21,8 @@ def own_registries():
     import iterlearn.scenario.build  # registers the built-in ones
 
     registries = [
-        getattr(iterlearn, n) for n in ("policy", "rule", "language", "topology", "schedule")
+        getattr(iterlearn, n)
+        for n in ("policy", "rule", "language", "topology", "schedule", "measure")
     ]
     before = [dict(registry.kinds) for registry in registries]
     yield

@@ -111,6 +111,10 @@ class Listed(Discrete):
     def depiction(self) -> Depiction:
         return Depiction("listed")
 
+    def default_classes(self) -> Mapping[str, Array]:
+        """The grammars of each class, where the scenario names no classes."""
+        return {}
+
     def default_utility(self) -> Array | None:
         """The matrix that the `utility` policy uses when it is given none."""
         return None

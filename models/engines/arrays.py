@@ -25,7 +25,7 @@ class ArrayEngine:
 
     def block_size(self, spec: Spec) -> int:
         state = spec.seats * spec.depth * spec.language.effort(1, False)
-        measured = (spec.generations + 1) * (len(spec.reported) + 6)
+        measured = (spec.generations + 1) * spec.width
         return max(min(_BLOCK_LEARNERS // spec.seats, _BLOCK_CELLS // max(state, measured)), 1)
 
     def run(self, spec: Spec, logbook: Logbook, recorded: int) -> Iterator[Simulation]:

@@ -27,6 +27,8 @@ class Recorder:
         """Take down the present generation."""
         first = simulation.replicates.start
         for replicate in range(first, min(simulation.replicates.stop, self._recording.replicates)):
+            if simulation.ends[replicate - first] < simulation.state.generation:
+                continue
             self._parts["learners"].append(_learners(simulation, replicate))
             if simulation.state.generation and self._recording.lessons:
                 self._parts["lessons"].append(_lessons(simulation, replicate))

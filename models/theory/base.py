@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
 from iterlearn.base.arrays import Array
+from iterlearn.base.histogram import Histogram
 from iterlearn.models.spec import Spec
 from iterlearn.models.theory.budget import Budget
 
@@ -18,9 +19,37 @@ LABELS = {
 # Methods of a language that no solver goes around, or that have no bearing on what is learned.
 _HARMLESS = frozenset(
     {"prior", "founders", "shares", "index", "name", "size", "sentence_names", "at", "prepared"}
-    | {"near", "separation", "default_utility", "costly_speech", "may_fail", "unexplained"}
+    | {
+        "near",
+        "separation",
+        "default_classes",
+        "default_utility",
+        "costly_speech",
+        "may_fail",
+        "unexplained",
+    }
     | {"compiled", "effort", "posterior_work", "summarise", "depiction", "recorded"}
 )
+
+
+class Laws(ABC):
+    """The whole law of some `measures`, in a finite population."""
+
+    measures: list[str]
+
+    @abstractmethod
+    def of(self, measure: str, generations: Array, rough: bool = False) -> Histogram:
+        """On the measure's own values or, if it is continuous, in narrow bins.
+
+        A `rough` law is only for a picture, so values that are very close may be merged.
+        """
+
+    def eventually(self, grammar: int) -> tuple[float, float] | None:
+        """The chance that a grammar fixes after the last generation, and its mean wait if so.
+
+        The spec must stop when it does. The last generation's conditions are taken to hold.
+        """
+        return None
 
 
 @dataclass
@@ -30,6 +59,7 @@ class Theory:
     label: Literal["exact", "limit"]
     means: dict[str, Array]
     sds: dict[str, Array] = field(default_factory=dict)
+    laws: Laws | None = None
 
 
 class Solver(ABC):

@@ -13,6 +13,7 @@ where Var c is that of one teacher drawn at random. With β = m/(m + r), a learn
 estimates covary only through their teachers: C′ = β β ∘ W C Wᵀ, with W the chances of teachers.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,12 @@ from iterlearn.models.theory.normal import NormalMeans, choice_shape
 from iterlearn.models.theory.numerics.seats import Groups
 
 
+@dataclass
 class GaussianMoments(NormalMeans):
+    """With many teachers on a complete network it gives the limit, unless it is `finite`."""
+
+    finite: bool = False
+
     def objection(self, spec: Spec) -> str | None:
         language, teachers = spec.language.offers(LinearNormal), spec.opening.teachers
         if not language or language.random_inputs or not spec.steady:
@@ -45,7 +51,10 @@ class GaussianMoments(NormalMeans):
         if work > budget.left:
             return super().solve(spec, budget)  # the means alone
         budget.spend(work, "too many seats or generations")
-        return _Recursion(spec, groups).theory()
+        theory = _Recursion(spec, groups, self.finite).theory()
+        if spec.outcomes.subsets or spec.outcomes.by_type:
+            theory.means = super().solve(spec, budget).means | theory.means
+        return theory
 
 
 class _Pool(NamedTuple):
@@ -73,11 +82,11 @@ def _blend(shares: Array, means: Array, variances: Array) -> tuple[Array, Array]
 
 
 class _Recursion:
-    def __init__(self, spec: Spec, groups: Groups) -> None:
+    def __init__(self, spec: Spec, groups: Groups, finite: bool) -> None:
         now = spec.opening
         self.spec, self.groups, self.teaching = spec, groups, now.teaching
         self.many = "many teachers" in spec.features
-        self.infinite = self.many and not groups.apart and spec.seats > 1
+        self.infinite = self.many and not (finite or groups.apart) and spec.seats > 1
         self.noise = now.language.offering(LinearNormal).noise
         self.shares, self.weights = groups.types(now), groups.sizes / spec.seats
         complete = np.tile(self.weights, (1 if groups.apart else len(self.weights), 1))

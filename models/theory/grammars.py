@@ -3,7 +3,7 @@
 With one teacher a lesson, a seat's law is its teachers' mean law times the transition matrix.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 
 import numpy as np
@@ -15,12 +15,13 @@ from iterlearn.base.errors import NoTheory
 from iterlearn.models.spec import Spec
 from iterlearn.models.theory.base import NOT_MINE, Solver, Theory, overrides
 from iterlearn.models.theory.budget import Budget, none_because
-from iterlearn.models.theory.numerics import counts, transition
+from iterlearn.models.theory.numerics import counts, readings, transition
+from iterlearn.models.theory.numerics.averages import Averages
 from iterlearn.models.theory.numerics.seats import Groups, Law, coin_sd, flow, founding_laws
 
 
 class GrammarChain(Solver):
-    knows = frozenset({"one teacher"})
+    knows = frozenset({"one teacher", "stop"})
     calls = frozenset({"posterior", "unparsed", "measures"})
 
     def objection(self, spec: Spec) -> str | None:
@@ -43,44 +44,83 @@ class GrammarChain(Solver):
         work = groups.cost(spec, matrices.size * (1 + matrices.size / 20)) * passes
         budget.spend(work, "too many seats or generations", len(groups.sizes) * matrices.size)
 
-        def learn(t: int, heard: Law) -> Law:
-            by_type = heard[None] @ matrices.at(t)
-            return {None: np.einsum("gk,kgs->gs", groups.types(spec.at(t)), by_type)}
-
-        def laws(target: int) -> Array:
-            start: Law = {None: matrices.start(target)[groups.founders]}
-            return np.array([groups.mean(law[None]) for law in flow(spec, groups, start, learn)])
-
+        if spec.stop:
+            _check_stop_changes_nothing(spec, matrices)
+        theory = Theory("exact", {})
         if matrices.lumped:
-            shares = np.array([laws(grammar)[:, 0] for grammar in spec.reported.tolist()])
+            for name, grammar in zip(spec.share_names, spec.reported.tolist(), strict=True):
+                same = {name: np.eye(matrices.size)[0]}  # at distance 0
+                theory.means |= _means(spec, groups, matrices, grammar, _always(same))[0]
         else:
-            law = laws(0)
-            shares = law[:, spec.reported].T
-        theory = Theory("exact", dict(zip(spec.share_names, shares, strict=True)))
-        if spec.seats == 1:
-            theory.sds = {name: coin_sd(share) for name, share in theory.means.items()}
+            theory.means, sds = _means(spec, groups, matrices, 0, _of_each_grammar(spec))
+            theory.sds = sds if spec.seats == 1 and _redraws(spec) == {"never"} else {}
         for name, delta in spec.guarantees.items():
             with suppress(NoTheory):  # the shares stand without it
                 failure = failures(spec, delta, matrices, budget)
                 theory.means[name], theory.sds[name] = 1 - failure, coin_sd(failure)
-        if (rates := _marked_rates(spec)) is not None:
-            theory.means["rate"] = rate = (law * rates).sum(axis=1)
-            if spec.seats == 1 and _redraws(spec) == {"never"}:
-                theory.sds["rate"] = np.sqrt((law * (rates - rate[:, None]) ** 2).sum(axis=1))
-        return theory
+        return readings.with_one_seat(spec, theory)
+
+
+def _means(
+    spec: Spec,
+    groups: Groups,
+    matrices: "Matrices",
+    target: int,
+    values: Callable[[int], dict[str, Array]],
+) -> tuple[dict[str, Array], dict[str, Array]]:
+    """Of the `values` that each state has in a generation: means, and one random seat's sds."""
+    names, spreads = list(values(0)), []
+    averages = Averages(spec, groups, names)
+
+    def learn(t: int, heard: Law) -> Law:
+        by_type = heard[None] @ matrices.at(t)
+        if averages.by_type:
+            averages.newcomers(by_type @ readings.columns(values(t), matrices.size))
+        return {None: np.einsum("gk,kgs->gs", groups.types(spec.at(t)), by_type)}
+
+    start: Law = {None: matrices.start(target)[groups.founders]}
+    for t, law in enumerate(flow(spec, groups, start, learn)):
+        if not t or spec.language_changes:
+            table = readings.columns(values(t), matrices.size)
+        averages.add(law[None] @ table)
+        if spec.seats == 1:
+            spreads.append(law[None][0] @ (table - law[None] @ table) ** 2)
+    sds = dict(zip(names, np.sqrt(spreads).T, strict=True)) if spreads else {}
+    return averages.means(), sds
+
+
+def _always(values: dict[str, Array]) -> Callable[[int], dict[str, Array]]:
+    return lambda _: values
+
+
+def _of_each_grammar(spec: Spec) -> Callable[[int], dict[str, Array]]:
+    held = readings.of_grammars(spec, np.eye(spec.language.offering(Tabled).size))
+
+    def values(t: int) -> dict[str, Array]:
+        spoken = readings.of_speech(spec, spec.at(t).language.offering(Tabled).table)
+        if _redraws(spec) != {"never"}:  # a speaker's mixture has an entropy of its own
+            spoken.pop("entropy", None)
+        return held | spoken
+
+    return values
+
+
+def _check_stop_changes_nothing(spec: Spec, matrices: "Matrices") -> None:
+    """That is so if those who all hold a grammar would keep it anyway."""
+    assert spec.stop is not None
+    plain = spec.depth == 1 and _redraws(spec) == {"never"} and not spec.language_changes
+    states = np.arange(matrices.size)
+    kept = states[:1] if matrices.lumped else states[spec.stop.reached(states)]
+    stays = (matrices.at(t)[:, kept, kept].min() > 1 - 1e-15 for t in counts.occasions(spec))
+    if not plain or spec.outcomes.by_type or not all(stays):
+        raise NoTheory(
+            "`stop` depends on the whole population, so this needs the theory of a finite one. "
+            "Try `predict --finite`."
+        )
 
 
 def _redraws(spec: Spec) -> set[str]:
     return {era.conditions.teaching.voice.redraw for era in spec.eras}
-
-
-def _marked_rates(spec: Spec) -> Array | None:
-    """By generation and grammar, the chance of the marked sentence."""
-    tabled = spec.language.offers(Tabled)
-    if not tabled or tabled.marked_sentence is None or "measures" in overrides(spec):
-        return None
-    languages = (spec.at(t).language.offering(Tabled) for t in range(spec.generations + 1))
-    return np.array([language.table[:, language.marked_sentence] for language in languages])
 
 
 class Matrices:

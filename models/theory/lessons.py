@@ -6,20 +6,19 @@ item. The chain then runs over lessons and not over grammars:
     P(lesson′) = Σ P(lesson) · P(lesson′ | the adult that this lesson made)
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
-from iterlearn.agents.beliefs import Beta
 from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.capabilities import Counted, Listed, Rated, Separated
-from iterlearn.base.arrays import Array, softmax
+from iterlearn.base.arrays import Array
 from iterlearn.models.spec import Spec
-from iterlearn.models.theory.base import NOT_MINE, Solver, Theory, overrides
+from iterlearn.models.theory.base import NOT_MINE, Solver, Theory
 from iterlearn.models.theory.budget import Budget
-from iterlearn.models.theory.numerics import counts, speakers
+from iterlearn.models.theory.numerics import counts, readings, speakers
+from iterlearn.models.theory.numerics.averages import Averages
 from iterlearn.models.theory.numerics.seats import Groups, Law, coin_sd, flow
 from iterlearn.models.theory.numerics.speakers import choice_of
 
@@ -48,17 +47,16 @@ class LessonChain(Solver):
     def solve(self, spec: Spec, budget: Budget) -> Theory:
         _price(spec, budget)
         chain = _Chain(spec)
-        laws = flow(spec, chain.groups, chain.start(), chain.learn)
-        *shares, rate, square = np.array([chain.moments(t, law) for t, law in enumerate(laws)]).T
-        means = dict(zip(spec.share_names, shares, strict=True))
-        if spec.is_chain:
-            fixed = {name: d for name, d in spec.guarantees.items() if spec.steady or not d}
-            means |= {name: chain.faithful(delta) for name, delta in fixed.items()}
-        sds = {name: coin_sd(mean) for name, mean in means.items()}
-        marked = spec.language.offering(Counted).marked_sentence is not None
-        if marked and "measures" not in overrides(spec):
-            means["rate"], sds["rate"] = rate, np.sqrt(np.maximum(square - rate**2, 0))
-        return Theory("exact", means, sds if spec.seats == 1 else {})
+        squares = [chain.measure(t, law) for t, law in enumerate(chain.laws())]
+        theory = Theory("exact", chain.averages.means())
+        if spec.seats == 1:
+            for name, square in zip(chain.names, np.array(squares).T, strict=True):
+                theory.sds[name] = np.sqrt(np.maximum(square - theory.means[name] ** 2, 0))
+        for name, delta in spec.guarantees.items():
+            if spec.is_chain and (spec.steady or not delta):
+                theory.means[name] = chain.faithful(delta)
+                theory.sds[name] = coin_sd(theory.means[name])
+        return readings.with_one_seat(spec, theory)
 
 
 def _is_listed(spec: Spec) -> bool:
@@ -79,6 +77,9 @@ class _Chain:
         self.redraw = spec.opening.teaching.voice.redraw
         self.states: dict[Hashable, _States] = {None: self._split(speakers.founding(spec), True)}
         self._lessons: dict[Hashable, Array] = {}
+        self._readings: dict[Hashable, Array] = {}
+        self.names = list(readings.of_adults(spec, 0, self.states[None].adults)[0])
+        self.averages = Averages(spec, self.groups, self.names)
 
     def _split(self, adults: Adults, drawn: bool) -> _States:
         """One state for each grammar that an adult may keep for life, or else for each adult."""
@@ -93,56 +94,51 @@ class _Chain:
         states = self.states[None]
         return {None: np.where(self.groups.founders[:, None] == states.origin, states.chance, 0)}
 
+    def laws(self) -> Iterator[Law]:
+        return flow(self.spec, self.groups, self.start(), self.learn)
+
     def learn(self, t: int, teachers: Law) -> Law:
         now, occasion = self.spec.at(t), counts.occasion(self.spec, t)
         heard = np.add.reduce([law @ self._chances(key, t) for key, law in teachers.items()])
         learned: Law = {}
+        by_type = []
         for learner_type in now.types:
             if (key := (occasion, learner_type.index)) not in self.states:
                 adults = speakers.after_each_lesson(self.spec, learner_type, t)
                 self.states[key] = self._split(adults, self.redraw == "never")
             states = self.states[key]
-            shares = self.groups.types(now)[:, learner_type.index, None]
-            learned[key] = shares * heard[:, states.origin] * states.chance
+            own = heard[:, states.origin] * states.chance
+            learned[key] = self.groups.types(now)[:, learner_type.index, None] * own
+            by_type += [own @ self._read(key, t)[0]] if self.averages.by_type else []
+        self.averages.newcomers(np.array(by_type))
         return learned
 
     def _chances(self, key: Hashable, t: int) -> Array:
         """By state, the chance that it gives each lesson in generation t."""
-        now, adults = self.spec.at(t), self.states[key].adults
-        language, items, choice = now.language.offering(Counted), now.items, choice_of(adults)
         asked = (key, counts.occasion(self.spec, t)._replace(bias=0))
         if (cached := self._lessons.get(asked)) is not None:
             return cached
-        if self.redraw == "item":
-            chances = counts.chances(language.speech(adults), items)
-        elif self.listed:
-            grammars = np.broadcast_to(np.arange(choice.shape[1]), choice.shape).T
-            each = (Adults(grammar, None, **adults.traits) for grammar in grammars)
-            laws = np.array([counts.chances(language.speech(held), items) for held in each])
-            chances = np.einsum("sg,gsl->sl", choice, laws)
-        else:
-            chances = _beta_binomial(Beta.unpack(choice), items)
+        chances = speakers.lessons_from(self.states[key].adults, self.spec.at(t))
         if sum(table.size for table in self._lessons.values()) > 5e7:
             self._lessons.clear()
         self._lessons[asked] = chances
         return chances
 
-    def moments(self, t: int, law: Law) -> Array:
-        """The shares, then the mean and mean square of the marked rate."""
-        language = self.spec.at(t).language.offering(Counted)
-        total = np.zeros(len(self.spec.reported) + 2)
-        for key, by_group in law.items():
-            adults = self.states[key].adults
-            choice, marked = (
-                choice_of(adults),
-                language.speech(adults)[:, language.marked_sentence or 0],
+    def _read(self, key: Hashable, t: int) -> Array:
+        """The means and then the mean squares, by state and measure."""
+        if key not in self._readings or self.spec.language_changes:
+            states = self.states[key]
+            moments = readings.of_adults(self.spec, t, states.adults)
+            self._readings[key] = np.array(
+                [readings.columns(x, len(states.origin)) for x in moments]
             )
-            square = marked**2
-            if not self.listed and self.redraw == "never":
-                square = square + Beta.unpack(choice).variance
-            columns = np.column_stack([choice[:, self.spec.reported], marked, square])
-            total += self.groups.mean(by_group) @ columns
-        return total
+        return self._readings[key]
+
+    def measure(self, t: int, law: Law) -> Array:
+        """Enters the generation's means, and returns a random seat's mean squares."""
+        means, squares = np.add.reduce([part @ self._read(key, t) for key, part in law.items()])
+        self.averages.add(means)
+        return self.groups.mean(squares)
 
     def faithful(self, delta: float) -> Array:
         """In a chain, the chance that nobody so far has held a grammar beyond `delta`."""
@@ -158,14 +154,6 @@ class _Chain:
             }
             chances.append(sum(law.sum() for law in alive.values()))
         return np.minimum(chances, 1)
-
-
-def _beta_binomial(rates: Beta, items: int) -> Array:
-    lessons, orders = counts.lessons(items, 2)
-    a, b = rates.a[:, None], rates.b[:, None]
-    spread = softmax(orders + special.betaln(a + lessons[:, 1], b + lessons[:, 0]))
-    fixed = counts.chances(np.stack([1 - rates.mean, rates.mean], axis=-1), items)
-    return np.where(rates.is_point[:, None], fixed, spread)
 
 
 def _price(spec: Spec, budget: Budget) -> None:

@@ -11,20 +11,22 @@ import numpy as np
 from scipy import optimize
 
 from iterlearn.agents.languages.adults import Adults
-from iterlearn.agents.languages.capabilities import Counted, Rated, Tabled
+from iterlearn.agents.languages.capabilities import Counted, Listed, Rated, Tabled
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
+from iterlearn.models.measures.named import Diversity
 from iterlearn.models.spec import Spec
-from iterlearn.models.theory.base import NOT_MINE, Solver, Theory, overrides
+from iterlearn.models.theory.base import NOT_MINE, Solver, Theory
 from iterlearn.models.theory.budget import Budget, none_because
-from iterlearn.models.theory.numerics import counts, speakers, transition
+from iterlearn.models.theory.numerics import counts, readings, speakers, transition
+from iterlearn.models.theory.numerics.averages import Averages
 from iterlearn.models.theory.numerics.seats import Groups, Law, flow
 
 
 class MeanField(Solver):
     """The limit, whatever the scenario's own network and teachers are."""
 
-    knows = frozenset({"one teacher", "many teachers", "shock", "align"})
+    knows = frozenset({"one teacher", "many teachers", "shock", "align", "stop"})
     calls = frozenset({"posterior", "unparsed", "measures", "learned_rate", "learned_traits"})
 
     def objection(self, spec: Spec) -> str | None:
@@ -42,18 +44,30 @@ class MeanField(Solver):
         limit = _Limit(spec, budget)
         groups = limit.groups
 
-        def learn(t: int, heard: Law) -> Law:
-            return {None: limit.after(limit.speech(heard[None][0], t), t)}
-
         start: Law = {None: limit.state(speakers.founding(spec))[groups.founders]}
-        laws = np.array([law[None] for law in flow(spec, groups, start, learn)])
-        states = np.clip(groups.mean(laws), 0, 1)
-        shares = states[:, : len(spec.reported)] if limit.rated else states[:, spec.reported]
-        means = dict(zip(spec.share_names, shares.T, strict=True))
-        marked = spec.language.offering(Counted).marked_sentence
-        if marked is not None and "measures" not in overrides(spec):
-            means["rate"] = np.array([limit.speech(x, t)[marked] for t, x in enumerate(states)])
-        return Theory("limit", means, {name: np.zeros(len(states)) for name in means})
+        averages = Averages(spec, groups, list(limit.read(start[None], 0)), limit=True)
+
+        def read(states: Array, t: int) -> Array:
+            return np.stack(list(limit.read(states, t).values()), axis=-1)
+
+        def learn(t: int, heard: Law) -> Law:
+            by_type = limit.by_type(limit.speech(heard[None][0], t), t)
+            if averages.by_type:
+                averages.newcomers(read(by_type[:, None], t))
+            return {None: groups.types(spec.at(t)) @ by_type}
+
+        overall = []
+        for t, law in enumerate(flow(spec, groups, start, learn)):
+            averages.add(read(law[None], t))
+            overall.append(groups.mean(law[None]))
+        means, shares = averages.means(), np.clip(np.array(overall)[:, : limit.grammars], 0, 1)
+        if readings.asks_for(spec, Diversity):
+            means["diversity"] = 1 - (shares**2).sum(axis=1)
+        if spec.stop:  # an infinite population stops only if no other grammar is left at all
+            (ends,) = spec.stop.reached(np.where(shares.max(1) < 1, -1, shares.argmax(1))).nonzero()
+            held = np.minimum(np.arange(len(shares)), ends.min(initial=len(shares)))
+            means = {name: series[held] for name, series in means.items()}
+        return Theory("limit", means, {name: np.zeros(len(shares)) for name in means})
 
 
 class InfinitePopulation(MeanField):
@@ -82,6 +96,7 @@ class _Limit:
     def __init__(self, spec: Spec, budget: Budget) -> None:
         language = spec.language.offering(Counted)
         self.spec, self.groups, self.rated = spec, Groups.of(spec), language.offers(Rated)
+        self.grammars = listed.size if (listed := language.offers(Listed)) else 0
         self._tables: dict[Hashable, Array] = {}
         sentences, longest = len(language.sentence_names), int(spec.items.max())
         why = counts.describe(longest, sentences)
@@ -105,15 +120,21 @@ class _Limit:
         fixed = np.zeros_like(rate)
         if self.rated.rate_field in adults.traits:
             fixed = self.rated.marked_rate(adults._replace(**{self.rated.rate_field: fixed}))
-        return np.column_stack([choice[:, self.spec.reported], rate, fixed])
+        return np.column_stack([choice[:, : self.grammars], rate, fixed])
 
     def speech(self, state: Array, t: int) -> Array:
         if self.rated:
-            return np.array([1 - state[-2], state[-2]])
+            return np.stack([1 - state[..., -2], state[..., -2]], axis=-1)
         return np.asarray(state @ self.spec.at(t).language.offering(Tabled).table)
 
-    def after(self, speech: Array, t: int) -> Array:
-        """The state of each group of learners who heard this mixture."""
+    def read(self, states: Array, t: int) -> dict[str, Array]:
+        states = np.clip(states, 0, 1)
+        spoken = readings.of_speech(self.spec, self.speech(states, t))
+        spoken.pop("entropy", None)  # that of the mean speech is not the speakers' mean
+        return readings.of_grammars(self.spec, states) | spoken
+
+    def by_type(self, speech: Array, t: int) -> Array:
+        """The state of each type of learner who heard this mixture."""
         now, by_type = self.spec.at(t), []
         occasion, chances = counts.occasion(self.spec, t), None
         for learner_type in now.types:
@@ -136,7 +157,7 @@ class _Limit:
             target = self.groups.mean(types @ rate)
             pull = np.array([learner_type.alignment for learner_type in now.types])
             states[:, -2] += pull * ((1 - fixed) * target - (rate - fixed))
-        return np.asarray(types @ states)
+        return states
 
 
 def one_step(spec: Spec, cip_rate: float | None) -> Callable[[float], float]:
@@ -159,7 +180,8 @@ def one_step(spec: Spec, cip_rate: float | None) -> Callable[[float], float]:
             raise InputError(f"the map takes a share or a rate, from 0 to 1, not {x}.")
         rate = x if cip_rate is None else x + (1 - x) * cip_rate
         state = np.array([rate, 0]) if limit.rated else np.array([1 - x, x])
-        after = limit.groups.mean(limit.after(limit.speech(state, 1), 1))
+        types = limit.groups.mean(limit.groups.types(spec.opening))
+        after = types @ limit.by_type(limit.speech(state, 1), 1)
         new = after[-2] if limit.rated and cip_rate is None else after[1]
         return float(turnover * new + (1 - turnover) * x)
 

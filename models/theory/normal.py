@@ -18,6 +18,7 @@ from iterlearn.models.spec import Spec
 from iterlearn.models.theory.base import NOT_MINE, Solver, Theory
 from iterlearn.models.theory.budget import Budget
 from iterlearn.models.theory.numerics import wishart
+from iterlearn.models.theory.numerics.averages import Averages
 from iterlearn.models.theory.numerics.seats import Groups, Law, flow
 
 
@@ -44,6 +45,13 @@ class NormalMeans(Solver):
             work += len(np.unique(spec.items)) * types * 100_000 * language.dimensions
         budget.spend(work, "too many generations or seats")
 
+        names = [f"estimate:{i}" for i in range(language.dimensions)]
+        names = names if language.random_inputs else ["estimate", "variance"]
+        averages = Averages(spec, groups, names)
+
+        def read(estimate: Array, variance: Array) -> Array:
+            return np.concatenate([estimate, variance], axis=-1)[..., : len(names)]
+
         def state(now: Conditions, estimate: Array, variance: Array) -> Law:
             """Both are group × type × dimension. `taught` is the mean grammar."""
             offsets = np.array([[choice_shape(each)[0]] for each in now.types])
@@ -52,6 +60,8 @@ class NormalMeans(Solver):
                 "estimate": estimate,
                 "variance": np.broadcast_to(variance, estimate.shape),
             }
+            if averages.by_type:
+                averages.newcomers(read(parts["estimate"], parts["variance"]).swapaxes(0, 1))
             return {key: np.einsum("gk,gkd->gd", groups.types(now), x) for key, x in parts.items()}
 
         def learn(t: int, heard: Law) -> Law:
@@ -67,13 +77,9 @@ class NormalMeans(Solver):
 
         means = by_type([np.ravel(founders.belief.mean) for founders in spec.founders])
         variances = by_type([np.ravel(founders.belief.variance) for founders in spec.founders])
-        laws = flow(spec, groups, state(spec.at(0), means, variances), learn)
-        estimate, variance = np.array(
-            [[groups.mean(law["estimate"]), groups.mean(law["variance"])] for law in laws]
-        ).transpose(1, 2, 0)
-        if language.random_inputs:
-            return Theory("exact", {f"estimate:{i}": series for i, series in enumerate(estimate)})
-        return Theory("exact", {"estimate": estimate[0], "variance": variance[0]})
+        for law in flow(spec, groups, state(spec.at(0), means, variances), learn):
+            averages.add(read(law["estimate"], law["variance"]))
+        return Theory("exact", averages.means())
 
 
 def choice_shape(learner_type: LearnerType) -> tuple[float, float]:

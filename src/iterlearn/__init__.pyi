@@ -9,6 +9,8 @@ from .agents.policies import policy as policy
 from .agents.rules.base import rule as rule
 from .analysis.fitting.fit import Fit as Fit
 from .analysis.fitting.fit import fit as fit
+from .analysis.outcomes import fixation as fixation
+from .analysis.outcomes import law as law
 from .analysis.plan import plan as plan
 from .analysis.predict import fixed_points as fixed_points
 from .analysis.predict import flip_generation as flip_generation
@@ -20,10 +22,12 @@ from .base.errors import InputError as InputError
 from .base.errors import NoTheory as NoTheory
 from .base.errors import Notice as Notice
 from .base.plugin_code import load_plugin as load_plugin
+from .models.measures.named import measure as measure
 from .models.schedules.base import schedule as schedule
 from .networks.topologies import topology as topology
 from .pages.report import report as report
 from .papers.claims import reproduce as reproduce
+from .results.fixation import Fixation as Fixation
 from .running.result import Result as Result
 from .running.result import load as load
 from .running.runner import run as run

@@ -130,7 +130,7 @@ def run(
     force: Annotated[bool, typer.Option("--force", help="Replace earlier results.")] = False,
 ) -> None:
     """Simulate a scenario. Repeat the command to resume an interrupted run."""
-    from iterlearn.models.theory.base import LABELS
+    from iterlearn.results.format import theory_note
 
     scenario = _scenario(source, settings, plugins)
     out = out or Path("results", scenario.name)
@@ -146,7 +146,7 @@ def run(
     )
     typer.echo(f"{result.title} (seed {result.info['seed']})")
     _show(result._brief())
-    notes = (LABELS.get(point["theory"]) or point["no_theory"] for point in result.info["points"])
+    notes = map(theory_note, result.info["points"])
     if result.swept:
         typer.echo(
             f"Other measures are in summary.csv. To plot one: iterlearn report {out} --measure M"
@@ -160,12 +160,19 @@ def run(
 
 
 @app.command(cls=_Command)
-def predict(source: Source, settings: Settings = None, plugins: Plugins = None) -> None:
+def predict(
+    source: Source,
+    settings: Settings = None,
+    plugins: Plugins = None,
+    finite: Annotated[
+        bool, typer.Option("--finite", help="For the scenario's own number of seats.")
+    ] = False,
+) -> None:
     """Print the theory as CSV, without simulating."""
     from iterlearn.models.theory.base import LABELS
     from iterlearn.results.tables import csv_text
 
-    table = iterlearn.predict(_scenario(source, settings, plugins))
+    table = iterlearn.predict(_scenario(source, settings, plugins), finite)
     typer.echo(csv_text(table), nl=False)
     typer.echo(f"Theory: {LABELS[table.attrs['kind']]}", err=True)
 

@@ -4,20 +4,30 @@ Pass a registered name, function or object, or a table with `kind` and its keys.
 """
 
 import warnings
+from contextlib import suppress
 
 import cloudpickle
 import numpy as np
 
+from iterlearn.base.arrays import Array
 from iterlearn.base.errors import NoTheory, Notice
 from iterlearn.models.engines.agents import MesaEngine
 from iterlearn.models.engines.arrays import ArrayEngine
 from iterlearn.models.engines.base import simulate
 from iterlearn.models.phases.found import found
-from iterlearn.models.theory.solve import solve
+from iterlearn.models.theory.budget import Budget
+from iterlearn.models.theory.solve import solve, solve_finite
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import Scenario
 
-__all__ = ["check_language", "check_policy", "check_rule", "check_schedule", "check_topology"]
+__all__ = [
+    "check_language",
+    "check_measure",
+    "check_policy",
+    "check_rule",
+    "check_schedule",
+    "check_topology",
+]
 
 _TWO = {"kind": "finite", "grammars": ["a", "b"], "likelihood": [[0.5, 0.3, 0.2], [0, 0.4, 0.6]]}
 _THREE = {
@@ -26,6 +36,7 @@ _THREE = {
     "likelihood": [[0.6, 0.4, 0], [0.3, 0.5, 0.2], [0.1, 0.2, 0.7]],
 }
 _ERRORS = 5  # standard errors
+_QUICK = 3e7  # cells of theory
 
 
 def _scenario(language: object, start: object, **keys: object) -> Scenario:
@@ -89,6 +100,20 @@ def check_language(language: object, start: object, prior: object = None) -> Non
     for teachers, redraw in (("many", "never"), ("many", "lesson"), ("one", "item")):
         teaching = {"items": 3, "teachers": teachers, "redraw": redraw}
         _agree(scenario.set({"network": {"kind": "ring", "size": 3}, "teaching": teaching}), 40)
+
+
+def check_measure(measure: object, language: object = None, start: object = None) -> None:
+    """It gives finite numbers, for a part of the seats too, and engines and theory agree.
+
+    Args:
+        measure: The one to check. By default it is tried on a table of three grammars.
+        language: One to try it on.
+        start: The keys of `[start]` for that language.
+    """
+    nodes, halves = list("pqrs"), {"half": list("xxyy")}
+    ring = {"kind": "graph", "edges": list(zip(nodes, "qrsp", strict=True)), "attributes": halves}
+    record = {"measures": [measure], "by": ["half"]}
+    _agree(_scenario(language or _THREE, start, network=ring, record=record), 40)
 
 
 def check_topology(topology: object) -> None:
@@ -155,13 +180,16 @@ def _agree(scenario: Scenario, replicates: int = 200) -> None:
         simulate(spec, range(count), engine)
         for engine, count in ((MesaEngine(), replicates), (ArrayEngine(), 20 * replicates))
     )
-    try:
+    means: dict[str, Array] = {}
+    with suppress(NoTheory):
         theory = solve(spec)
-        means = theory.means if theory.label == "exact" or spec.generations == 1 else {}
-    except NoTheory:
-        means = {}
+        means |= theory.means if theory.label == "exact" or spec.generations == 1 else {}
+    with suppress(NoTheory):
+        means |= solve_finite(spec, Budget(_QUICK)).means
     for column, name in enumerate(agents.names):
         few, many = agents.values[..., column], arrays.values[..., column]
+        if spec.outcomes.named and np.isnan(many).any():
+            continue  # a user's measure may leave replicates out
         _require(np.isfinite(few).all() and np.isfinite(many).all(), f"{name} is not finite.")
         # The second term allows for outcomes too rare to have shown their spread.
         sd, reach = many.std(axis=0), np.ptp(many) + 1e-9 * (1 + np.abs(many).max())

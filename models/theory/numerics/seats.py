@@ -24,29 +24,40 @@ class Groups:
     seats: Array
     sizes: Array
     founders: Array  # each group's entry in `Spec.founders`
+    of_seat: Array | None = None  # each seat's group, unless there is only one
     apart: bool = False  # whether each seat is a group, so that the network matters
     _types: dict[Seating, Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, spec: Spec, every_seat: bool = False) -> "Groups":
+        """Seats with the same founders and types have the same law, unless they are wired."""
+        return cls.by(spec, [spec.founder_group], every_seat)
+
+    @classmethod
+    def by(cls, spec: Spec, marks: list[Array | None], every_seat: bool) -> "Groups":
+        """Tells apart pinned types, and seats that differ in any of the `marks`."""
         eras = [era.conditions for era in spec.eras]
-        marks = [spec.founder_group, *(now.seating.pinned for now in eras)]
-        columns = [mark for mark in marks if mark is not None]
-        wired = any(now.teachers.network.arcs is not None for now in eras)
-        apart = wired and (every_seat or bool(columns))
-        seats: Array
-        sizes: Array
+        columns = [x for x in (*marks, *(now.seating.pinned for now in eras)) if x is not None]
+        apart = is_wired(spec) and (every_seat or bool(columns))
+        seats: Array = np.zeros(1, dtype=int)
+        sizes: Array = np.array([spec.seats])
+        code: Array | None = None
         if apart:
-            seats, sizes = np.arange(spec.seats), np.ones(spec.seats)
+            code = seats = np.arange(spec.seats)
+            sizes = np.ones(spec.seats, dtype=int)
         elif columns:
-            code: Array = np.zeros(spec.seats, dtype=int)
+            code = np.zeros(spec.seats, dtype=int)
             for column in columns:
                 code = np.unique(code * (column.max() + 2) + column, return_inverse=True)[1]
             seats, sizes = np.unique(code, return_index=True, return_counts=True)[1:]
-        else:
-            seats, sizes = np.zeros(1, dtype=int), np.array([spec.seats])
-        founders = np.zeros_like(seats) if marks[0] is None else marks[0][seats]
-        return cls(seats, sizes, founders, apart)
+        founders = np.zeros_like(seats) if spec.founder_group is None else spec.founder_group[seats]
+        return cls(seats, sizes, founders, code, apart)
+
+    def parts(self, seats: Array) -> Array:
+        """What part of these seats is in each group."""
+        if self.of_seat is None:
+            return np.ones(1)
+        return np.bincount(self.of_seat[seats], minlength=len(self.sizes)) / len(seats)
 
     def types(self, now: Conditions) -> Array:
         """By group, a new learner's chance of each type."""
@@ -77,6 +88,11 @@ class Groups:
         window = _window(spec)
         each = STEP + window * 200 + (max([len(self.sizes), *wired]) + window) * states
         return float(spec.generations * each)
+
+
+def is_wired(spec: Spec) -> bool:
+    """Whether it ever matters who sits where."""
+    return any(era.conditions.teachers.network.arcs is not None for era in spec.eras)
 
 
 def mix(*parts: tuple[float, Law]) -> Law:

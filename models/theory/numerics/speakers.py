@@ -1,12 +1,14 @@
 """The adult that each possible lesson produces, for languages whose lessons are counts."""
 
 import numpy as np
+from scipy import special
 
 from iterlearn.agents.beliefs import Beta
 from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.capabilities import Counted, Listed, Rated
 from iterlearn.agents.types import LearnerType
-from iterlearn.base.arrays import Array
+from iterlearn.base.arrays import Array, softmax
+from iterlearn.models.conditions import Conditions
 from iterlearn.models.phases.shock import shifted
 from iterlearn.models.spec import Spec
 from iterlearn.models.theory.budget import none_because
@@ -49,3 +51,30 @@ def founding(spec: Spec) -> Adults:
     if listed := language.offers(Listed):
         return undrawn(founding_laws(spec, listed.size), **traits)
     return undrawn(np.array([np.asarray(f.belief) for f in founders]), **traits)
+
+
+def lessons_from(adults: Adults, now: Conditions) -> Array:
+    """By adult, the chance that it gives each lesson as its only teacher."""
+    language, choice = now.language.offering(Counted), choice_of(adults)
+    if now.teaching.voice.redraw == "item":
+        return counts.chances(language.speech(adults), now.items)
+    if not language.offers(Listed):
+        return _beta_binomial(Beta.unpack(choice), now.items)
+    chances = np.zeros(
+        (len(choice), len(counts.lessons(now.items, len(language.sentence_names))[1]))
+    )
+    for grammar in np.flatnonzero(choice.any(axis=0)):
+        (rows,) = choice[:, grammar].nonzero()
+        held = Adults(np.full(len(rows), grammar), None, **adults.take(rows).traits)
+        chances[rows] += choice[rows, grammar, None] * counts.chances(
+            language.speech(held), now.items
+        )
+    return chances
+
+
+def _beta_binomial(rates: Beta, items: int) -> Array:
+    lessons, orders = counts.lessons(items, 2)
+    a, b = rates.a[:, None], rates.b[:, None]
+    spread = softmax(orders + special.betaln(a + lessons[:, 1], b + lessons[:, 0]))
+    fixed = counts.chances(np.stack([1 - rates.mean, rates.mean], axis=-1), items)
+    return np.where(rates.is_point[:, None], fixed, spread)

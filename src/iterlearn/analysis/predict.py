@@ -17,14 +17,14 @@ from iterlearn.models.theory.budget import Budget, none_because
 from iterlearn.models.theory.grammars import GrammarChain
 from iterlearn.models.theory.numerics import transition
 from iterlearn.models.theory.numerics.seats import Groups
-from iterlearn.models.theory.solve import solve
+from iterlearn.models.theory.solve import solve, solve_exactly
 from iterlearn.results.tables import long_table, stacked, swept_columns
 from iterlearn.scenario.adjust import adjusted
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import ScenarioLike, as_scenario, single
 
 
-def predict(scenario: ScenarioLike) -> pd.DataFrame:
+def predict(scenario: ScenarioLike, finite: bool = False) -> pd.DataFrame:
     """Each measure's mean over replicates, with its standard deviation where that is known.
 
     `attrs["kind"]` is "exact", or "limit" if any of it is an infinite-population limit.
@@ -32,19 +32,23 @@ def predict(scenario: ScenarioLike) -> pd.DataFrame:
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
+        finite: Whether to solve for the scenario's own number of seats, and never a limit.
 
     Example:
         >>> table = predict("chain").set_index(["generation", "measure"])
         >>> print(table.loc[(25, "share:VSO"), "mean"].round(3))
         0.5
+        >>> table = predict("portuguese", finite=True).set_index(["generation", "measure"])
+        >>> print(table.loc[(8, "share:EP"), "mean"].round(4))
+        0.5773
     """
     scenario = as_scenario(scenario)
     tables, labels, notices, rows = [], set(), [], 0
     for point in scenario.points():
         built = build(scenario.at(point))
-        rows += (built.spec.generations + 1) * (len(built.spec.reported) + 4)
+        rows += (built.spec.generations + 1) * built.spec.width
         limits.within(rows, limits.SUMMARY_ROWS, "rows", "Use fewer generations or points.")
-        theory = solve(built.spec)
+        theory = solve_exactly(built.spec) if finite else solve(built.spec)
         names, length = list(theory.means), built.spec.generations
         mean, sd = stacked(theory.means, names, length), stacked(theory.sds, names, length)
         swept = swept_columns(scenario.sweep, point)

@@ -113,3 +113,9 @@ def span(rows: Array) -> Array | slice:
     """Ascending rows as a slice where they are consecutive, which is much quicker to index."""
     first, last = int(rows[0]), int(rows[-1])
     return slice(first, last + 1) if last - first + 1 == len(rows) else rows
+
+
+def entropy(chances: Array) -> Array:
+    """In bits, along the last axis."""
+    logs = np.log2(chances, out=np.zeros(chances.shape), where=chances > 0)
+    return np.asarray(np.abs((chances * logs).sum(axis=-1)))

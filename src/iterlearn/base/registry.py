@@ -37,6 +37,11 @@ class Kind:
     def built_in(self) -> bool:
         return is_built_in(self.maker)
 
+    @property
+    def keys(self) -> Collection[str]:
+        """Those that a scenario may give it."""
+        return _keys(self).model_fields
+
     @contextmanager
     def blamed(self, given: object) -> Iterator[None]:
         """Report whatever a plug-in raises as its fault, with the input that caused it."""
@@ -105,7 +110,7 @@ class Registry(Generic[T]):
             if value is kind.maker:
                 return {"kind": kind.name}
             if type(value) is kind.maker:
-                keys = {key: plain(getattr(value, key)) for key in _keys(kind).model_fields}
+                keys = {key: plain(getattr(value, key)) for key in kind.keys}
                 return {"kind": kind.name} | keys
         return None
 

@@ -11,12 +11,13 @@ import tomli_w
 from bokeh import embed, layouts, models, plotting, resources
 
 from iterlearn.base.arrays import Array
-from iterlearn.models.theory.base import LABELS
 from iterlearn.plots import series, style
 from iterlearn.plots.recorded import RecordedReplicate, recorded_replicate
 from iterlearn.plots.seats import pupils_with_arrows
 from iterlearn.results.data import ResultData
+from iterlearn.results.format import theory_note
 
+PARTING = "The replicates part ways"  # the caption of the picture that leads, if it is there
 _HERE = Path(__file__).parent
 _DATA_BYTES = 10_000_000
 _TEACHERS = 5  # listed for each learner
@@ -39,7 +40,7 @@ def page(result: ResultData, pictures: dict[str, bytes]) -> str:
         found, meaning = series.panels(result)
         for label, group in found.items():
             charts[key := f"panel{len(panels)}"] = _chart(group)
-            dashed = any(np.isfinite(one.theory).any() for one in group)
+            dashed = any(np.isfinite([one.exact, one.limit]).any() for one in group)
             panels.append({"key": key, "label": label, "series": group, "dashed": dashed})
         if result._has("learners"):
             charts["network"], data = _network(recorded_replicate(result, 0))
@@ -56,10 +57,11 @@ def page(result: ResultData, pictures: dict[str, bytes]) -> str:
         divs=divs,
         panels=panels,
         meaning=meaning,
-        theory=LABELS.get(point["theory"]) or point.get("no_theory"),
+        theory=theory_note(point),
         data=data,
         columns=list(table.columns),
         rows=[[_cell(value) for value in row] for row in table.itertuples(index=False)],
+        leading=PARTING,
         pictures={name: base64.b64encode(png).decode() for name, png in pictures.items()},
         scenario=scenario if len(scenario) < 20_000 else scenario[:20_000] + "\n… (see run.json)",
     )
@@ -86,8 +88,12 @@ def _chart(group: list[series.Series]) -> Any:
         line = chart.line(
             "generation", "mean", source=source, color=one.colour, line_width=3, alpha=0.8
         )
-        chart.line("generation", "theory", source=source, color=style.INK, line_dash="dashed")
-        tips = [(name, f"@{name}{{0.[0000]}}") for name in ("generation", "mean", "theory")]
+        known = [name for name in ("exact", "limit") if np.isfinite(columns[name]).any()]
+        for name, dash, alpha in zip(known, ("dashed", "dotted"), (1, 0.55), strict=False):
+            chart.line(
+                "generation", name, source=source, color=style.INK, line_dash=dash, alpha=alpha
+            )
+        tips = [(name, f"@{name}{{0.[0000]}}") for name in ("generation", "mean", *known)]
         chart.add_tools(_models.HoverTool(renderers=[line], tooltips=tips, visible=False))
     return chart
 

@@ -33,8 +33,9 @@ def report(
         measure: The one to plot. By default, all that say something.
     """
     from iterlearn import plots  # Matplotlib and Bokeh take seconds to import
-    from iterlearn.pages.page import page
+    from iterlearn.pages.page import PARTING, page
     from iterlearn.plots.seats import animation
+    from iterlearn.plots.spread import mean_misleads
     from iterlearn.plots.style import rendered
 
     result = result if isinstance(result, ResultData) else ResultData._open(Path(result))
@@ -50,6 +51,9 @@ def report(
     if result.swept:
         drawn["sweep"] = plots.sweep(result, measure)
         captions = {"trajectories": "Trajectories", "sweep": "The sweep"}
+    elif mean_misleads(result):
+        drawn["distribution"] = plots.distribution(result, measure)
+        captions["distribution"] = PARTING
     if recorded:
         drawn["genealogy"], captions["genealogy"] = plots.genealogy(result), "Who taught whom"
         drawn |= {"belief": plots.belief(result), "posteriors": plots.posteriors(result)}

@@ -10,7 +10,8 @@ from matplotlib.lines import Line2D
 from iterlearn.agents import Rafferty, root_sine, total_variation
 from iterlearn.papers.evidence import Claim, Evidence, last, series, simulated
 from iterlearn.plots import style
-from iterlearn.plots.series import axis_label
+from iterlearn.plots.words import axis_label
+from iterlearn.results.measures import Name
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import Scenario, keys_of
 
@@ -198,7 +199,7 @@ def figures() -> Iterator[tuple[str, str, Figure]]:
             for i, scenario in enumerate((growing, growing.set({"teaching.items": 10})))
         ]
         style.legend(ax, lines, ["its schedule", "10 items"])
-        ax.set(ylabel=axis_label(measure), xlabel="generation")
+        ax.set(ylabel=axis_label(Name.parse(measure, ())), xlabel="generation")
         style.title(ax, f"Theorem {number}")
     chain, ax = _example("theorem-3", replicates=4000), style.axes(panels[-1])[1]
     t = np.arange(1, build(chain).spec.generations + 1)

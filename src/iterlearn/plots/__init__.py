@@ -4,10 +4,11 @@ from iterlearn.plots.beliefs import belief, posteriors
 from iterlearn.plots.lineage import genealogy
 from iterlearn.plots.seats import animate, network
 from iterlearn.plots.series import trajectories
+from iterlearn.plots.spread import distribution
 from iterlearn.plots.sweeps import sweep
 from iterlearn.plots.theory import joint_posterior, joint_prior, schedules, transition_diagram
 
 __all__ = [
-    "animate", "belief", "genealogy", "joint_posterior", "joint_prior", "network", "posteriors",
-    "schedules", "sweep", "trajectories", "transition_diagram",
+    "animate", "belief", "distribution", "genealogy", "joint_posterior", "joint_prior", "network",
+    "posteriors", "schedules", "sweep", "trajectories", "transition_diagram",
 ]  # fmt: skip

@@ -47,7 +47,10 @@ class RecordedReplicate:
         self.point, self.title = result.info["points"][0], result.title
         self.depiction = depiction(self.point)
         self.labels = result.seats["seat"].tolist()
-        self.shape = (self.point["generations"] + 1, len(self.labels))
+        self.shape = (
+            len(self.learners) // len(self.labels),
+            len(self.labels),
+        )  # it may have stopped
         self._edges = result.edges
         self._lessons = result._recorded("lessons", replicate) if result._has("lessons") else None
 
@@ -116,8 +119,13 @@ class RecordedReplicate:
         return np.asarray(self.lessons[self.starts[:-1][np.diff(self.starts) > 0]])
 
     def colouring(self, by: str | None) -> Colouring:
-        if by not in (None, "grammar", "rate", "type") or (by == "rate" and not self.has("rate")):
-            raise InputError('colour is "grammar", "type", or "rate" where speakers have one.')
+        classes = self.point.get("classes")
+        possible = {"class": classes, "rate": self.has("rate"), "grammar": True, "type": True}
+        if by is not None and not possible.get(by):
+            known = ", ".join(f'"{name}"' for name, offered in possible.items() if offered)
+            raise InputError(f"cannot be {by!r} here. Choose from {known}.", "colour")
+        if classes and by in (None, "class"):
+            return self._by_class(classes)
         if by == "type":
             return self._named("type", [each["name"] for each in self.point["types"]])
         if by != "rate" and self.has("grammar"):
@@ -132,14 +140,23 @@ class RecordedReplicate:
         shade = np.clip((values - span[0]) / (span[1] - span[0]), 0, 1) * 255
         return Colouring(name, shade.round().astype(np.uint8), style.ramp(256), [], span)
 
+    def _by_class(self, classes: dict[str, list[int]]) -> Colouring:
+        """A grammar that is in several classes takes the first."""
+        class_of = np.full(len(self.point["grammars"]), -1)
+        for index, members in reversed(list(enumerate(classes.values()))):
+            class_of[members] = index
+        held = self.codes(self.learners["grammar"], self.point["grammars"])
+        return self._keyed("class", class_of[held], list(classes))
+
     def _named(self, column: str, names: list[str]) -> Colouring:
+        return self._keyed(column, self.codes(self.learners[column], names), names)
+
+    def _keyed(self, name: str, codes: Array, names: list[str]) -> Colouring:
         coloured = names[: len(style.PALETTE)]
-        shade = self.codes(self.learners[column], coloured).reshape(self.shape)
-        key = [*coloured, "other"] if (shade < 0).any() else coloured
-        palette = [*style.PALETTE[: len(coloured)], style.OTHER]
-        return Colouring(
-            column, np.where(shade < 0, len(coloured), shade).astype(np.uint8), palette, key
-        )
+        other = (codes < 0) | (codes >= len(coloured))
+        shade = np.where(other, len(coloured), codes).astype(np.uint8).reshape(self.shape)
+        key = [*coloured, "other"] if other.any() else coloured
+        return Colouring(name, shade, [*style.PALETTE[: len(coloured)], style.OTHER], key)
 
 
 _known: "weakref.WeakKeyDictionary[ResultData, dict[int, RecordedReplicate]]" = (

@@ -36,7 +36,7 @@ def network(
     Args:
         result: What `run` or `load` returned.
         generation: Negative ones count from the end.
-        colour: By "grammar", "type", or "rate" where speakers have one.
+        colour: By "grammar", "class", "type", or "rate" where speakers have one.
         replicate: One whose learners were recorded.
         ax: Where to draw. By default, a new figure.
     """
@@ -123,7 +123,7 @@ def animate(
     Args:
         result: What `run` or `load` returned.
         path: Of the file.
-        colour: By "grammar", "type", or "rate" where speakers have one.
+        colour: By "grammar", "class", "type", or "rate" where speakers have one.
         replicate: One whose learners were recorded.
     """
     files.write(Path(path), animation(result, colour, replicate))

@@ -1,6 +1,6 @@
 """Measures over the generations, with their spread and their theory."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,20 +8,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from iterlearn.base.arrays import Array
-from iterlearn.plots import style
+from iterlearn.plots import bands, style
+from iterlearn.plots.bands import Band
+from iterlearn.plots.words import axis_label, family_label, value_label
 from iterlearn.results.data import ResultData
 
-THEORY = {"exact": "exact theory", "limit": "infinite population"}
-_AXIS = {
-    "share": "share of learners",
-    "rate": "rate of the marked variant",
-    "survival": "chance that nobody has strayed",
-    "estimate": "posterior mean",
-    "variance": "variance",
-    "unexplained": "lessons that fit no grammar",
-    "items": "items in a lesson",
-}
 _PANEL_OF = {"within": "survival", "spread": "variance"}
+_MOST_LINES = len(style.PALETTE)
 
 
 class Series(NamedTuple):
@@ -31,7 +24,8 @@ class Series(NamedTuple):
     mean: Array
     low: Array
     high: Array
-    theory: Array
+    exact: Array
+    limit: Array
 
     def thinned(self, most: int) -> "Series":
         """With about that many points at most. The founders heard no items, so those start at 1."""
@@ -39,92 +33,112 @@ class Series(NamedTuple):
         return Series(self.name, self.colour, *(values[shown] for values in self[2:]))
 
 
-def axis_label(measure: str) -> str:
-    family, _, which = measure.partition(":")
-    if which:
-        return f"share of {which}" if family == "share" else f"posterior mean of weight {which}"
-    return "chance of staying within δ" if measure == "within" else _AXIS.get(measure, measure)
+def _worth_drawing(result: ResultData) -> list[str]:
+    """The measures of the whole population, without the constant and the minor ones."""
+    later = result.summary[result.summary["generation"] > 0].groupby("measure")["mean"]
+    highest, kinds = result.summary.groupby("measure")["mean"].max(), later.nunique()
+    families: dict[str, list[str]] = {}
+    for text, name in result._names.items():
+        if not name.subset and text != "total_items":
+            families.setdefault(name.family, []).append(text)
+    for family in ("items", "spread", "unexplained"):
+        if family in families and kinds[family] == 1:
+            del families[family]
+    if "survival" in families and not later.max()["survival"]:
+        del families["survival"]
+    if "class" in families:  # they say the same in fewer lines
+        del families["share"]
+    for family, own in families.items():
+        major = own if family == "estimate" else sorted(own, key=lambda text: -highest[text])
+        families[family] = [text for text in own if text in major[:_MOST_LINES]]
+    return [text for own in families.values() for text in own]
 
 
-def panels(result: ResultData, measure: str | None = None) -> tuple[dict[str, list[Series]], str]:
+def usual_band(result: ResultData) -> Band:
+    """The replicates' own spread, unless they are few, or each is just 0 or 1."""
+    point = result.info["points"][0]
+    continuous = point["seats"] > 1 or not point["grammars"]
+    enough = point["replicates"] >= 10 and point["replicates"] * point["generations"] < 3e6
+    return "middle" if continuous and enough else "mean"
+
+
+def panels(
+    result: ResultData, measure: str | None = None, band: Band | None = None
+) -> tuple[dict[str, list[Series]], str]:
     """The series to draw, under the label of their axis, and what the band around them means."""
-    point, summary = result.info["points"][0], result.summary
-    replicates = point["replicates"]
-    tables = dict(tuple(summary.groupby("measure", sort=False)))
-    names = [result._measure(measure)] if measure else [n for n in tables if n != "total_items"]
-    if not measure:
-        shares = [n for n in names if n.startswith("share:")]
-        minor = sorted(shares, key=lambda n: -tables[n]["mean"].max())[8:]
-        minor += [n for n in names if n.startswith("estimate:")][8:]
-        dull = [
-            n
-            for n in ("items", "spread", "unexplained")
-            if n in tables and tables[n]["mean"][1:].nunique() == 1
-        ]
-        if "survival" in tables and not tables["survival"]["mean"][1:].any():
-            dull.append("survival")
-        names = [n for n in names if n not in minor + dull]
-    continuous = point["seats"] > 1 or not point["grammars"]  # or a replicate is just 0 or 1
-    quantiles = continuous and replicates >= 10 and replicates * point["generations"] < 3e6
-    bands = (
-        result.replicates.groupby("generation")[names].quantile([0.1, 0.9]) if quantiles else None
-    )
-    found: dict[str, list[Series]] = {}
-    for name in names:
-        (family, _, which), rows = name.partition(":"), tables[name]
-        panel = _PANEL_OF.get(family, family)
-        mean, sd = rows["mean"].to_numpy(), rows["sd"].to_numpy()
-        if bands is not None and panel != "survival":
-            low, high = bands[name].to_numpy().reshape(-1, 2).T
-        else:
-            low, high = mean - 2 * sd / np.sqrt(replicates), mean + 2 * sd / np.sqrt(replicates)
-        group = found.setdefault(axis_label(name) if measure else _AXIS.get(panel, panel), [])
-        shade = style.colour(point["grammars"].index(which) if family == "share" else len(group))
-        if family not in ("share", "estimate") and point["grammars"]:
-            shade = (style.INK, style.OTHER)[len(group) % 2]  # colours are for grammars
-        label = f"weight {which}" if family == "estimate" and which else which or name
-        group.append(
-            Series(
-                label,
-                shade,
-                rows["generation"].to_numpy(),
-                mean,
-                low,
-                high,
-                rows["theory"].to_numpy(),
+    point, names = result.info["points"][0], result._names
+    tables = dict(tuple(result.summary.groupby("measure", sort=False)))
+    chosen, found, used = band or usual_band(result), dict[str, list[Series]](), set[Band]()
+
+    def add(panel: str, text: str, label: str, shade: str) -> None:
+        coin = names[text].family in ("survival", "within", "fixed")
+        used.add(own := "mean" if coin and not band else chosen)
+        rows = tables[text]
+        columns = rows["generation"].to_numpy(), rows["mean"].to_numpy()
+        drawn = *columns, *bands.interval(result, rows, own), *bands.theories(result, rows)
+        found.setdefault(panel, []).append(Series(label, shade, *drawn))
+
+    for text in [result._measure(measure)] if measure else _worth_drawing(result):
+        family, which, _ = name = names[text]
+        panel = axis_label(name) if measure else family_label(_PANEL_OF.get(family, family))
+        place = len(found.get(panel, ()))
+        if family in ("share", "fixed", "class"):
+            shade = style.colour(
+                list(point["classes" if family == "class" else "grammars"]).index(which)
             )
+        elif point["grammars"] and not which:
+            shade = (style.INK, style.OTHER)[place % 2]  # colours are for grammars
+        else:
+            shade = style.colour(place)
+        add(
+            panel,
+            text,
+            f"weight {which}" if family == "estimate" and which else which or family,
+            shade,
         )
-    band = "the middle 80% of them" if quantiles else "two standard errors"
-    meaning = f"Lines are means of {replicates:,} replicates, and bands cover {band}."
-    return found, meaning if replicates > 1 else "One replicate."
+    leading = result._measure(None)
+    for subset in [] if measure else point.get("subsets", []):
+        attribute, _, value = subset[1:-1].partition("=")
+        panel = f"{axis_label(names[leading])}, by {attribute}"
+        if (place := len(found.get(panel, ()))) < _MOST_LINES:
+            add(
+                panel, leading + subset, f"{attribute} {value}", style.colour(place + 2, cycle=True)
+            )
+    if point["replicates"] == 1:
+        return found, "One replicate."
+    meaning = f"Lines are means of {point['replicates']:,} replicates"
+    if chosen == "none":
+        return found, f"{meaning}."
+    main = chosen if chosen in used else "mean"
+    coins = ", or for a chance its 95% confidence interval" if len(used) > 1 else ""
+    return found, f"{meaning}, and bands cover {bands.MEANING[main]}{coins}."
 
 
-def trajectories(result: ResultData, measure: str | None = None, ax: Axes | None = None) -> Figure:
+def trajectories(
+    result: ResultData, measure: str | None = None, ax: Axes | None = None, band: Band | None = None
+) -> Figure:
     """A panel for each kind of measure, or the first one on `ax`. A sweep gets a line a point.
 
     Args:
         result: What `run` or `load` returned.
         measure: The one to draw. By default, all that say something.
         ax: Where to draw. By default, a new figure.
+        band: "middle" for the middle 80% of the replicates, "mean" for a 95% confidence interval
+            of their mean, "sd", or "none".
     """
     if result.swept:
-        return _swept(result, result._measure(measure), ax)
-    found, meaning = panels(result, measure)
-    point = result.info["points"][0]
-    row: Any = [ax]
-    if ax is None:
-        row = style.figure(7.2, 1.6 + 2.3 * len(found)).subplots(
-            len(found), sharex=True, squeeze=False
-        )[:, 0]
+        return _swept(result, result._measure(measure), ax, band or "none")
+    found, meaning = panels(result, measure, band)
+    row = [ax] if ax else style.stacked(len(found), 7.2, 1.6 + 2.3 * len(found))
     for panel, (label, group) in zip(row, found.items(), strict=False):
         whole, _ = style.axes(panel)
-        handles = [_draw(panel, series) for series in group]
-        labels = [series.name for series in group]
-        if any(np.isfinite(series.theory).any() for series in group):
-            handles.append(Line2D([], [], color=style.INK, linestyle=(0, (3, 2)), linewidth=1.1))
-            labels.append(THEORY[point["theory"]])
-        style.legend(panel, handles, labels)
-        panel.set_ylabel(style.literal(label))
+        # Theory is drawn dark and thin over a paler line, so that both show where they agree.
+        lines = {
+            x.name: _draw(panel, x, x.colour.replace(style.INK, "#777777"), 2.4) for x in group
+        }
+        theories = _draw_theories(panel, group, [style.INK] * len(group))
+        style.legend(panel, [*lines.values(), *theories.values()], [*lines, *theories])
+        style.label_y(panel, label)
         if label.startswith(("share", "chance")):
             panel.set_ylim(-0.02, 1.02)
     style.title(row[0], result.title)
@@ -133,48 +147,53 @@ def trajectories(result: ResultData, measure: str | None = None, ax: Axes | None
     return whole
 
 
-def _draw(ax: Axes, series: Series) -> Any:
-    x, mean, low, high, theory = series.thinned(5000)[2:]
+def _draw(ax: Axes, series: Series, shade: str, width: float) -> Line2D:
+    x, mean, low, high = series.thinned(5000)[2:6]
     ax.fill_between(x, low, high, color=series.colour, alpha=0.18, linewidth=0)
-    # Theory is drawn dark and thin over a paler line, so that both show where they agree.
-    shade = series.colour if series.colour != style.INK else "#777777"
-    (line,) = ax.plot(x, mean, color=shade, linewidth=2.4)
-    ax.plot(x, theory, color=style.INK, linestyle=(0, (3, 2)), linewidth=1.1)
-    return line
+    return ax.plot(x, mean, color=shade, linewidth=width)[0]
 
 
-def _swept(result: ResultData, measure: str, ax: Axes | None) -> Figure:
+def _draw_theories(ax: Axes, group: list[Series], shades: list[str]) -> dict[str, Line2D]:
+    """Returns the legend's entries. Beside exact theory, the limit is faint."""
+    entries = {}
+    for series, shade in zip((each.thinned(5000) for each in group), shades, strict=True):
+        has_exact = np.isfinite(series.exact).any()
+        lines = {bands.EXACT: (series.exact, style.DASHED)}
+        lines[bands.LIMIT] = series.limit, style.DOTTED if has_exact else style.DASHED
+        for label, (values, look) in lines.items():
+            if np.isfinite(values).any():
+                ax.plot(series.generation, values, color=shade, label=label, **look)
+                entries[label] = Line2D([], [], color=style.INK, **look)
+    return entries
+
+
+def _swept(result: ResultData, measure: str, ax: Axes | None, band: Band) -> Figure:
     whole, ax = style.axes(ax, 7.2)
     rows = result.summary[result.summary["measure"] == measure]
-    groups = list(rows.groupby(result.swept, sort=False))
-    shown = groups[:: -(-len(groups) // (12 if len(result.swept) == 1 else 8))]
-    shades = style.ramp(len(shown), 0.9) if len(shown) > 8 else style.PALETTE
-    handles, labels = [], []
-    widths = np.linspace(3.4, 1.4, len(shown))  # so that a line shows under one that equals it
-    for shade, width, (values, point) in zip(shades, widths, shown, strict=False):
-        handles += ax.plot(point["generation"], point["mean"], color=shade, linewidth=width)
-        ax.plot(
-            point["generation"], point["theory"], color=shade, linestyle=(0, (3, 2)), linewidth=1.1
+    points = list(rows.groupby(result.swept, sort=False))
+    shown = points[:: -(-len(points) // (12 if len(result.swept) == 1 else 8))]
+    shades = style.ramp(len(shown), 0.9) if len(shown) > 8 else list(style.PALETTE[: len(shown)])
+    group = [
+        Series(
+            ", ".join(map(value_label, values)),
+            shade,
+            own["generation"].to_numpy(),
+            own["mean"].to_numpy(),
+            *bands.interval(result, own, band),
+            *bands.theories(result, own),
         )
-        labels.append(", ".join(map(value_label, values)))
-    labelled = {THEORY[p["theory"]] for p in result.info["points"] if p["theory"]}
-    style.legend(ax, handles, labels, "\n".join(result.swept))
+        for shade, (values, own) in zip(shades, shown, strict=True)
+    ]
+    widths = np.linspace(3.4, 1.4, len(shown))  # so that a line shows under one that equals it
+    handles = [_draw(ax, x, x.colour, width) for x, width in zip(group, widths, strict=True)]
+    theories = _draw_theories(ax, group, shades)
+    labels = [*(series.name for series in group), *theories]
+    style.legend(ax, [*handles, *theories.values()], labels, "\n".join(result.swept))
     style.title(ax, result.title)
     style.by_generation(ax)
-    ax.set_ylabel(style.literal(axis_label(measure)))
-    thinned = (
-        f" {len(shown)} of {len(groups)} points are shown." if len(shown) < len(groups) else ""
-    )
-    dashed = f" Dashed lines: {' or '.join(sorted(labelled))}." if labelled else ""
-    style.caption(ax, f"Solid lines are means over replicates.{dashed}{thinned}")
+    style.label_y(ax, axis_label(result._names[measure]))
+    note = "Solid lines are means over replicates."
+    note += f" Bands cover {bands.MEANING[band]}." if band != "none" else ""
+    note += f" {len(shown)} of {len(points)} points are shown." if len(shown) < len(points) else ""
+    style.caption(ax, note)
     return whole
-
-
-def value_label(value: Any) -> str:
-    """A swept value, with a table's punctuation left out."""
-    if isinstance(value, float):
-        return f"{value:g}"
-    text = str(value)
-    if text.startswith("{"):
-        text = text[1:-1].replace('"family": ', "").replace('"', "").replace(": ", "=")
-    return text

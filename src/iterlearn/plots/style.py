@@ -6,7 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import matplotlib as mpl
 import numpy as np
@@ -23,6 +23,16 @@ OTHER, INK, FAINT = "#9A9A9A", "#222222", "#C8C8C8"
 SCALE = "viridis"
 
 
+class Look(TypedDict):
+    linestyle: tuple[int, tuple[float, float]]
+    linewidth: float
+    alpha: float
+
+
+DASHED = Look(linestyle=(0, (3, 2)), linewidth=1.1, alpha=1)
+DOTTED = Look(linestyle=(0, (1, 2)), linewidth=1.1, alpha=0.55)
+
+
 class _Figure(Figure):
     """Unknown to pyplot, so it opens no window and leaks nothing, but a notebook shows it."""
 
@@ -32,6 +42,11 @@ class _Figure(Figure):
 
 def figure(width: float = 7, height: float = 4.4) -> Figure:
     return _Figure(figsize=(width, height), layout="constrained")
+
+
+def stacked(count: int, width: float, height: float) -> list[Axes]:
+    """Panels one above the other, on one axis of generations."""
+    return list(figure(width, height).subplots(count, sharex=True, squeeze=False)[:, 0])
 
 
 def axes(ax: Axes | None, width: float = 7, height: float = 4.4) -> tuple[Figure, Axes]:
@@ -46,7 +61,12 @@ def by_generation(ax: Axes) -> None:
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
 
 
-def colour(index: int) -> str:
+def label_y(ax: Axes, text: str) -> None:
+    ax.set_ylabel(textwrap.fill(literal(text, 64), 32))
+
+
+def colour(index: int, cycle: bool = False) -> str:
+    index = index % len(PALETTE) if cycle else index
     return PALETTE[index] if 0 <= index < len(PALETTE) else OTHER
 
 
@@ -62,6 +82,12 @@ def literal(text: object, most: int = 40) -> str:
 
 def title(ax: Axes, text: str) -> None:
     ax.set_title(textwrap.fill(literal(text, 160), _columns(ax, 10)), loc="left", fontsize=11)
+
+
+def heading(whole: Figure, text: str) -> None:
+    """A title over several panels that stand side by side."""
+    lines = textwrap.fill(literal(text, 160), int(10 * whole.get_figwidth()))
+    whole.suptitle(lines, x=0.01, ha="left", fontsize=11)
 
 
 def caption(ax: Axes, text: str, below: float = 34) -> None:

@@ -8,18 +8,23 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from iterlearn.base.errors import InputError
-from iterlearn.plots import style
-from iterlearn.plots.series import THEORY, axis_label, value_label
+from iterlearn.plots import bands, style
+from iterlearn.plots.bands import Band
+from iterlearn.plots.words import axis_label, value_label
 from iterlearn.results.data import ResultData
 
 
-def sweep(result: ResultData, measure: str | None = None, ax: Axes | None = None) -> Figure:
+def sweep(
+    result: ResultData, measure: str | None = None, ax: Axes | None = None, band: Band = "mean"
+) -> Figure:
     """The last generation against the first two swept keys. Others keep their first value.
 
     Args:
         result: What `run` or `load` returned.
         measure: The one to draw. By default, the one that differs most between the points.
         ax: Where to draw. By default, a new figure.
+        band: What the bars cover: "mean" for a 95% confidence interval of the mean, "sd",
+            "middle" for the middle 80% of the replicates, or "none".
     """
     if not result.swept:
         raise InputError("this result is no sweep. Use plots.trajectories.")
@@ -29,13 +34,12 @@ def sweep(result: ResultData, measure: str | None = None, ax: Axes | None = None
     held = {key: rows[key].iloc[0] for key in keys[2:]}
     for key, value in held.items():
         rows = rows[rows[key] == value]
-    label = style.literal(axis_label(measure))
+    label = style.literal(axis_label(result._names[measure]), 64)
     note = "Means over replicates in the last generation."
     if len(keys) == 1:
-        theories = sorted({THEORY[p["theory"]] for p in result.info["points"] if p["theory"]})
-        _line(ax, rows, keys[0], " or ".join(theories))
+        _line(ax, result, rows, band)
         ax.set_ylabel(label)
-        note += " Bars are one standard deviation."
+        note += f" Bars cover {bands.MEANING[band]}." if band != "none" else ""
     else:
         whole.colorbar(_phases(ax, rows, keys[0], keys[1]), ax=ax, label=label)
     ax.set_xlabel(style.literal(keys[0]))
@@ -47,31 +51,29 @@ def sweep(result: ResultData, measure: str | None = None, ax: Axes | None = None
     return whole
 
 
-def _line(ax: Axes, rows: pd.DataFrame, key: str, theory: str) -> None:
+def _line(ax: Axes, result: ResultData, rows: pd.DataFrame, band: Band) -> None:
+    key = result.swept[0]
     numeric = rows[key].dtype.kind in "if" and np.isfinite(rows[key]).all()
     rows = rows.sort_values(key) if numeric else rows
-    x = rows[key].to_numpy() if numeric else np.arange(len(rows))
-    mean, sd = rows["mean"].to_numpy(), rows["sd"].fillna(0).to_numpy()
-    chance = rows["measure"].iloc[0].startswith(("share", "rate", "survival", "within"))
-    bars = np.minimum(sd, np.abs([mean, 1 - mean])) if chance else sd  # they stop at 0 and 1
-    handles: list[Any] = [
-        ax.errorbar(
-            x,
-            mean,
-            bars,
-            fmt="o-" if numeric else "o",
-            color=style.PALETTE[0],
-            elinewidth=0.8,
-        )
-    ]
-    handles += ax.plot(
-        x, rows["theory"], "x--" if numeric else "x", color=style.INK, linewidth=1, zorder=3
-    )
-    labels = ["simulation", theory] if theory else ["simulation"]
-    style.legend(ax, handles[: len(labels)], labels)
+    x, mean = rows[key].to_numpy() if numeric else np.arange(len(rows)), rows["mean"].to_numpy()
+    (low, high), (exact, limit) = bands.interval(result, rows, band), bands.theories(result, rows)
+    ax.vlines(x, low, high, color=style.PALETTE[0], linewidth=1.2)
+    joined = numeric and not np.isfinite(exact).all()  # otherwise theory joins the points
+    entries = {"simulation": ax.plot(x, mean, "o-" if joined else "o", color=style.PALETTE[0])[0]}
+    beside = style.DOTTED if np.isfinite(exact).any() else style.DASHED
+    for label, values, marker, look in (
+        (bands.EXACT, exact, "x", style.DASHED),
+        (bands.LIMIT, limit, "+", beside),
+    ):
+        if np.isfinite(values).any():
+            (line,) = ax.plot(x, values, marker=marker, color=style.INK, label=label, **look)
+            entries[label] = line
+            if not numeric:
+                line.set_linestyle("none")
+    style.legend(ax, list(entries.values()), list(entries))
     if not numeric:
         _ticks(ax.xaxis, list(rows[key]))
-    elif x[0] > 0 and x[-1] / x[0] >= 50 and len(x) > 2 and np.median(x) < x[-1] / 4:
+    elif x[0] > 0 and x[-1] / x[0] >= 20 and len(x) > 2 and np.median(x) < x[-1] / 4:
         ax.set_xscale("log")
 
 

@@ -14,7 +14,9 @@ import pandas as pd
 from iterlearn.base import files, limits
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, suggestion
+from iterlearn.results.fixation import Fixation, observed_fixation
 from iterlearn.results.format import PARTS, RECORD, Info, damaged, located, read_info
+from iterlearn.results.measures import Name, most_telling
 from iterlearn.results.stores import InMemory, OnDisk
 from iterlearn.results.tables import cell
 
@@ -80,13 +82,13 @@ class ResultData:
             key = "lessons" if name == "lessons" else "learners"
             raise InputError(f"this run did not record {name}. Set {key} = true under [record].")
         if self._whole:
-            table = getattr(self._whole, name)
+            table = getattr(self._whole, "_laws" if name == "laws" else name)
             own = np.all([table[key] == value for key, value in parameters.items()], axis=0)
             return table[own].drop(columns=list(parameters)).reset_index(drop=True)
         if name != "summary":
             return self._store.table(f"{name}.parquet")
         texts = [key for key, value in parameters.items() if isinstance(value, str)]
-        blank = dict.fromkeys(("mean", "sd", "theory"), ("",))
+        blank = dict.fromkeys(("mean", "sd", "theory", "finite"), ("",))
         types = dict.fromkeys(("measure", *texts), str) | dict.fromkeys(blank, float)
         source = self._store.summary()
         table = pd.read_csv(source, dtype=types, keep_default_na=False, na_values=blank)
@@ -130,6 +132,22 @@ class ResultData:
         if self._has("seats") and not self._has("edges"):
             return pd.DataFrame({"teacher": [], "learner": [], "weight": []})
         return self._read("edges")
+
+    @cached_property
+    def _laws(self) -> pd.DataFrame:
+        return self._read("laws")
+
+    def fixation(self, grammar: str) -> Fixation:
+        """How often, and how soon, every seat came to hold a `grammar`, at each point of a sweep.
+
+        Example:
+            >>> runs = iterlearn.run(iterlearn.Scenario.read("drift").set({"replicates": 50}))
+            >>> runs.fixation("new").table.columns[:3].tolist()
+            ['chance', 'low', 'high']
+        """
+        named = self._names.items()
+        shares = {x.which: text for text, x in named if x.family == "share" and not x.subset}
+        return observed_fixation(self.replicates, self.swept, shares, grammar)
 
     def _recorded(self, table: str, replicate: int) -> pd.DataFrame:
         """One replicate's rows of `learners` or `lessons`."""
@@ -195,19 +213,23 @@ class ResultData:
             == table.groupby(self._point_of_rows(table))["generation"].transform("max")
         ]
 
+    @cached_property
+    def _names(self) -> dict[str, Name]:
+        """Its measures, in order."""
+        subsets = {each for point in self.info["points"] for each in point.get("subsets", ())}
+        return {text: Name.parse(text, subsets) for text in self.summary["measure"].unique()}
+
     def _measure(self, wanted: str | None) -> str:
-        """The measure asked for, or else the one whose last value differs most between points."""
-        names = list(self.summary["measure"].unique())
-        if wanted is not None and wanted not in names:
-            raise InputError(f"this result has no measure {wanted!r}. {suggestion(wanted, names)}")
-        shares = [name for name in names if name.startswith("share:")]
-        if wanted or len(shares) == 2:
-            return str(wanted or shares[1])
-        last = self._last_rows().groupby("measure", sort=False)["mean"]
-        reach = (last.max() - last.min()).drop(
-            ["items", "total_items", "variance", "spread"], errors="ignore"
-        )
-        return str(reach.idxmax() if len(reach) else names[0])
+        """The measure asked for, or else the one that differs most between points or over time."""
+        if wanted is None and self.swept:
+            return most_telling(self._last_rows(), self._names, ("fixed", "class", "share"))
+        if wanted is None:
+            moving = self.summary[~self.summary["measure"].isin(["survival", "within"])]
+            return most_telling(moving, self._names, ("class", "share"))
+        if wanted not in self._names:
+            cure = suggestion(wanted, self._names)
+            raise InputError(f"this result has no measure {wanted!r}. {cure}")
+        return wanted
 
     def _brief(self) -> pd.DataFrame:
         """The last generation's rows of the summary. A sweep has one measure for each point."""
@@ -217,7 +239,11 @@ class ResultData:
             if self.swept
             else ~table["measure"].isin(["items", "total_items"])
         )
-        return table[shown][[*self.swept, *table.columns[:5]]]
+        table, columns = table[shown], [*self.swept, *table.columns[:5]]
+        adds = "finite" in table and (
+            table["finite"].notna() & (table["finite"] != table["theory"])
+        )
+        return table[[*columns, "finite"] if np.any(adds) else columns]
 
     def __repr__(self) -> str:
         return f"{self.title}\n{self._brief().to_string(index=False, max_rows=20)}"

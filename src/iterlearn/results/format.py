@@ -9,6 +9,7 @@ from iterlearn.agents.languages.capabilities import Discrete, Listed
 from iterlearn.base import files
 from iterlearn.base.errors import InputError
 from iterlearn.models.spec import Spec
+from iterlearn.models.theory.base import LABELS
 
 Info: TypeAlias = dict[str, Any]  # JSON, as docs/results.md describes it
 
@@ -17,7 +18,7 @@ RECORD = "run.json"
 SUMMARY = "summary.csv"
 TABLES = (
     SUMMARY,
-    *(f"{name}.parquet" for name in ("replicates", "learners", "lessons", "seats", "edges")),
+    *(f"{x}.parquet" for x in ("replicates", "learners", "lessons", "seats", "edges", "laws")),
 )
 PARTS = ".iterlearn-parts"  # the saved pieces and the record of a run that is not yet done
 STAGED = ".iterlearn-new"  # a whole new result, while its files move into their places
@@ -52,6 +53,8 @@ def described(spec: Spec, replicates: int) -> Info:
         "belief": language.depiction.form,
         "part": language.depiction.part,
         "grammars": [discrete.name(g) for g in grammars] if discrete else [],
+        "classes": {name: own.tolist() for name, own in spec.outcomes.classes.items()},
+        "subsets": spec.endings,
         "types": [
             {"name": each.name, "prior": language.summarise(each.prior).tolist()}
             for each in founding.types
@@ -65,6 +68,21 @@ def depiction(point: Info) -> Depiction:
     form = _FORMS.get(point["belief"]) or point["belief"]
     known = form in ("listed", "bits", "normal", "beta")
     return Depiction(form if known else "intervals", point.get("part", "weight"))
+
+
+def has_finite(point: Info) -> bool:
+    """Whether the column `finite` is filled at this point."""
+    return "no_finite" in point and point["no_finite"] is None
+
+
+def theory_note(point: Info) -> str:
+    """What theory the point has, or why it has none."""
+    if point["theory"] == "exact":
+        return LABELS["exact"]
+    if has_finite(point):
+        limit = f", and `theory` is {LABELS['limit']}" if point["theory"] else ""
+        return f"`finite` is {LABELS['exact']}{limit}"
+    return LABELS.get(point["theory"]) or str(point.get("no_theory"))
 
 
 def as_written(info: Info) -> Info:

@@ -40,22 +40,30 @@ class Joined(NamedTuple):
 
 
 class _Moments:
-    """Mean and spread over replicates, merged block by block (Chan, Golub and LeVeque)."""
+    """Mean and spread over replicates, merged block by block (Chan, Golub and LeVeque).
+
+    A replicate whose value is NaN is left out of that cell.
+    """
 
     def __init__(self, first: Array) -> None:
-        self.count, self.origin = 0, first  # measuring from one replicate keeps constants exact
-        self.mean, self.squares = np.zeros_like(first), np.zeros_like(first)
+        self.origin = np.nan_to_num(first)  # measuring from one replicate keeps constants exact
+        self.count, self.mean, self.squares = np.zeros((3, *first.shape))
 
     def add(self, values: Array) -> None:
-        mean, total = (values - self.origin).mean(axis=0), self.count + len(values)
-        self.squares += ((values - self.origin - mean) ** 2).sum(axis=0)
-        self.squares += (mean - self.mean) ** 2 * self.count * len(values) / total
-        self.mean += (mean - self.mean) * len(values) / total
+        gaps, known = values - self.origin, ~np.isnan(values)
+        count = known.sum(axis=0)
+        mean, total = gaps.sum(axis=0, where=known) / np.maximum(count, 1), self.count + count
+        weight = count / np.maximum(total, 1)
+        self.squares += ((gaps - mean) ** 2).sum(axis=0, where=known)
+        self.squares += (mean - self.mean) ** 2 * self.count * weight
+        self.mean += (mean - self.mean) * weight
         self.count = total
 
     def columns(self) -> dict[str, Array]:
-        sd = np.sqrt(self.squares / (self.count - 1)) if self.count > 1 else self.squares * np.nan
-        return {"mean": self.origin + self.mean, "sd": sd}
+        return {
+            "mean": np.where(self.count > 0, self.origin + self.mean, np.nan),
+            "sd": np.sqrt(self.squares / np.where(self.count > 1, self.count - 1, np.nan)),
+        }
 
 
 def join(
@@ -87,9 +95,14 @@ def join(
         solved = piece(point.key(None))
         assert isinstance(solved, Solved)
         generations = point.description["generations"]
-        theory = stacked(solved.columns.get("theory", {}), block.names, generations)
+        theory, finite = (
+            stacked(solved.columns.get(name, {}), block.names, generations)
+            for name in ("theory", "finite")
+        )
         summary = long_table(block.names, **moments.columns(), theory=theory)
-        summaries.append(summary.assign(**point.swept))
+        summaries.append(summary.assign(**point.swept, finite=finite.ravel()))
+        if solved.laws:
+            write("laws.parquet", _with_swept(pa.table(solved.laws), point))
         described.append({"parameters": point.swept, **point.description, **solved.about})
     return Joined(pd.concat(summaries), described, seconds, taught)
 
@@ -123,10 +136,13 @@ def _tables(point: Point, replicates: range, block: Block) -> Iterator[tuple[str
         for name, columns in tables.items():
             found[name] = dict(_column(spec, key, values) for key, values in columns.items())
     for name, named in found.items():
-        table = pa.table(named)
-        for key, value in point.swept.items():
-            table = table.append_column(key, pa.repeat(value, len(table)))
-        yield f"{name}.parquet", table
+        yield f"{name}.parquet", _with_swept(pa.table(named), point)
+
+
+def _with_swept(table: pa.Table, point: Point) -> pa.Table:
+    for key, value in point.swept.items():
+        table = table.append_column(key, pa.repeat(value, len(table)))
+    return table
 
 
 def _column(spec: Spec, name: str, values: Array) -> tuple[str, pa.Array]:

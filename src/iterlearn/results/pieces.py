@@ -21,6 +21,7 @@ class Solved:
 
     about: dict[str, str | None]
     columns: dict[str, dict[str, Array]] = field(default_factory=dict)
+    laws: dict[str, Array] = field(default_factory=dict)  # the columns of `laws.parquet`
 
 
 Piece: TypeAlias = Block | Solved
@@ -32,7 +33,7 @@ def pack(piece: Piece) -> bytes:
         about = {"names": piece.names, "seconds": piece.seconds, "taught": piece.taught}
         tables = {**piece.tables, "": {"values": piece.values}}
     else:
-        about, tables = {"about": piece.about}, piece.columns
+        about, tables = {"about": piece.about}, {**piece.columns, "": piece.laws}
     # Users' names go in the JSON, so that the archive's own are plain numbers.
     about["arrays"] = [(table, name) for table in tables for name in tables[table]]
     arrays = [array for table in tables.values() for array in table.values()]
@@ -49,5 +50,6 @@ def unpack(path: Path) -> Piece:
         for index, (table, name) in enumerate(about.pop("arrays")):
             tables.setdefault(table, {})[name] = saved[f"arr_{index}"]
     if "about" in about:
-        return Solved(about["about"], tables)
+        laws = tables.pop("", {})
+        return Solved(about["about"], tables, laws)
     return Block(values=tables.pop("")["values"], tables=tables, **about)

@@ -56,7 +56,7 @@ class Job:
         keys, spec, engine = built.keys, built.spec, self._engines[len(self.points)]
         preflight.check_runnable(spec, engine)
         recording, recorded = preflight.recording(keys, spec, bool(setting))
-        rows = (spec.generations + 1) * (len(spec.reported) + 6)
+        rows = (spec.generations + 1) * spec.width
         self._summary_rows += rows
         self._recorded_rows += recorded
         limits.within(

@@ -30,9 +30,15 @@ class Result(ResultData):
     """
 
     def plot(self, measure: str | None = None, ax: "Axes | None" = None) -> "Figure":
-        """A `measure`'s trajectories or, for a sweep, its last generation. It may draw on `ax`."""
-        from iterlearn import plots
+        """A `measure`'s trajectories or, for a sweep, its last generation. It may draw on `ax`.
 
+        With no `measure`, it shows how the replicates are spread if their mean would mislead.
+        """
+        from iterlearn import plots
+        from iterlearn.plots.spread import mean_misleads
+
+        if measure is None and mean_misleads(self):
+            return plots.distribution(self, ax=ax)
         return (plots.sweep if self.swept else plots.trajectories)(self, measure, ax=ax)
 
 

@@ -20,13 +20,14 @@ from iterlearn.models.engines.agents import too_many_agents
 from iterlearn.models.phases.align import align
 from iterlearn.models.phases.shock import shock
 from iterlearn.models.schedules.base import schedule, whole_items
-from iterlearn.models.spec import Era, Phase, Spec
+from iterlearn.models.spec import Era, Outcomes, Phase, Spec
 from iterlearn.models.streams import Stream, generator
 from iterlearn.models.teaching import hears_many, teaching_for
 from iterlearn.models.voice import Voice
 from iterlearn.networks.network import Network
 from iterlearn.networks.teachers import Teachers
 from iterlearn.networks.topologies import topology
+from iterlearn.scenario import outcomes
 from iterlearn.scenario.data import Scenario, ScenarioLike, keys_of, single
 from iterlearn.scenario.schema import ScenarioKeys
 from iterlearn.scenario.seats import Start, learner_types, seating
@@ -97,11 +98,16 @@ class _Speakers(NamedTuple):
 def _spec(keys: ScenarioKeys, seed: int) -> Spec:
     teaching = keys.teaching
     with at("language"):
-        plain = language.build(keys.language)
+        table, given_classes = outcomes.without_classes(keys.language)
+        plain = language.build(table)
     # The network can take long to build, so whatever can be checked without it comes first.
     by_item = teaching.redraw == "item"
     speakers = _speakers(plain.prepared(by_item), keys)
     phases, delta = _phases(keys, speakers), _delta(speakers.language, keys)
+    with at("language"):
+        classes = outcomes.classes(speakers.language, given_classes)
+    named = outcomes.named_measures(speakers.language, keys.record.measures or [])
+    stop, by = outcomes.stop(speakers.language, keys.stop), keys.record.by or []
     with at("teaching.items"):
         lengths = _lengths(teaching.items, keys.generations)
         planned = schedule.build(teaching.items) if lengths is None else None
@@ -134,6 +140,10 @@ def _spec(keys: ScenarioKeys, seed: int) -> Spec:
         phases=phases,
         hops=network.hopped or teaching.depth == "all",
         delta=delta,
+        outcomes=Outcomes(
+            classes, named, outcomes.subsets(network, by), any(map(outcomes.is_type, by))
+        ),
+        stop=stop,
     )
     with at("teaching.items"):
         spec = spec.with_items(planned(spec)) if planned else spec

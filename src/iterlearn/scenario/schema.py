@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 import networkx as nx
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from iterlearn.agents.languages.base import language
 from iterlearn.agents.policies import policy
@@ -21,6 +21,7 @@ from iterlearn.base.fields import (
     Whole,
     plain,
 )
+from iterlearn.models.measures.named import measure
 from iterlearn.models.schedules.base import schedule
 from iterlearn.networks.topologies import graph_keys, topology
 
@@ -50,11 +51,17 @@ class ShockKeys(Table):
     bias: Annotated[float, Field(ge=-100, le=100)]
 
 
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
 class RecordKeys(Table):
     replicates: Whole | None = None
     learners: bool | None = None
     lessons: bool | None = None
     delta: Probability | None = None
+    by: Annotated[list[Label], BeforeValidator(_listed)] | None = None
+    measures: Annotated[list[str | dict[str, object]], BeforeValidator(_listed)] | None = None
 
 
 class ScenarioKeys(Table):
@@ -72,6 +79,7 @@ class ScenarioKeys(Table):
     start: dict[str, Any] = Field(default_factory=dict)
     shocks: Annotated[list[ShockKeys], Field(max_length=1000)] = Field([])
     record: RecordKeys = RecordKeys()
+    stop: str | None = None
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
 
 
@@ -96,7 +104,7 @@ def _without_objects(value: Any, key: str) -> Any:
             return inner
         if isinstance(inner, nx.Graph):
             return plain(graph_keys(inner))
-        for registry in (language, policy, rule, topology, schedule):
+        for registry in (language, policy, rule, topology, schedule, measure):
             if (table := registry.described(inner)) is not None:
                 return convert(table)
         cure = "Register it, as with @iterlearn.policy." if callable(inner) else "Use plain values."

@@ -1,0 +1,1 @@
+"""Measures: one number for each population, from the fields of its learners."""

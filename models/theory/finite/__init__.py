@@ -1,0 +1,1 @@
+"""Exact theory for a scenario's own number of seats: `predict --finite`."""

@@ -1,0 +1,217 @@
+"""Profiles: the adults that can arise, as far as speech and measures tell them apart.
+
+For a table, a profile is a grammar. Otherwise it is what one lesson leaves, such as a CIP speaker
+who heard 61 enclitics.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable
+
+import numpy as np
+from scipy import sparse
+
+from iterlearn.agents.beliefs import Beta
+from iterlearn.agents.languages.adults import Adults
+from iterlearn.agents.languages.capabilities import Counted, Listed, Rated, Tabled
+from iterlearn.base.arrays import Array
+from iterlearn.models.measures.base import Census, Measure
+from iterlearn.models.spec import Spec
+from iterlearn.models.theory.base import NOT_MINE, Solver
+from iterlearn.models.theory.budget import STEP, Budget
+from iterlearn.models.theory.grammars import Matrices
+from iterlearn.models.theory.numerics import counts, readings, speakers, transition
+from iterlearn.models.theory.numerics.seats import founding_laws
+from iterlearn.models.voice import Fields, take
+
+_CHUNK = 2_000_000  # cells
+
+
+class OverProfiles(Solver):
+    """What the solvers that follow a population's profiles have in common."""
+
+    calls = frozenset({"posterior", "unparsed", "measures", "learned_rate", "learned_traits"})
+
+    def objection(self, spec: Spec) -> str | None:
+        if not (spec.language.offers(Tabled) or spec.language.offers(Rated)):
+            return NOT_MINE
+        if spec.depth > 1:
+            return "with teachers from several generations, the last one does not say everything"
+        voices = [era.conditions.teaching.voice for era in spec.eras]
+        if len({voice.redraw for voice in voices}) > 1:
+            return "`redraw` changes"
+        if any(any(voice.mixing) for voice in voices):
+            return "speakers who keep weights have too many states to list"
+        if "many teachers" in spec.features and voices[0].redraw == "lesson":
+            return 'with many teachers and redraw = "lesson", items depend on each other'
+        online = any(each.rule.online for era in spec.eras for each in era.conditions.types)
+        if online and not voices[0].holds_grammar:
+            return "an online learner's belief depends on the order of its lesson"
+        return None
+
+
+class Profiles(ABC):
+    """`fields` has a row for each, and `founding` their law for each entry of `Spec.founders`."""
+
+    fields: Fields
+    founding: Array
+    drawn = False  # whether a profile is only the Beta distribution that a rate was drawn from
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+
+    @property
+    def size(self) -> int:
+        return len(self.fields["grammar"])
+
+    @abstractmethod
+    def from_one(self, t: int) -> Array:
+        """By type and teacher's profile, the law of the pupil's."""
+
+    @abstractmethod
+    def _from_speech(self, t: int, speech: Array) -> Array: ...
+
+    def from_speech(self, t: int, speech: Array) -> Array:
+        """By type and row of `speech`, the law of one who hears it item by item."""
+        rows = max(_CHUNK // int(self.lesson_cost(t)), 1)
+        chunks = (speech[start : start + rows] for start in range(0, len(speech), rows))
+        return np.concatenate([self._from_speech(t, chunk) for chunk in chunks], axis=1)
+
+    def lesson_cost(self, t: int) -> float:
+        """Of `from_speech`, for one row."""
+        now = self.spec.at(t)
+        sentences = len(now.language.offering(Counted).sentence_names)
+        lessons = counts.how_many(now.items, sentences)
+        each = (30 * now.items if x.rule.online else 2 * lessons for x in now.types)
+        return sum(each) + len(now.types) * self.size
+
+    def speech(self, t: int) -> Array:
+        now = self.spec.at(t)
+        adults = now.teaching.voice.usual(now.language, self.fields)
+        return now.language.offering(Counted).speech(adults)
+
+    def census(self, t: int, held: Array) -> Census:
+        """`held` is each seat's profile, by population."""
+        spec = self.spec
+        return Census(take(self.fields, held), spec.at(t), np.full(len(held), t), spec.reported)
+
+    def additive(self, t: int) -> tuple[list[str], Array]:
+        """The additive measures, and each profile's values of them."""
+        measures: Iterable[Measure] = (each for each in self.spec.overall if each.additive)
+        found = self.census(t, np.arange(self.size)[:, None]).measured(measures)
+        return list(found), readings.columns(found, self.size)
+
+
+class _Grammars(Profiles):
+    def __init__(self, spec: Spec, budget: Budget) -> None:
+        super().__init__(spec)
+        size = spec.language.offering(Tabled).size
+        self.fields, self.founding = {"grammar": np.arange(size)}, founding_laws(spec, size)
+        self._matrices = Matrices(spec, budget)
+        self._choices: dict[tuple[counts.Occasion, int], Array] = {}
+        if "many teachers" in spec.features:  # the matrices may have been priced as a shortcut
+            price_lessons(spec, budget)
+
+    def from_one(self, t: int) -> Array:
+        return self._matrices.at(t)
+
+    def _from_speech(self, t: int, speech: Array) -> Array:
+        now, by_type = self.spec.at(t), []
+        language, occasion = now.language.offering(Tabled), counts.occasion(self.spec, t)
+        self._choices = {key: x for key, x in self._choices.items() if key[0] == occasion}
+        for each in now.types:
+            if each.rule.online:
+                by_type.append(transition.expected_choice(language, each, speech, now.items))
+                continue
+            if (key := (occasion, each.index)) not in self._choices:
+                self._choices[key] = np.asarray(counts.choices(language, each, now.items, t))
+            by_type.append(counts.chances(speech, now.items) @ self._choices[key])
+        return np.array(by_type)
+
+
+class _Lessons(Profiles):
+    def __init__(self, spec: Spec, budget: Budget) -> None:
+        super().__init__(spec)
+        price_lessons(spec, budget)
+        self._keeps = spec.opening.teaching.voice.redraw == "never"
+        origins: dict[Hashable, Adults] = {None: speakers.founding(spec)}
+        for t in counts.occasions(spec):
+            for each in spec.at(t).types:
+                adults = speakers.after_each_lesson(spec, each, t)
+                origins[counts.occasion(spec, t), each.index] = adults
+        parts = {key: self._drawn(adults) for key, adults in origins.items()}
+        names = parts[None][0]
+        fields = {n: np.concatenate([part[0][n] for part in parts.values()]) for n in names}
+        budget.spend(50 * fields["choice"].size, "the lessons make too many kinds of speaker")
+        first, profile = np.unique(self._marks(fields), True, True, axis=0)[1:]
+        self.fields = take(fields, first)
+        self._made: dict[Hashable, sparse.csr_array] = {}  # by lesson and profile
+        for key, (_, origin, chance) in parts.items():
+            own, profile = profile[: len(origin)], profile[len(origin) :]
+            shape = len(origins[key].grammar), self.size
+            self._made[key] = sparse.csr_array((chance, (origin, own)), shape)
+        self.founding = self._made[None].toarray()
+        if self._keeps and not spec.language.offers(Listed):
+            self.drawn = not Beta.unpack(self.fields["choice"]).is_point.all()
+        if "one teacher" in spec.features:
+            cells = self.size * max(self.size, *(made.shape[0] for made in self._made.values()))
+            why = f"the lessons make {self.size:,} kinds of speaker"
+            budget.spend(4 * cells * len(origins), why, cells)
+
+    def _drawn(self, adults: Adults) -> tuple[Fields, Array, Array]:
+        """A row for each grammar that an adult may draw, with that adult and the chance."""
+        language, choice = self.spec.language, speakers.choice_of(adults)
+        if language.offers(Listed):
+            origin, grammar = choice.nonzero()
+            chance = choice[origin, grammar]
+            choice = np.asarray(language.point(grammar)) if self._keeps else choice[origin]
+        else:
+            origin, chance = np.arange(len(choice)), np.ones(len(choice))
+            grammar = Beta.unpack(choice).mean
+        fields = {"grammar": grammar, "choice": choice, "type": np.zeros_like(origin)}
+        return fields | dict(adults.take(origin).traits), origin, chance
+
+    def _marks(self, fields: Fields) -> Array:
+        """Equal for adults that nothing tells apart, such as two speakers of EP."""
+        language, adults = self.spec.language, self._adults(fields)
+        spoken = [language.offering(Counted).speech(adults)] if self._keeps else []
+        rest = spoken or list(adults.traits.values())
+        return np.column_stack([fields["grammar"], fields["choice"], *rest])
+
+    def _adults(self, fields: Fields) -> Adults:
+        traits = {name: fields[name] for name in self.spec.language.traits}
+        return Adults(fields["grammar"], fields["choice"], **traits)
+
+    def from_one(self, t: int) -> Array:
+        return self._learned(t, speakers.lessons_from(self._adults(self.fields), self.spec.at(t)))
+
+    def _from_speech(self, t: int, speech: Array) -> Array:
+        return self._learned(t, counts.chances(speech, self.spec.at(t).items))
+
+    def _learned(self, t: int, lessons: Array) -> Array:
+        occasion = counts.occasion(self.spec, t)
+        return np.array([lessons @ self._made[occasion, x.index] for x in self.spec.at(t).types])
+
+
+def price_lessons(spec: Spec, budget: Budget) -> None:
+    budget.spend(len(spec.turns) * 10 * STEP, "the generations differ in too many ways")
+    for now in map(spec.at, counts.occasions(spec)):
+        language = now.language.offering(Counted)
+        for each in (each for each in now.types if not each.rule.online):
+            work, table = counts.cost(language, each, now.items)
+            budget.spend(work, counts.describe(now.items, len(language.sentence_names)), table)
+
+
+def profiles_of(spec: Spec, budget: Budget) -> Profiles:
+    holds = spec.language.offers(Tabled) and spec.opening.teaching.voice.holds_grammar
+    return _Grammars(spec, budget) if holds else _Lessons(spec, budget)
+
+
+def changes(spec: Spec) -> list[int]:
+    """The generations in which the step from one population to the next must be found anew."""
+    return list(range(1, spec.generations + 1)) if spec.dated else spec.turns
+
+
+def subset_marks(spec: Spec) -> list[Array | None]:
+    """For `Groups.by`, so that no group straddles a subset that is measured."""
+    everyone = np.arange(spec.seats if spec.outcomes.subsets else 0)
+    return [np.isin(everyone, seats).astype(int) for seats in spec.outcomes.subsets.values()]

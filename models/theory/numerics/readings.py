@@ -1,0 +1,69 @@
+"""What the additive measures read from single adults, for theory to average."""
+
+import numpy as np
+
+from iterlearn.agents.beliefs import Beta
+from iterlearn.agents.languages.adults import Adults
+from iterlearn.agents.languages.capabilities import Counted, Listed
+from iterlearn.base.arrays import Array, entropy
+from iterlearn.models.measures.named import Diversity, Entropy, Fixed
+from iterlearn.models.spec import Spec
+from iterlearn.models.theory.base import Theory, overrides
+from iterlearn.models.theory.numerics.seats import coin_sd
+from iterlearn.models.theory.numerics.speakers import choice_of
+
+
+def asks_for(spec: Spec, measure: type) -> bool:
+    return any(isinstance(each, measure) for each in spec.outcomes.named)
+
+
+def of_grammars(spec: Spec, choice: Array) -> dict[str, Array]:
+    """The shares and classes, from the chance of each listed grammar along the last axis."""
+    found = {name: choice[..., g] for name, g in zip(spec.share_names, spec.reported, strict=True)}
+    classes = spec.outcomes.classes.items()
+    return found | {f"class:{name}": choice[..., own].sum(axis=-1) for name, own in classes}
+
+
+def of_speech(spec: Spec, speech: Array) -> dict[str, Array]:
+    """The rate and the entropy, from the chance of each sentence along the last axis."""
+    marked, found = spec.language.offering(Counted).marked_sentence, {}
+    if marked is not None and "measures" not in overrides(spec):
+        found["rate"] = speech[..., marked]
+    if asks_for(spec, Entropy):
+        found["entropy"] = entropy(speech)
+    return found
+
+
+def of_adults(spec: Spec, t: int, adults: Adults) -> tuple[dict[str, Array], dict[str, Array]]:
+    """Each adult's mean of each measure, and its mean square. They are known by their choice."""
+    now, choice = spec.at(t), choice_of(adults)
+    listed = now.language.offers(Listed)
+    coins = of_grammars(spec, choice) if listed else {}
+    means = of_speech(spec, now.language.offering(Counted).speech(adults))
+    squares = {name: mean**2 for name, mean in means.items()}
+    if not listed and now.teaching.voice.redraw == "never":  # the rate itself is drawn
+        rates = Beta.unpack(choice)
+        if "rate" in means:
+            squares["rate"] += rates.variance
+        if "entropy" in means:
+            means["entropy"], squares["entropy"] = rates.entropy_moments()
+    return coins | means, coins | squares
+
+
+def columns(named: dict[str, Array], count: int) -> Array:
+    """One row for each of `count` adults, even if there is no measure."""
+    return np.array(list(named.values())).reshape(len(named), count).T
+
+
+def with_one_seat(spec: Spec, theory: Theory) -> Theory:
+    """With one seat, a share is a coin, and it is fixed whenever it is held."""
+    if spec.seats == 1:
+        means, none = theory.means, np.zeros(spec.generations + 1)
+        shares = [name for name in means if name.startswith("share:")]
+        if asks_for(spec, Fixed):
+            means |= {name.replace("share", "fixed", 1): means[name] for name in shares}
+        coins = [n for n in means if n.startswith(("share:", "class:", "fixed:"))]
+        theory.sds |= {name: coin_sd(means[name]) for name in coins}
+        if asks_for(spec, Diversity):
+            means["diversity"] = theory.sds["diversity"] = none
+    return theory
