@@ -38,7 +38,9 @@ class Policy(ABC):
     _plugin: Kind | None = None  # set for a user's class, whose answers are checked
 
     def __init_subclass__(cls) -> None:
-        withdraw_claims(cls, Policy, ("sharpness", "varies", "quantile", "decisive"))
+        withdraw_claims(
+            cls, Policy, ("sharpness", "varies", "normal_quantile", "takes_one_grammar")
+        )
 
     @abstractmethod
     def choose(self, posterior: Any, situation: Situation) -> Belief:
@@ -66,12 +68,12 @@ class Policy(ABC):
         return None
 
     @property
-    def quantile(self) -> float | None:
+    def normal_quantile(self) -> float | None:
         """The level, if the policy takes that quantile of a normal posterior."""
         return None
 
     @property
-    def decisive(self) -> bool:
+    def takes_one_grammar(self) -> bool:
         """Whether the policy takes a single grammar from a continuous posterior."""
         return False
 
@@ -164,7 +166,7 @@ class Map(Policy):
         return math.inf
 
     @property
-    def decisive(self) -> bool:
+    def takes_one_grammar(self) -> bool:
         return True
 
 
@@ -255,11 +257,11 @@ class Utility(Policy):
         return under / (under + over)
 
     @property
-    def quantile(self) -> float:
+    def normal_quantile(self) -> float:
         return self.level or 0.5
 
     @property
-    def decisive(self) -> bool:
+    def takes_one_grammar(self) -> bool:
         return True
 
     @property

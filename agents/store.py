@@ -1,5 +1,9 @@
 """The one copy of the learners' state: arrays, which agents see a row at a time."""
 
+import functools
+import inspect
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,7 +26,7 @@ class Store:
 
     def __init__(self, fields: dict[str, Array], language: Language) -> None:
         self.fields, self._language = fields, language
-        self.traits = language.traits
+        self.traits = language.trait_names
         self.loans: dict[tuple[str, int], Belief] = {}
 
     def get(self, name: str, row: int) -> Any:
@@ -38,6 +42,20 @@ class Store:
         for (name, row), value in self.loans.items():
             self.fields[name][row] = value
         self.loans.clear()
+
+    def hand_out(self, learners: "Sequence[Learner]", names: Sequence[str]) -> None:
+        """Give the learners these fields, which their class has `shadowed`."""
+        for name in (name for name in names if name in self.fields):
+            for learner in learners:
+                with suppress(AttributeError):  # a property that works it out for itself
+                    setattr(learner, name, self.get(name, learner._row))
+        self.loans.clear()
+
+    def collect(self, learners: "Sequence[Learner]", names: Sequence[str]) -> None:
+        """The other way."""
+        for name in (name for name in names if name in self.fields):
+            for learner in learners:
+                self.fields[name][learner._row] = getattr(learner, name)
 
     def copy(self) -> "Store":
         self.settle()
@@ -68,10 +86,19 @@ class Field:
         try:
             store.fields[name][learner._row] = value
         except (KeyError, TypeError, ValueError):
-            if name == "grammar":
+            if name == "grammar" and value is not None:  # None is a placeholder
                 raise
             learner._unstored = {**learner._unstored, name: value}
             return
         if store.loans or learner._unstored:
             store.loans.pop((name, learner._row), None)
             learner._unstored = {k: v for k, v in learner._unstored.items() if k != name}
+
+
+@functools.lru_cache(maxsize=64)
+def shadowed(learner: type) -> tuple[str, ...]:
+    """The fields for which a subclass has an attribute or a property of its own."""
+    fields = {n for base in learner.__mro__ for n, x in vars(base).items() if isinstance(x, Field)}
+    return tuple(
+        n for n in sorted(fields) if not isinstance(inspect.getattr_static(learner, n), Field)
+    )

@@ -59,7 +59,7 @@ class Conditions:
 
     def effort(self, items: int) -> int:
         """Roughly how many numbers a lesson of that many items needs at once."""
-        decisive = all(each.policy.decisive for each in self.types)
+        decisive = all(each.policy.takes_one_grammar for each in self.types)
         by_item = self.teaching.voice.redraw == "item" and not decisive
         in_order = 2 * items if any(each.rule.online for each in self.types) else 0
         return max(self.teaching.effort(self.language, items, by_item), in_order)

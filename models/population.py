@@ -1,19 +1,20 @@
 """The Mesa model: one replicate, with an explicit agent in every seat."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import mesa
 import networkx as nx
 import numpy as np
 
 from iterlearn.agents.learner import Learner, Teacher
-from iterlearn.agents.store import Store
+from iterlearn.agents.store import Store, shadowed
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
+from iterlearn.base.reading import announce
 from iterlearn.models import wiring
 from iterlearn.models.logbook import Logbook
 from iterlearn.models.phases.replace import replace
-from iterlearn.models.schools import school_for
+from iterlearn.models.schools import remarks_on, school_for
 from iterlearn.models.simulation import Simulation
 from iterlearn.models.streams import Stream, seeds
 
@@ -75,9 +76,13 @@ class Population(mesa.Model):  # type: ignore[misc]
         self._graph: nx.Graph | None = None
         self.school = school_for(learner, self.simulation, self)
 
-        self.learners = [learner(self, label) for label in self._network.labels]
+        self._shadowed = shadowed(cast(type, learner))
+        self.learners = self._seat(learner)
+        self._seated = tuple(self.learners)  # in case a user shuffles the list
         self._welcome(self.simulation.state.everyone)
         self.measure()
+        if not isinstance(scenario, Logbook):
+            announce(remarks_on(learner))
 
     def step(self) -> None:
         """One generation."""
@@ -90,11 +95,11 @@ class Population(mesa.Model):  # type: ignore[misc]
     def begin(self) -> None:
         """Take in any edits, and make elders of those who hold the seats."""
         simulation = self.simulation
-        if self.store.loans:
-            self.store.settle()
+        if self.store.loans or self._shadowed:
+            self._settle()
         if self._graph is not None:
             self._follow_graph(self._graph)
-        self.school.remember(self.learners)
+        self.school.remember(self._seated)
         simulation.begin()
         self.language = simulation.now.language
 
@@ -108,19 +113,20 @@ class Population(mesa.Model):  # type: ignore[misc]
         self.school.open()
         for learner in self.learners:
             learner.step()
-        self.school.close(self.learners)
+        self.school.close(self._seated)
 
     def adapt(self) -> None:
         """The scenario's later phases, such as shocks and alignment."""
         simulation = self.simulation
         for phase in simulation.spec.phases:
-            self.store.settle()
+            self._settle()
             phase(simulation.state, simulation.spec, self.rng)
+            self.store.hand_out(self._seated, self._shadowed)
 
     def measure(self) -> None:
         """Enter the generation in the logbook."""
-        if self.store.loans:
-            self.store.settle()
+        if self.store.loans or self._shadowed:
+            self._settle()
         self.simulation.measure()
         self._measured = self.simulation.state.generation
         self.running = not self.simulation.finished
@@ -154,10 +160,10 @@ class Population(mesa.Model):  # type: ignore[misc]
 
     def teachers_of(self, seat: str) -> list[Teacher]:
         """Whom the holder of a `seat` heard."""
-        return self.learners[self.row_of(seat)].teachers
+        return self._seated[self.row_of(seat)].teachers
 
     def row_of(self, seat: str) -> int:
-        """The place of a `seat` among `learners`."""
+        """The place of a `seat` in the network."""
         return self._network.seat(seat)
 
     def release(self) -> None:
@@ -182,6 +188,24 @@ class Population(mesa.Model):  # type: ignore[misc]
         self._mesa_step()
         self._failed = False
 
+    def _seat(self, learner: type[Learner]) -> list[Learner]:
+        if learner is Learner:
+            return [Learner(self, label) for label in self._network.labels]
+        founders = self.store.copy().fields
+        learners = [learner(self, label) for label in self._network.labels]
+        # What a constructor gave as a placeholder makes way for the founders' own.
+        self.store.loans.clear()
+        for name, values in founders.items():
+            self.store.fields[name][:] = values
+        for each in learners:
+            each._unstored = {k: x for k, x in each._unstored.items() if k not in founders}
+        self.store.hand_out(learners, self._shadowed)
+        return learners
+
+    def _settle(self) -> None:
+        self.store.settle()
+        self.store.collect(self._seated, self._shadowed)
+
     def _follow_graph(self, graph: nx.Graph) -> None:
         network = wiring.read_back(graph, self._network)
         if network is not self._network:
@@ -192,4 +216,4 @@ class Population(mesa.Model):  # type: ignore[misc]
         types, generation = self.simulation.now.types, self.simulation.state.generation
         drawn = self.store.fields["type"].tolist()
         for row in rows.tolist():
-            self.learners[row].arrive(types[drawn[row]], generation)
+            self._seated[row].arrive(types[drawn[row]], generation)

@@ -64,6 +64,8 @@ class Teaching(ABC):
         sources = self.assign(sitting, rows, items, rng)
         elders = sitting.past.elders(sources.place, self.voice.needs)
         speakers = self.voice.for_a_lesson(sitting.language, elders, rng)
+        if self.voice.redraw == "lesson" and len(sources.pupil) > len(rows):
+            speakers = self.voice.as_one(speakers, sitting.past.same_teacher(sources))
         heard = sitting.language.speak(speakers, sources.items, rng)
         if len(heard) > len(rows):
             heard = np.add.reduceat(heard, sources.pupil.searchsorted(rows))

@@ -76,20 +76,35 @@ class Transmission:
     def elders(self, places: Array, names: Iterable[str]) -> Fields:
         return {name: self.fields[name].take(places, axis=0) for name in names}
 
-    def merged(self, sources: Sources) -> Sources:
-        """One entry for each pupil and teacher, in order. One who stayed on has many places."""
+    def merged(self, sources: Sources, by_teacher: bool = False) -> Sources:
+        """One entry for each pupil and place, in order. One who stayed on has many places, which
+        are next to each other, and are merged too if that is asked.
+        """
         pupil, place, items = np.broadcast_arrays(*sources)
-        born, seat = self.fields["born"][place], place % self.seats
-        order = np.lexsort((seat, born, pupil))
-        keys = np.stack([pupil, born, seat])[:, order]
-        first = np.flatnonzero(np.diff(keys, prepend=-1).any(axis=0))
-        return Sources(keys[0, first], place[order[first]], np.add.reduceat(items[order], first))
+        order = np.lexsort((place, *self._who(pupil, place)[::-1]))
+        pupil, place = pupil[order], place[order]
+        first = _firsts(self._who(pupil, place) if by_teacher else (pupil, place))
+        return Sources(pupil[first], place[first], np.add.reduceat(items[order], first))
+
+    def same_teacher(self, merged: Sources) -> Array:
+        """For each entry, the first of those with its pupil and its teacher."""
+        first = _firsts(self._who(merged.pupil, merged.place))
+        return np.repeat(first, np.diff(first, append=len(merged.pupil)))
+
+    def _who(self, pupil: Array, place: Array) -> tuple[Array, ...]:
+        return pupil, self.fields["born"][place], place % self.seats
 
     def credits(self, parts: list[Sources]) -> Credits:
         """The sources of one replicate, by seat."""
         parts = [Sources(*np.broadcast_arrays(*part)) for part in parts if len(part.pupil)]
         if not parts:
             return Credits(*np.zeros((4, 0), dtype=int))
-        pupil, place, items = self.merged(Sources(*map(np.concatenate, zip(*parts, strict=True))))
+        whole = Sources(*map(np.concatenate, zip(*parts, strict=True)))
+        pupil, place, items = self.merged(whole, by_teacher=True)
         born = self.fields["born"][place]
         return Credits(pupil % self.seats, born, place % self.seats, np.asarray(items))
+
+
+def _firsts(keys: tuple[Array, ...]) -> Array:
+    """Where each run of equal keys begins."""
+    return np.flatnonzero(np.diff(np.stack(keys), prepend=-1).any(axis=0))

@@ -54,6 +54,11 @@ class Voice:
         grammar = language.draw(language.unpack(fields["choice"]), rng)
         return self._adults(fields, grammar, self.weights(language, fields, grammar))
 
+    def as_one(self, speakers: Adults, first: Array) -> Adults:
+        """Where one teacher is several `speakers`, they all use the grammar of the `first`."""
+        choice = None if speakers.choice is None else speakers.choice[first]
+        return Adults(speakers.grammar[first], choice, **speakers.traits)
+
     def weights(self, language: Language, fields: Fields, grammar: Array) -> Array | None:
         """The mixtures of those who keep weights, and `grammar` for the rest. None if nobody."""
         if not any(self.mixing):

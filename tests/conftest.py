@@ -1,4 +1,8 @@
+import os
 import sys
+
+# The tests already run on every core.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import pytest
 from hypothesis import HealthCheck, settings

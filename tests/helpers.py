@@ -55,8 +55,8 @@ def lai(rate=0.05, items=100, generations=300, size=1000, **keys):
     return scenario(generations=generations, **usual | crowd(size, items) | keys)
 
 
-def predicted(given, measure, column="mean"):
-    table = iterlearn.predict(given)
+def predicted(given, measure, column="mean", finite=False):
+    table = iterlearn.predict(given, finite=finite)
     return table.loc[table["measure"] == measure, column].to_numpy()
 
 
@@ -83,3 +83,15 @@ def assert_alike(first, second, name=""):
         error += np.ptp(both, axis=0) / min(len(a), len(b)) / 2
         gap = np.abs(a.mean(axis=0) - b.mean(axis=0))
         assert (gap <= ERRORS * error + 1e-9).all(), f"{name}: {a.mean(axis=0)}, {b.mean(axis=0)}"
+
+
+def assert_theory_fits(table, values):
+    """Each row of a prediction against simulated replicates, of which NaN ones are left out."""
+    for (measure, generation), row in table.set_index(["measure", "generation"]).iterrows():
+        sample = values[measure][:, generation]
+        sample = sample[~np.isnan(sample)]
+        if np.isnan(row["mean"]):
+            continue
+        assert_mean(sample, row["mean"], f"{measure} at {generation}")
+        if np.isfinite(row["sd"]):
+            assert_mean((sample - row["mean"]) ** 2, row["sd"] ** 2, f"sd of {measure}")

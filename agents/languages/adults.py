@@ -22,6 +22,9 @@ class _WithTraits(Generic[_Value]):
     def __iter__(self) -> Iterator[object]:
         return iter([*(getattr(self, name) for name in self.__slots__), self.rate])
 
+    def __len__(self) -> int:
+        return len(self.__slots__) + 1
+
     def __getitem__(self, index: int) -> object:
         return list(self)[index]
 

@@ -53,7 +53,7 @@ class Language(ABC):
     # What it keeps, and what it can do.
 
     @property
-    def traits(self) -> tuple[str, ...]:
+    def trait_names(self) -> tuple[str, ...]:
         """The numbers that a speaker keeps besides its grammar, by name.
 
         `founders` gives their first values and `learned_traits` a new learner's. They then

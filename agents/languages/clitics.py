@@ -45,7 +45,7 @@ class Clitics(Rated, Listed):
         80
     """
 
-    traits = ("rate",)
+    trait_names = ("rate",)
     rate_field = "rate"
     slowness = 15_000
 

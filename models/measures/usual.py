@@ -63,7 +63,13 @@ class OfTheLanguage(Measure):
     def __call__(self, census: Census) -> Mapping[str, Array]:
         language = census.now.language
         posterior = language.unpack(census.fields["posterior"]) if self.needs else None
-        return language.measures(census.adults, posterior)
+        found = language.measures(census.adults, posterior)
+        if (count := len(census.generation)) == 1 or all(map(np.ndim, found.values())):
+            return found
+        # It gave one number for all the populations, which may be of different generations.
+        seats = np.arange(census.fields["grammar"].shape[1])
+        each = [self(census.part(np.array([row]), seats)) for row in range(count)]
+        return {name: np.ravel([one[name] for one in each]) for name in found}
 
 
 class Unexplained(Measure):

@@ -45,6 +45,7 @@ def _certain(spec: Spec, replicates: int, wanted: frozenset[str]) -> Fields:
 def _drawn(spec: Spec, replicates: int, rng: Rng, wanted: frozenset[str]) -> Fields:
     now, count = spec.at(0), replicates * spec.seats
     language, seats = now.language, np.arange(count) % spec.seats
+    traits = now.teaching.voice.traits
     fields: Fields = {
         "type": now.seating.draw(seats, rng).astype(np.int16),
         "born": np.zeros(count, dtype=np.int32),
@@ -57,7 +58,9 @@ def _drawn(spec: Spec, replicates: int, rng: Rng, wanted: frozenset[str]) -> Fie
             situation = Situation(language, learner_type.prior, None, 0)
             choice = learner_type.policy.checked_choice(posterior, situation)
         made = {"grammar": language.draw(choice, rng), "choice": choice, "posterior": posterior}
-        made |= {name: np.full(len(rows), float(founders.traits[name])) for name in language.traits}
+        made |= {
+            name: np.full(len(rows), founders.traits.get(name, np.nan), float) for name in traits
+        }
         for name in wanted.intersection(made):
             values = np.asarray(made[name])
             if name not in fields:

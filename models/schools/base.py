@@ -4,9 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from iterlearn.agents.languages.adults import Adults
+from iterlearn.agents.languages.capabilities import Listed
 from iterlearn.agents.learner import Community, Learner, Teacher
-from iterlearn.base.arrays import Array
+from iterlearn.base.arrays import Array, normalised
 from iterlearn.base.errors import InputError
+from iterlearn.base.overrides import overridden
 from iterlearn.models.simulation import Simulation, chunk_size
 from iterlearn.models.teaching import Sitting
 from iterlearn.models.transmission import Credits
@@ -22,7 +25,7 @@ class School:
         self._teachers: dict[int, list[Teacher]] = {}
         self._credited = True
 
-    def remember(self, learners: list[Learner]) -> None:
+    def remember(self, learners: Sequence[Learner]) -> None:
         """The state's own past is all that is needed here."""
 
     def open(self) -> None:
@@ -38,12 +41,14 @@ class School:
         self._unheard.update(zip(rows.tolist(), lessons.heard, strict=True))
         self._credited = False
 
-    def close(self, learners: list[Learner]) -> None:
+    def close(self, learners: Sequence[Learner]) -> None:
         state = self._simulation.state
         if self._unheard:  # a subclass's `step` has gone without
             skipped, self._unheard = list(self._unheard), {}
             state.lessons = [x.among(lambda rows: ~np.isin(rows, skipped)) for x in state.lessons]
             self._teachers |= {row: [] for row in skipped}
+        if "choice" in self._simulation.spec.spoken and state.fields["choice"].ndim == 2:
+            self._normalise_choices(type(learners[0]))
         if "unexplained" in state.fields:
             self._note_unexplained(learners)
         if self._simulation.spec.overlaps:
@@ -53,11 +58,14 @@ class School:
         return self._unheard.pop(learner._row, None)
 
     def lesson_from(self, learner: Learner, items: int) -> Array:
-        now, rng = self._simulation.now, self._model.rng
+        speaker = self._speaker(learner)
+        return np.asarray(self._simulation.now.language.speak(speaker, items, self._model.rng)[0])
+
+    def _speaker(self, learner: Learner) -> Adults:
+        now = self._simulation.now
         learner._store.settle()
         fields = take(learner._store.fields, slice(learner._row, learner._row + 1))
-        speaker = now.teaching.voice.for_a_lesson(now.language, fields, rng)
-        return np.asarray(now.language.speak(speaker, items, rng)[0])
+        return now.teaching.voice.for_a_lesson(now.language, fields, self._model.rng)
 
     def draw_teacher(self, learner: Learner, elders: Sequence[Learner]) -> Learner:
         raise InputError("elders are kept only for a subclass that overrides `pick_teacher`.")
@@ -66,13 +74,23 @@ class School:
         self._credit()
         return self._teachers.get(learner._row, [])
 
-    def _note_unexplained(self, learners: list[Learner]) -> None:
+    def _normalise_choices(self, learner: type) -> None:
+        """A subclass may give weights, and those who choose anew must speak by their shares."""
+        if overridden(learner) and self._simulation.now.language.offers(Listed):
+            self._model.store.settle()
+            choice = self._simulation.state.fields["choice"]
+            if not (np.isfinite(choice).all() and choice.min() >= 0 and choice.any(axis=1).all()):
+                raise InputError(f"{learner.__name__} made a choice that is not probabilities.")
+            choice[:] = normalised(choice)
+
+    def _note_unexplained(self, learners: Sequence[Learner]) -> None:
         state, language = self._simulation.state, self._simulation.now.language
         failed = state.fields["unexplained"]
         failed[state.newcomers] = False
         for part in state.lessons:
-            for row, heard in zip(part.rows.tolist(), part.heard, strict=True):
+            for row, given in zip(part.rows.tolist(), part.heard, strict=True):
                 learner = learners[row]
+                heard = given if learner.lesson is None else learner.lesson
                 failed[row] = language.unexplained(learner.prior, heard, learner.posterior)
 
     def _credit(self) -> None:

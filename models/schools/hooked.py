@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.learner import Community, Learner, Teacher
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array, pick
@@ -36,8 +37,9 @@ class HookedSchool(School):
         self._waiting: dict[int, int] = {}  # by row, the length of a lesson still to be heard
         self._assigned: dict[int, Counter[Learner]] = {}
         self._offered: tuple[object, _Offer] | None = None  # the latest, and whom it suits
+        self._chosen: dict[tuple[int, int], Array] | None = None  # for this lesson, by teacher
 
-    def remember(self, learners: list[Learner]) -> None:
+    def remember(self, learners: Sequence[Learner]) -> None:
         store = self._model.store.copy()
         self._by_age.appendleft([learner._as_elder(store) for learner in learners])
         for gone in self._by_age.pop() if len(self._by_age) > self._simulation.spec.depth else ():
@@ -65,7 +67,9 @@ class HookedSchool(School):
         if (items := self._waiting.pop(row, None)) is None:
             return None
         heard = self._picked(learner, items) if self._picks else self._assigned[row]
+        self._chosen = {} if self._simulation.now.teaching.voice.redraw == "lesson" else None
         lesson = np.add.reduce([_spoken(elder, count) for elder, count in heard.items()])
+        self._chosen = None
         places = np.array([self._places[elder] for elder in heard])
         sources = Sources(np.full(len(places), row), places, np.array(list(heard.values())))
         self._simulation.state.lessons.append(Lessons(np.array([row]), lesson[None], sources))
@@ -75,6 +79,14 @@ class HookedSchool(School):
         labels = self._simulation.now.network.labels
         self._teachers[row] = [Teacher(t, labels[s], n) for (t, s), n in sorted(given.items())]
         return np.asarray(lesson)
+
+    def _speaker(self, learner: Learner) -> Adults:
+        """One who stayed on is several elders, but chooses one grammar for a lesson."""
+        speaker = super()._speaker(learner)
+        if self._chosen is not None:
+            teacher = learner.generation, learner._row
+            speaker.grammar = self._chosen.setdefault(teacher, speaker.grammar)
+        return speaker
 
     def draw_teacher(self, learner: Learner, elders: Sequence[Learner]) -> Learner:
         rng = self._model.rng

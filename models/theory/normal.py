@@ -31,7 +31,9 @@ class NormalMeans(Solver):
         types = [each for era in spec.eras for each in era.conditions.types]
         if not all(each.rule.bayesian for each in types):
             return "rules other than plain Bayes are solved only for counted sentences"
-        if any(each.policy.sharpness is None and each.policy.quantile is None for each in types):
+        if any(
+            each.policy.sharpness is None and each.policy.normal_quantile is None for each in types
+        ):
             return "plug-in policies are solved only for languages with counted sentences"
         if language.random_inputs and any(choice_shape(each)[0] for each in types):
             return "an asymmetric loss shifts each learner by an amount that its design sets"
@@ -87,7 +89,7 @@ def choice_shape(learner_type: LearnerType) -> tuple[float, float]:
     policy = learner_type.policy
     if policy.sharpness is not None:
         return 0.0, 1 / policy.sharpness
-    return float(special.ndtri(policy.quantile)), 0.0
+    return float(special.ndtri(policy.normal_quantile)), 0.0
 
 
 def ratio(language: LinearNormal, learner_type: LearnerType) -> float:

@@ -118,7 +118,7 @@ def test_a_policy_or_rule_inherits_no_claim_about_code_that_it_replaced():
 def test_a_language_declares_traits_of_its_own(engine):
     @iterlearn.language
     class Loud(agents.Gaussian):
-        traits = ("volume",)
+        trait_names = ("volume",)
 
         def founders(self, start):
             return Founders(super().founders(start).belief, volume=1.0)
@@ -196,3 +196,39 @@ def test_close_grammars_are_still_told_apart_by_a_long_lesson():
     odds = np.exp(5e14 * np.log1p(-4 * gap**2))
     found = language.posterior(np.array([0.5, 0.5]), np.array([5e14, 5e14]))
     assert found[1] == pytest.approx(odds / (1 + odds), abs=1e-6)
+
+
+GAUSSIAN = {"language": "gaussian", "start": {"mean": 2.0}, "replicates": 3}
+
+
+def test_a_plug_ins_own_keys_are_no_claims_to_theory():
+    @iterlearn.policy
+    class Upper(iterlearn.agents.Policy):
+        quantile: float = 0.25
+        decisive: bool = True
+
+        def choose(self, posterior, situation):
+            return posterior.point(posterior.quantile(1 - self.quantile))
+
+    with pytest.raises(iterlearn.NoTheory):
+        iterlearn.predict(scenario(**GAUSSIAN, learners=[{"policy": "upper"}]))
+
+
+@pytest.mark.parametrize("engine", ["mesa", "array"])
+def test_languages_in_the_manner_of_release_1(engine):
+    @iterlearn.language
+    class Old(iterlearn.agents.Gaussian):
+        traits: int = 3
+
+        def founders(self, start):
+            return super().founders(start)._replace(rate=0.3)
+
+        def measures(self, adults, posterior):
+            assert len(adults) == 3
+            by_population = {"kept": adults.rate.mean(axis=1), "each": adults.grammar.mean(axis=1)}
+            return by_population | {"one": adults.grammar.mean()}
+
+    table = iterlearn.run(scenario(**GAUSSIAN | {"language": "old"}), engine=engine).replicates
+    assert (table["kept"] == 0.3).all()
+    assert table["one"].equals(table["each"])
+    assert table["one"].nunique() > 3

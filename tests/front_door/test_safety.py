@@ -224,13 +224,17 @@ def test_workers_end_with_their_parent(tmp_path, number):
 
 @pytest.mark.filterwarnings("ignore")  # Dask's own
 def test_a_lost_scheduler_is_a_plain_error_and_the_run_resumes(cli, tmp_path):
+    import dask
     from distributed import LocalCluster
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    line = ["run", "chain", "--no-plots", "--out", "out", "--set", "replicates=3000"]
-    with LocalCluster(
-        n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", **options
-    ) as cluster:
+    line = ["run", "chain", "--no-plots", "--out", "out", "--set", "replicates=1200"]
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
+        LocalCluster(
+            n_workers=1, threads_per_worker=1, processes=False, protocol="tcp", **options
+        ) as cluster,
+    ):
 
         def lose_it():
             while not list(tmp_path.glob("out/.*/*.zst")):

@@ -280,3 +280,93 @@ def test_too_many_agents_are_refused_before_any_network_is_built(monkeypatch):
             start(made)
     with pytest.raises(iterlearn.InputError, match="unknown policy"):
         iterlearn.run(made.set({"learners.0.policy": "nope"}), engine="array")
+
+
+@pytest.mark.parametrize("learner", [Learner, Talker, Usual])
+@pytest.mark.parametrize("redraw", ["never", "lesson"])
+def test_one_who_stayed_on_speaks_as_it_did_at_each_age(learner, redraw):
+    teaching = {"items": 400, "teachers": "many", "depth": 2, "turnover": 0.3, "redraw": redraw}
+    given = lai(rate=0.0, size=30, generations=2).set({"teaching": teaching})
+    model = stepped(given, learner)
+    for each in model.learners:
+        each.rate = 1.0
+    model.step()
+    heard = np.array([each.lesson[1] / 400 for each in model.learners if each.generation == 2])
+    assert abs(heard.mean() - 0.5) < ERRORS * 0.5 / np.sqrt(400 * len(heard))
+
+
+@pytest.mark.parametrize("learner", [Learner, Usual])
+def test_a_teacher_of_several_ages_chooses_one_grammar_for_a_lesson(learner):
+    teaching = {"items": 9, "teachers": "many", "depth": 2, "turnover": 0.5, "redraw": "lesson"}
+    given, alone = scenario(language=COPYING, teaching=teaching, generations=2), []
+    for replicate in range(60):
+        model = Population(given, replicate, learner)
+        model.learners[0].choice = np.full(3, 1 / 3)
+        model.step(), model.step()
+        if len(model.learners[0].teachers) == 1:
+            alone.append(np.count_nonzero(model.learners[0].lesson))
+    assert len(alone) > 5
+    assert set(alone) == {1}
+
+
+class Placeholder(Learner):
+    def __init__(self, model, seat):
+        super().__init__(model, seat)
+        self.grammar, self.posterior = None, None
+
+
+class Declared(Learner):
+    grammar = posterior = None
+
+
+class Wrapped(Learner):
+    grammar = property(lambda self: self.held, lambda self, value: setattr(self, "held", value))
+
+
+class Chatty(Learner):
+    def speak(self):
+        return "hello"
+
+
+class Weighing(Learner):
+    def choose(self, posterior):
+        return 4 * posterior
+
+
+@pytest.mark.parametrize("learner", [Placeholder, Declared, Wrapped, Chatty, Weighing])
+@pytest.mark.parametrize("redraw", ["never", "item"])
+def test_harmless_ways_to_write_a_subclass_change_no_number(learner, redraw):
+    given = ring(language=finite(), start={"shares": {"b": 0.5, "c": 0.5}})
+    given = given.set({"teaching.redraw": redraw})
+    for steps in (0, 3):
+        plain, own = stepped(given, Learner, steps), stepped(given, learner, steps)
+        assert own.measures == plain.measures
+        assert [x.grammar for x in own.learners] == [x.grammar for x in plain.learners]
+
+
+def test_a_step_that_never_learns_gets_a_notice():
+    class Ageing(Learner):
+        def step(self):
+            self.age = 1
+
+    with pytest.warns(iterlearn.Notice, match=r"Ageing.step does not call `super\(\).step"):
+        Population(ring(), learner=Ageing)
+    with pytest.warns(iterlearn.Notice, match="may not learn"):
+        iterlearn.run(ring(), learner=Ageing)
+
+
+def test_shuffling_the_list_of_learners_moves_nobody():
+    model = Population(scenario(**crowd(30, 3, turnover=0.5)))
+    model.random.shuffle(model.learners)
+    model.step()
+    assert all((x.generation == 1) == (x.lesson is not None) for x in model.learners)
+
+
+def test_unexplained_is_about_the_lesson_that_was_learned_from():
+    class Filter(Learner):
+        def learn(self, lesson):
+            super().learn(lesson * (np.arange(3) == lesson.argmax()))
+
+    given = ring("many", start={"shares": {"a": 0.5, "b": 0.5}})
+    assert stepped(given).measures["unexplained"] > 0
+    assert stepped(given, Filter).measures["unexplained"] == 0

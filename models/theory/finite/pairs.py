@@ -39,7 +39,7 @@ class Pairs(OverProfiles):
             raise none_because("rates that are sampled have a finite law only in a chain")
         groups = Groups.by(spec, [spec.founder_group, *subset_marks(spec)], every_seat=True)
         size = len(groups.sizes) * profiles.size
-        why = f"{spec.seats:,} seats with {profiles.size:,} kinds of speaker make too many pairs"
+        why = f"{spec.seats:,} seats with {profiles.size:,} sorts of speaker make too many pairs"
         budget.spend(spec.generations * (5 * STEP + size**2 * (2 + size / 100)), why, 4 * size**2)
 
         parts = {"": groups.sizes / spec.seats}

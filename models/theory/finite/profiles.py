@@ -141,7 +141,7 @@ class _Lessons(Profiles):
         parts = {key: self._drawn(adults) for key, adults in origins.items()}
         names = parts[None][0]
         fields = {n: np.concatenate([part[0][n] for part in parts.values()]) for n in names}
-        budget.spend(50 * fields["choice"].size, "the lessons make too many kinds of speaker")
+        budget.spend(50 * fields["choice"].size, "the lessons make too many sorts of speaker")
         first, profile = np.unique(self._marks(fields), True, True, axis=0)[1:]
         self.fields = take(fields, first)
         self._made: dict[Hashable, sparse.csr_array] = {}  # by lesson and profile
@@ -154,7 +154,7 @@ class _Lessons(Profiles):
             self.drawn = not Beta.unpack(self.fields["choice"]).is_point.all()
         if "one teacher" in spec.features:
             cells = self.size * max(self.size, *(made.shape[0] for made in self._made.values()))
-            why = f"the lessons make {self.size:,} kinds of speaker"
+            why = f"the lessons make {self.size:,} sorts of speaker"
             budget.spend(4 * cells * len(origins), why, cells)
 
     def _drawn(self, adults: Adults) -> tuple[Fields, Array, Array]:
@@ -178,7 +178,7 @@ class _Lessons(Profiles):
         return np.column_stack([fields["grammar"], fields["choice"], *rest])
 
     def _adults(self, fields: Fields) -> Adults:
-        traits = {name: fields[name] for name in self.spec.language.traits}
+        traits = {name: fields[name] for name in self.spec.language.trait_names}
         return Adults(fields["grammar"], fields["choice"], **traits)
 
     def from_one(self, t: int) -> Array:

@@ -49,27 +49,27 @@ class States:
         self.count = math.prod(self._shape)
 
     def _price(self, budget: Budget) -> None:
-        spec, kinds = self.spec, self.profiles.size
-        why = f"{spec.seats:,} seats with {kinds:,} kinds of speaker have too many states"
-        budget.spend(0, why, 2.0 ** min(len(self.sizes), 100) if kinds > 1 else 0)
-        shape = [counts.how_many(size, kinds) for size in self.sizes]
+        spec, sorts = self.spec, self.profiles.size
+        why = f"{spec.seats:,} seats with {sorts:,} sorts of speaker have too many states"
+        budget.spend(0, why, 2.0 ** min(len(self.sizes), 100) if sorts > 1 else 0)
+        shape = [counts.how_many(size, sorts) for size in self.sizes]
         count, half = math.prod(min(each, 1e9) for each in shape), (len(shape) + 1) // 2
         budget.spend(0, why, count)
         self._shape = [int(each) for each in shape]
         kept = count * (math.prod(shape[:half]) + math.prod(shape[half:]))
         eras, types = [era.conditions for era in spec.eras], len(spec.opening.types)
         personal = any(now.teachers.parent or now.turnover < 1 for now in eras)
-        rows = count * sum(kinds if personal and size > 1 else 1 for size in self.sizes)
-        work = 4 * kept + 2 * rows * kinds * (types + 2)
+        rows = count * sum(sorts if personal and size > 1 else 1 for size in self.sizes)
+        work = 4 * kept + 2 * rows * sorts * (types + 2)
         for size in (size for size in self.sizes if size > 1):
-            # Founders of several kinds need one transform, and personal laws one for each state.
-            mixed = count * kinds if personal else 0 if spec.founder_group is None else 1
-            lattice = min(size + 1.0, 1e9) ** min(kinds - 1, 30)
-            budget.spend(0, why, lattice * kinds if mixed else 0)
+            # Founders of several sorts need one transform, and personal laws one for each state.
+            mixed = count * sorts if personal else 0 if spec.founder_group is None else 1
+            lattice = min(size + 1.0, 1e9) ** min(sorts - 1, 30)
+            budget.spend(0, why, lattice * sorts if mixed else 0)
             work += 4 * mixed * lattice
         each = count**2 / (30 if len(shape) == 1 else 150) + kept / 10 + 2000
         total = len(changes(spec)) * work + spec.generations * each + 3 * count * spec.seats
-        largest = max(kept, rows * kinds * types, count * (spec.generations + 1))
+        largest = max(kept, rows * sorts * types, count * (spec.generations + 1))
         budget.spend(total, why, largest)
         self._budget = budget
 
@@ -109,14 +109,14 @@ class States:
         return _product(parts, 1).ravel()
 
     def step(self, t: int) -> Step:
-        now, kinds = self.spec.at(t), self.profiles.size
+        now, sorts = self.spec.at(t), self.profiles.size
         held = [own[places] for own, places in zip(self._compositions, self._places, strict=True)]
         shares = np.stack(held) / self.groups.sizes[:, None, None]  # group, state, profile
         pools = self.groups.heard(now, shares.reshape(len(held), -1)).reshape(shares.shape)
         parent, laws, newcomers = now.teachers.parent, [], []
         for group, (size, types) in enumerate(zip(self.sizes, self.groups.types(now), strict=True)):
             if size > 1 and (parent or now.turnover < 1):  # a seat's law depends on its own profile
-                own, sizes = np.eye(kinds)[None], held[group]
+                own, sizes = np.eye(sorts)[None], held[group]
             else:
                 own, sizes = shares[group][:, None], np.full((self.count, 1), size)
             by_type = self._learned(t, parent * own + (1 - parent) * pools[group][:, None])
@@ -164,13 +164,13 @@ def _product(laws: list[Array], rows: int) -> Array:
 
 def _sum_of_multinomials(outcomes: Array, sizes: Array, laws: Array) -> Array:
     """Row by row, the law over `outcomes` of Σₚ Multinomial(sizes[p], laws[p])."""
-    total, kinds = int(outcomes[0].sum()), outcomes.shape[1]
+    total, sorts = int(outcomes[0].sum()), outcomes.shape[1]
     if total == 1:  # the outcomes are then the profiles, in order
         return np.asarray(np.einsum("xp,xpq->xq", sizes, laws))
     if sizes.shape[1] == 1:
         return counts.chances(laws[:, 0], total)
     # Counts are the digits of one whole number, whose law is a convolution.
-    digits = np.append(0, (total + 1) ** np.arange(kinds - 1))
+    digits = np.append(0, (total + 1) ** np.arange(sorts - 1))
     length = fft.next_fast_len(total * int(digits[-1]) + 1, real=True)
     waves = np.exp(-2j * np.pi * (np.outer(digits, np.arange(length // 2 + 1)) % length) / length)
     found, rows = np.empty((len(sizes), len(outcomes))), max(_CHUNK // waves.size, 1)

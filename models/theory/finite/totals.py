@@ -8,11 +8,10 @@ weighted sum of the eight nodes around it. Against the chain over every total, t
 
 import math
 from collections.abc import Iterator
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, signal, sparse
+from scipy import fft, sparse
 
 from iterlearn.agents.languages.capabilities import Listed, Rated
 from iterlearn.base.arrays import Array
@@ -288,11 +287,14 @@ def _why(spec: Spec) -> str:
 
 def _counts(sizes: list[int], chances: Array) -> Array:
     """By node, the law of the successes among groups of these sizes, with these chances."""
-    chances = np.clip(chances, 0, 1)
-    laws = (
-        counts.chances(np.stack([1 - p, p], -1), n) for n, p in zip(sizes, chances, strict=True)
-    )
-    return reduce(lambda a, b: signal.fftconvolve(a, b, axes=1), laws)
+    laws = [
+        counts.chances(np.stack([1 - chance, chance], axis=-1), size)
+        for size, chance in zip(sizes, np.clip(chances, 0, 1), strict=True)
+    ]
+    if len(laws) == 1:
+        return laws[0]
+    length = sum(sizes) + 1
+    return np.asarray(fft.irfft(math.prod(fft.rfft(law, length) for law in laws), length))
 
 
 def _onto_nodes(rates: Array, count: int) -> sparse.csr_array:

@@ -47,7 +47,7 @@ def after_each_lesson(spec: Spec, learner_type: LearnerType, t: int) -> Adults:
 def founding(spec: Spec) -> Adults:
     """The average founder of each entry of `Spec.founders`."""
     language, founders = spec.language, spec.founders
-    traits = {name: np.array([f.traits[name] for f in founders]) for name in language.traits}
+    traits = {name: np.array([f.traits[name] for f in founders]) for name in language.trait_names}
     if listed := language.offers(Listed):
         return undrawn(founding_laws(spec, listed.size), **traits)
     return undrawn(np.array([np.asarray(f.belief) for f in founders]), **traits)

@@ -35,7 +35,7 @@ def law(scenario: ScenarioLike, measure: str, bins: int | None = None) -> pd.Dat
     Example:
         >>> chances = law("portuguese", "share:EP")
         >>> print(chances.loc[8, 1.0].round(3), chances.loc[8].sum().round(6))
-        0.001 1.0
+        0.378 1.0
     """
     if bins is not None and not (isinstance(bins, int) and 1 <= bins <= 1000):
         raise InputError(f"should be a whole number from 1 to 1,000, not {bins!r}.", "bins")

@@ -10,6 +10,7 @@ from iterlearn.base import limits
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, NoTheory
 from iterlearn.base.reading import announce
+from iterlearn.models.measures.named import measure as measure_kinds
 from iterlearn.models.spec import Spec
 from iterlearn.models.theory import limit
 from iterlearn.models.theory.base import Theory
@@ -20,7 +21,7 @@ from iterlearn.models.theory.numerics.seats import Groups
 from iterlearn.models.theory.solve import solve, solve_exactly
 from iterlearn.results.tables import long_table, stacked, swept_columns
 from iterlearn.scenario.adjust import adjusted
-from iterlearn.scenario.build import build
+from iterlearn.scenario.build import Built, build
 from iterlearn.scenario.data import ScenarioLike, as_scenario, single
 
 
@@ -54,11 +55,21 @@ def predict(scenario: ScenarioLike, finite: bool = False) -> pd.DataFrame:
         swept = swept_columns(scenario.sweep, point)
         tables.append(long_table(names, mean=mean, sd=sd).assign(**swept))
         labels.add(theory.label)
-        notices += built.notices
+        notices += built.notices + _left_out(built, theory, finite)
     announce(notices)
     table = pd.concat(tables, ignore_index=True)
     table.attrs["kind"] = "limit" if "limit" in labels else "exact"
     return table
+
+
+def _left_out(built: Built, theory: Theory, finite: bool) -> list[str]:
+    """A notice for each measure that was asked for by name, and has no theory."""
+    solved = {name.partition(":")[0] for name in theory.means}
+    asked = (measure_kinds.as_table(each)["kind"] for each in built.keys.record.measures or ())
+    hint = "" if finite else " `--finite` may have some."
+    return [
+        f"The measure `{name}` has no theory here.{hint}" for name in asked if name not in solved
+    ]
 
 
 def transition_matrix(scenario: ScenarioLike, generation: int = 1) -> Array:

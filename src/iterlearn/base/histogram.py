@@ -51,6 +51,5 @@ def edges_for(values: Array, bins: int = BINS) -> Array:
     steps = round(reach / step) + 1
     width = step * np.ceil(steps / bins)
     anchor = distinct[np.abs(gaps - step).argmin()] - step / 2
-    first = np.floor((distinct[0] - anchor) / width + 1e-6)
-    last = np.floor((distinct[-1] - anchor) / width + 1e-6)
-    return np.asarray(anchor + width * np.arange(first, last + 2))
+    start = anchor + step * np.floor((distinct[0] - anchor) / step + 1e-3)
+    return np.asarray(start + width * np.arange((distinct[-1] - start) // width + 2))

@@ -44,6 +44,10 @@ class Job:
                 self._add(setting, self._latest)
         if self._mesa_lessons > _SLOW_MESA_LESSONS and learner is None:
             self.notices.append("This is a large run. With --engine array it is many times faster.")
+        if learner:
+            from iterlearn.models.schools import remarks_on  # Mesa takes a second to import
+
+            self.notices += remarks_on(learner)
         names = {each.engine for each in keys}
         self.engine = names.pop() if len(names) == 1 else "swept"
         code: dict[str, object] = {str(k): k.maker for k in sorted(self._kinds, key=str)}

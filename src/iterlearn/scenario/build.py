@@ -120,7 +120,8 @@ def _spec(keys: ScenarioKeys, seed: int) -> Spec:
     spoken, start, types = speakers
     with at("start"):
         founders, founder_group = start.seated(network)
-    voice = Voice(teaching.redraw, tuple(x.rule.keeps_weights for x in types), spoken.traits)
+    traits = dict.fromkeys([*spoken.trait_names, *(name for x in founders for name in x.traits)])
+    voice = Voice(teaching.redraw, tuple(x.rule.keeps_weights for x in types), tuple(traits))
     conditions = Conditions(
         spoken,
         types,
