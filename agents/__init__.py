@@ -15,7 +15,7 @@ from iterlearn.agents.languages.frequency import Frequency
 from iterlearn.agents.languages.gaussian import Gaussian
 from iterlearn.agents.languages.rafferty import Rafferty
 from iterlearn.agents.languages.regression import Regression
-from iterlearn.agents.policies import Map, Policy, Power, Sample, Utility
+from iterlearn.agents.policies import Always, Map, Policy, Power, Sample, Utility
 from iterlearn.agents.rules.base import Bayes, Rule
 from iterlearn.agents.rules.counting import Mle, Subset
 from iterlearn.agents.rules.online import Briscoe, Pearl, Trigger, Yang
@@ -26,8 +26,9 @@ else:  # Mesa takes a second to import
     __getattr__, _, _ = lazy_loader.attach(__name__, submod_attrs={"learner": ["Learner"]})
 
 __all__ = [
-    "Adults", "Bayes", "Beta", "Briscoe", "Clitics", "Depiction", "Distribution", "Finite",
-    "Founders", "Frequency", "Gaussian", "Language", "Learner", "Map", "Mle", "MultiNormal",
-    "Normal", "Pearl", "Policy", "Power", "Rafferty", "Regression", "Rule", "Sample", "Subset",
-    "Trigger", "Utility", "Yang", "bhattacharyya", "hellinger", "root_sine", "total_variation",
+    "Adults", "Always", "Bayes", "Beta", "Briscoe", "Clitics", "Depiction", "Distribution",
+    "Finite", "Founders", "Frequency", "Gaussian", "Language", "Learner", "Map", "Mle",
+    "MultiNormal", "Normal", "Pearl", "Policy", "Power", "Rafferty", "Regression", "Rule", "Sample",
+    "Subset", "Trigger", "Utility", "Yang", "bhattacharyya", "hellinger", "root_sine",
+    "total_variation",
 ]  # fmt: skip

@@ -13,7 +13,7 @@ from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Discrete, Listed
 from iterlearn.agents.plugins import Call, checked
 from iterlearn.base.arrays import TIE, Array, fold, normalised, rectangular
-from iterlearn.base.errors import InputError
+from iterlearn.base.errors import InputError, at
 from iterlearn.base.fields import AnyCase, NonNegative, Positive
 from iterlearn.base.overrides import withdraw_claims
 from iterlearn.base.registry import Kind, Registry
@@ -168,6 +168,51 @@ class Map(Policy):
     @property
     def takes_one_grammar(self) -> bool:
         return True
+
+
+@policy
+@dataclass
+class Always(Policy):
+    """Takes one grammar, whatever it hears: an immigrant, or a stubborn speaker.
+
+    Args:
+        grammar: Its name or, where grammars are numbers, its value.
+    """
+
+    grammar: str | float | list[float]
+
+    def check(self, language: Language) -> None:
+        with at("grammar"):
+            self._held(language)
+
+    def _held(self, language: Language) -> Array:
+        if discrete := language.offers(Discrete):
+            return np.array(
+                discrete.index(
+                    f"{self.grammar:g}" if isinstance(self.grammar, float) else str(self.grammar)
+                )
+            )
+        if isinstance(self.grammar, str):
+            raise InputError(f"should be a number here, not {self.grammar!r}.")
+        held = np.array(self.grammar, dtype=float)
+        shape = language.grammar_shape
+        if shape not in (None, held.shape) or not language.family.point(held).valid():
+            size = f"a list of {shape[0]} numbers" if shape else "one number"
+            raise InputError(f"is no grammar of this language. Give {size}, within its range.")
+        return held
+
+    def choose(self, posterior: Any, situation: Situation) -> Belief:
+        axes = posterior.axes if isinstance(posterior, Distribution) else 1
+        held, learners = self._held(situation.language), np.shape(posterior)[:-axes]
+        return situation.language.point(np.broadcast_to(held, (*learners, *held.shape)))
+
+    @property
+    def takes_one_grammar(self) -> bool:
+        return True
+
+    @property
+    def varies(self) -> bool:
+        return False
 
 
 def best(weights: Array) -> Array:

@@ -20,6 +20,7 @@ class LearnerType:
     policy: Policy
     alignment: float = 0.0
     index: int = 0
+    items: int | None = None  # the length of its own lessons, if it has one
 
     def learn(
         self, language: Language, lessons: Array, generation: int, rng: Rng

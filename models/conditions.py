@@ -9,7 +9,8 @@ from iterlearn.agents.languages.base import Language
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
-from iterlearn.models.teaching import Teaching, teaching_for
+from iterlearn.models.teaching import teaching_for
+from iterlearn.models.teaching.base import Teaching
 from iterlearn.networks.network import Network
 from iterlearn.networks.teachers import Teachers
 
@@ -47,6 +48,21 @@ class Conditions:
     def teachers(self) -> Teachers:
         return self.teaching.teachers
 
+    def length(self, learner_type: LearnerType) -> int:
+        """Of that type's lessons."""
+        return learner_type.items or self.items
+
+    def by_length(self, rows: Array, types: Array) -> list[tuple[Array, int]]:
+        """Some newcomers, in runs that hear lessons of one length. `types` is by row."""
+        if len(self._lengths) == 1:
+            return [(rows, self.length(self.types[0]))]
+        own = np.array([self.length(each) for each in self.types])[types[rows]]
+        return [(rows[own == items], items) for items in np.unique(own).tolist()]
+
+    @cached_property
+    def _lengths(self) -> set[int]:
+        return set(map(self.length, self.types))
+
     @cached_property
     def aligns(self) -> bool:
         return any(learner_type.alignment for learner_type in self.types)
@@ -59,6 +75,7 @@ class Conditions:
 
     def effort(self, items: int) -> int:
         """Roughly how many numbers a lesson of that many items needs at once."""
+        items = max(each.items or items for each in self.types)
         decisive = all(each.policy.takes_one_grammar for each in self.types)
         by_item = self.teaching.voice.redraw == "item" and not decisive
         in_order = 2 * items if any(each.rule.online for each in self.types) else 0
@@ -68,7 +85,7 @@ class Conditions:
         """The same conditions on another network of the same seats."""
         old = self.teaching
         teachers = replace(old.teachers, network=network)
-        teaching = teaching_for(old.asked, teachers, old.voice, self.language)
+        teaching = teaching_for(old.asked, teachers, old.voice, self.language, old.preference)
         if self.language.prepared(teaching.mixes_grammars) is not self.language:
             raise InputError(
                 "this language was prepared for one teacher a lesson, and now a learner has "

@@ -17,6 +17,7 @@ from iterlearn.models.phases.replace import replace
 from iterlearn.models.schools import remarks_on, school_for
 from iterlearn.models.simulation import Simulation
 from iterlearn.models.streams import Stream, seeds
+from iterlearn.networks.network import Network
 
 if TYPE_CHECKING:
     from iterlearn.scenario.data import ScenarioLike
@@ -69,7 +70,9 @@ class Population(mesa.Model):  # type: ignore[misc]
         self._mesa_step, self.step, self._failed = self.step, self._guarded_step, False  # type: ignore[method-assign]
 
         kept = ("posterior", "choice")
-        self.simulation = Simulation(logbook.spec, own, self.rng, logbook, kept)
+        self.simulation = Simulation(
+            logbook.spec.of_replicate(replicate), own, self.rng, logbook, kept
+        )
         self.language = self.simulation.now.language
         self.store = Store(self.simulation.state.fields, self.language)
         self._network = self.simulation.now.network
@@ -102,6 +105,8 @@ class Population(mesa.Model):  # type: ignore[misc]
         self.school.remember(self._seated)
         simulation.begin()
         self.language = simulation.now.language
+        if simulation.now.network is not self._network:
+            self._change_graph(simulation.now.network)
 
     def replace(self) -> None:
         """New learners `arrive` in some or all of the seats."""
@@ -211,6 +216,15 @@ class Population(mesa.Model):  # type: ignore[misc]
         if network is not self._network:
             self.simulation.spec = self.simulation.spec.rewired(network, self.generation)
             self._network = network
+
+    def _change_graph(self, network: Network) -> None:
+        """The scenario's own change replaces any edits, in the graph that a user may hold."""
+        self._network = network
+        if self._graph is not None and self._graph.is_directed():
+            self._graph.clear()
+            self._graph.update(network.to_graph())
+        else:
+            self._graph = None
 
     def _welcome(self, rows: Array) -> None:
         types, generation = self.simulation.now.types, self.simulation.state.generation

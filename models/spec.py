@@ -1,6 +1,6 @@
 """A scenario after it has been checked and built: everything that an engine or theory needs."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
@@ -74,6 +74,10 @@ class Spec:
     delta: float | None = None  # the tolerance of the measure `within`
     outcomes: Outcomes = field(default_factory=Outcomes)
     stop: Stop | None = None
+    resampled: "Callable[[int], Spec] | None" = None  # a replicate's own, on its own network
+
+    def of_replicate(self, replicate: int) -> "Spec":
+        return self.resampled(replicate) if self.resampled and replicate else self
 
     def at(self, generation: int) -> Conditions:
         """What holds for the learners of a generation."""
@@ -145,15 +149,29 @@ class Spec:
     @cached_property
     def dated(self) -> bool:
         """Whether a plug-in may act on the number of the generation itself."""
-        policies = (each.policy for era in self.eras for each in era.conditions.types)
+        eras = [era.conditions for era in self.eras]
+        if any(now.teaching.preference and now.teaching.preference.varies for now in eras):
+            return True
+        policies = (each.policy for now in eras for each in now.types)
         return "at" in self.language.overrides or any(policy.varies for policy in policies)
+
+    @cached_property
+    def longest(self) -> int:
+        """The most items that a lesson may have."""
+        return max(
+            each.items or int(self.items[span.start : span.stop].max())
+            for era, span in self._spans()
+            for each in era.conditions.types
+        )
 
     @cached_property
     def features(self) -> frozenset[str]:
         """The mechanisms in use, by name. A solver refuses any that it does not know."""
-        teaching = {era.conditions.teaching.name for era in self.eras}
-        phases = {phase.__name__ for phase in self.phases}
-        return frozenset(teaching | phases | ({"stop"} if self.stop else set()))
+        taught = (era for era, span in self._spans() if span.stop > 1)
+        found = {name for era in taught for name in era.conditions.teaching.features}
+        found |= {phase.__name__ for phase in self.phases}
+        found |= {"stop"} if self.stop else set()
+        return frozenset(found | {"resample_network"} if self.resampled else found)
 
     @cached_property
     def effort(self) -> int:

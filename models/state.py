@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from iterlearn.base.arrays import Array
-from iterlearn.models.teaching import Sitting
+from iterlearn.models.teaching.base import Sitting
 from iterlearn.models.transmission import Lessons, Transmission
 from iterlearn.models.voice import Fields
 

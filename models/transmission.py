@@ -69,7 +69,7 @@ class Transmission:
 
     def place(self, age: Array | int, row: Array) -> Array:
         """Where the holder of a row is kept, `age` generations before the previous one."""
-        if self.depth == 1:
+        if self.depth == 1:  # then the age is 0
             return row
         return (self.generation - 1 - age) % self.depth * self.rows + row
 

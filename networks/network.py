@@ -1,8 +1,9 @@
 """A network of seats, stored as arrays so that a million of them stay small."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from scipy import sparse
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, at, brief, suggestion
+from iterlearn.base.fields import Label, Table, Whole, validated
 
 
 @dataclass(eq=False)
@@ -112,13 +114,50 @@ class Network:
     def select(self, wanted: Any) -> Array:
         """The seats that a list of labels names, or whose attributes match a table."""
         if isinstance(wanted, Mapping):
+            ranks = any(key in wanted and key not in self.attributes for key in _RANKS)
+            ranking = {k: x for k, x in wanted.items() if ranks and k in (*_RANKS, "count")}
             chosen = np.ones(self.size, dtype=bool)
             for name, value in wanted.items():
-                with at(name):
-                    chosen &= self._having(name, value if isinstance(value, list) else [value])
-            return np.flatnonzero(chosen)
+                if name not in ranking:
+                    with at(name):
+                        chosen &= self._having(name, value if isinstance(value, list) else [value])
+            seats = np.flatnonzero(chosen)
+            return self._ranked(seats, validated(_Ranking, ranking)) if ranking else seats
         labels = wanted if isinstance(wanted, list) else [wanted]
         return np.unique(np.array([self.seat(as_label(label)) for label in labels], dtype=int))
+
+    def _ranked(self, seats: Array, keys: "_Ranking") -> Array:
+        """Ties go to the earlier seat."""
+        if keys.highest is not None and keys.lowest is not None:
+            raise InputError("has both `highest` and `lowest`. Keep one.")
+        if keys.count > len(seats):
+            raise InputError(f"is more than the {len(seats):,} seats to choose from.", "count")
+        with at("lowest" if keys.highest is None else "highest"):
+            values = self.numbers(keys.highest or keys.lowest or "")[seats]
+        order = np.argsort(values if keys.highest is None else -values, kind="stable")
+        return np.sort(seats[order[: keys.count]])
+
+    def numbers(self, name: str) -> Array:
+        """An attribute's values as numbers. "degree" is how many other seats each may teach."""
+        if name.strip().lower() == "degree":
+            if self.arcs is None:
+                return np.full(self.size, self.size - 1.0)
+            taught = np.bincount(self.arcs.indices, minlength=self.size)
+            return np.asarray(taught - (self.arcs.diagonal() > 0), dtype=float)
+        texts = self.attributes[self.attribute(name.strip())]
+        numbers = [_number(text) for text in texts]
+        for seat, (text, number) in enumerate(zip(texts, numbers, strict=True)):
+            if not math.isfinite(number):
+                raise InputError(
+                    f"is {brief(text)} for seat {self.label(seat)!r}. Give each a number."
+                )
+        return np.array(numbers)
+
+    def describe(self, seat: int) -> dict[str, str | float]:
+        """For a plug-in: the attributes of a `seat`, as numbers where they are, with its label."""
+        texts = {name: column[seat] for name, column in self.attributes.items()}
+        known = {k: _number(x) if math.isfinite(_number(x)) else x for k, x in texts.items()}
+        return {**known, "seat": self.label(seat)}
 
     def attribute(self, name: str) -> str:
         """An attribute's `name` as the network spells it, from any letter case."""
@@ -158,6 +197,21 @@ class Network:
         """`to_graph`, made once for plug-ins that only read it."""
         return nx.freeze(self.to_graph())
 
+    def seated_as(self, first: "Network") -> "Network":
+        """The same arrows in the order of an earlier network's seats, with its attributes too."""
+        if self.size != first.size:
+            raise InputError(f"has {self.size:,} seats, not {first.size:,}. {_SAME_SEATS}")
+        if self.arcs is None or self.names == first.names:
+            return replace(
+                self, names=first.names, attributes={**first.attributes, **self.attributes}
+            )
+        if strange := set(self.labels) - set(first.labels):
+            raise InputError(f"has the new seat {brief(min(strange))}. {_SAME_SEATS}")
+        order = [self.seat(label) for label in first.labels]
+        own = {name: [column[seat] for seat in order] for name, column in self.attributes.items()}
+        arcs = sparse.csr_array(self.arcs[order][:, order])
+        return replace(self, arcs=arcs, names=first.names, attributes={**first.attributes, **own})
+
     def to_graph(self) -> Any:
         """A NetworkX DiGraph with weighted arrows from teacher to learner."""
         graph = nx.DiGraph()
@@ -171,6 +225,23 @@ class Network:
         triples = zip(arcs.col.tolist(), arcs.row.tolist(), arcs.data.tolist(), strict=True)
         graph.add_weighted_edges_from((self.labels[t], self.labels[s], w) for t, s, w in triples)
         return graph
+
+
+_SAME_SEATS = "The seats must stay the same, and only their ties can change."
+_RANKS = ("highest", "lowest")
+
+
+class _Ranking(Table):
+    highest: Label | None = None
+    lowest: Label | None = None
+    count: Whole = 1
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
 
 
 def as_label(value: Any) -> str:

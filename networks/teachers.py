@@ -85,7 +85,7 @@ class Teachers:
         """Running sums of the teachers' chances, or None if each seat's are all equal."""
         chances = self.network.chances.data
         even = np.allclose(chances * np.repeat(self._degrees, self._degrees), 1, 1e-12, 0)
-        return None if even else _running_sums(chances)
+        return None if even else running_sums(chances)
 
     def pool(self, latest: Array, recent: Array) -> Array:
         """Each seat's mean over its teachers, from the last generation and the recent mean."""
@@ -115,38 +115,43 @@ class Teachers:
             chance = np.minimum(own / np.where(whole > 0, whole, 1), 1)
         from_parent = rng.binomial(items, chance)
         if network.arcs is None:
-            sums = None if recent is None else _running_sums(recent)
+            sums = None if recent is None else running_sums(recent)
             first = np.zeros_like(seats)
-            pupil, seat, counts = _share(
+            pupil, seat, counts = share_out(
                 first, first + network.size, items - from_parent, sums, rng
             )
         else:
             chances, sums = network.chances, self._running
             if recent is not None:
                 weights = chances.data * recent[chances.indices]
-                sums = _running_sums(_by_row(weights, chances.indptr))
+                sums = running_sums(by_row(weights, chances.indptr))
             first, last = chances.indptr[seats], chances.indptr[seats + 1]
-            pupil, place, counts = _share(first, last, items - from_parent, sums, rng)
+            pupil, place, counts = share_out(first, last, items - from_parent, sums, rng)
             seat = chances.indices[place].astype(int)
-        sums = None if appeal is None else _running_sums(appeal.T.ravel())
-        part, place, counts = _share(seat * ages, (seat + 1) * ages, counts, sums, rng)
+        sums = None if appeal is None else running_sums(appeal.T.ravel())
+        part, place, counts = share_out(seat * ages, (seat + 1) * ages, counts, sums, rng)
         others = Portions(pupil[part], place % ages, seat[part], counts)
         parents = Portions(pupils, np.zeros_like(pupils), seats, from_parent)
         pairs = zip(others, parents, strict=True)
         return Portions(*(np.concatenate([a, b[from_parent > 0]]) for a, b in pairs))
 
 
-def _running_sums(weights: Array) -> Array:
-    return np.concatenate([[0], weights.cumsum()])
+def running_sums(weights: Array) -> Array:
+    sums = np.zeros(len(weights) + 1)
+    np.cumsum(weights, out=sums[1:])
+    return sums
 
 
-def _by_row(weights: Array, starts: Array) -> Array:
-    """Rows scaled to sum to 1, so that a faint row is not lost in the running sum."""
-    totals = np.repeat(np.add.reduceat(weights, starts[:-1]), np.diff(starts))
-    return np.asarray(weights / np.where(totals > 0, totals, 1))
+def by_row(weights: Array, starts: Array, otherwise: Array | float = 0.0) -> Array:
+    """Each run of `weights` made to sum to 1. A run of zeros is `otherwise`."""
+    totals = np.add.reduceat(weights, starts[:-1])
+    if totals.all():
+        return np.asarray(weights / np.repeat(totals, np.diff(starts)))
+    totals = np.repeat(totals, np.diff(starts))
+    return np.where(totals > 0, weights / np.where(totals > 0, totals, 1), otherwise)
 
 
-def _share(
+def share_out(
     low: Array, high: Array, counts: Array, sums: Array | None, rng: Rng
 ) -> tuple[Array, Array, Array]:
     """A sparse multinomial over each range of places, found by halving the range.

@@ -26,7 +26,7 @@ def own_registries():
 
     registries = [
         getattr(iterlearn, n)
-        for n in ("policy", "rule", "language", "topology", "schedule", "measure")
+        for n in ("policy", "rule", "language", "topology", "schedule", "measure", "preference")
     ]
     before = [dict(registry.kinds) for registry in registries]
     yield

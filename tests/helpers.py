@@ -31,7 +31,7 @@ def finite(table=TABLE, **keys):
     }
 
 
-def scenario(changes=None, **keys):
+def scenario(settings=None, /, **keys):
     usual = {
         "generations": 3,
         "seed": 1,
@@ -40,7 +40,7 @@ def scenario(changes=None, **keys):
         "teaching": {"items": 3},
         "start": {"grammar": "a"},
     }
-    return iterlearn.Scenario(**usual | keys).set(changes or {})
+    return iterlearn.Scenario(**usual | keys).set(settings or {})
 
 
 def crowd(size, items, **teaching):

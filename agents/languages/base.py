@@ -61,6 +61,11 @@ class Language(ABC):
         """
         return ("rate",) if "learned_rate" in self.overrides else ()
 
+    @property
+    def grammar_shape(self) -> tuple[int, ...] | None:
+        """Of a grammar that is numbers, so that one which a scenario gives can be checked."""
+        return None
+
     def learned_traits(self, lesson: Array) -> Mapping[str, Array]:
         """Each trait of the learners who heard `lesson`."""
         rate = self.learned_rate(lesson)

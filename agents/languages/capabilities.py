@@ -237,3 +237,7 @@ class LinearNormal(Language):
 
     founders_choose = True
     measures_posterior = True
+
+    @property
+    def grammar_shape(self) -> tuple[int, ...]:
+        return (self.dimensions,) if self.random_inputs else ()

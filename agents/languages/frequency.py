@@ -28,6 +28,7 @@ class Frequency(Rated):
 
     family = Beta
     rate_field = "grammar"
+    grammar_shape = ()
 
     @property
     def sentence_names(self) -> Sequence[str]:

@@ -27,7 +27,7 @@ class MesaEngine:
 
     def refusal(self, spec: Spec) -> str | None:
         effort = spec.language.effort
-        held = spec.seats * (effort(1, False) + effort(int(spec.items.max()), False))
+        held = spec.seats * (effort(1, False) + effort(spec.longest, False))
         crowded = limits.excess(held, limits.STATE_CELLS, "numbers in agents", _CURE)
         return too_many_agents(spec.seats) or crowded
 

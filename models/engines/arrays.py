@@ -29,7 +29,18 @@ class ArrayEngine:
         return max(min(_BLOCK_LEARNERS // spec.seats, _BLOCK_CELLS // max(state, measured)), 1)
 
     def run(self, spec: Spec, logbook: Logbook, recorded: int) -> Iterator[Simulation]:
-        replicates, keeps = logbook.replicates, logbook.replicates.start < recorded
+        if not spec.resampled:
+            yield from self._together(spec, logbook.replicates, logbook, recorded)
+            return
+        for one in logbook.replicates:
+            yield from self._together(
+                spec.of_replicate(one), range(one, one + 1), logbook, recorded
+            )
+
+    def _together(
+        self, spec: Spec, replicates: range, logbook: Logbook, recorded: int
+    ) -> Iterator[Simulation]:
+        keeps = replicates.start < recorded
         rng = generator(spec.seed, Stream.BLOCK, replicates.start)
         simulation = Simulation(spec, replicates, rng, logbook, ["posterior"] if keeps else [])
         every = pace(simulation.state.past.rows, keeps)

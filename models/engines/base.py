@@ -47,7 +47,7 @@ def simulate(
 ) -> Block:
     """`progress` is told, now and then, how many more generations of replicates are done."""
     started, told = perf_counter(), 0
-    logbook, recorder, done = Logbook(spec, replicates), Recorder(recording), 0
+    logbook, recorder, done = Logbook(spec, replicates), Recorder(recording, spec.at(0).network), 0
     taught = 0
     for simulation in engine.run(spec, logbook, recording.replicates):
         recorder.note(simulation)

@@ -7,6 +7,7 @@ import numpy as np
 from iterlearn.base.arrays import Array
 from iterlearn.models.simulation import Simulation
 from iterlearn.models.voice import take
+from iterlearn.networks.network import Network
 
 Columns: TypeAlias = dict[str, Array]
 
@@ -19,9 +20,13 @@ class Recording(NamedTuple):
 
 
 class Recorder:
-    def __init__(self, recording: Recording) -> None:
+    """Of networks, it takes down those that replace the `first`, which is the spec's own."""
+
+    def __init__(self, recording: Recording, first: Network) -> None:
         self._recording = recording
-        self._parts: dict[str, list[Columns]] = {"learners": [], "lessons": []}
+        self._parts: dict[str, list[Columns]] = {"learners": [], "lessons": [], "networks": []}
+        self._first = first
+        self._networks: dict[int, Network] = {}  # the latest, by replicate
 
     def note(self, simulation: Simulation) -> None:
         """Take down the present generation."""
@@ -30,6 +35,11 @@ class Recorder:
             if simulation.ends[replicate - first] < simulation.state.generation:
                 continue
             self._parts["learners"].append(_learners(simulation, replicate))
+            if (network := simulation.now.network) is not self._networks.get(
+                replicate, self._first
+            ):
+                self._networks[replicate] = network
+                self._parts["networks"].append(_arrows(simulation, replicate))
             if simulation.state.generation and self._recording.lessons:
                 self._parts["lessons"].append(_lessons(simulation, replicate))
 
@@ -72,4 +82,21 @@ def _lessons(simulation: Simulation, replicate: int) -> Columns:
         "teacher_generation": credits.generation.astype(np.int32),
         "teacher_seat": credits.seat.astype(np.int32),
         "items": credits.items.astype(np.int64),
+    }
+
+
+def _arrows(simulation: Simulation, replicate: int) -> Columns:
+    """A network that stores no arrow has one row, in which the seats are −1."""
+    arcs = simulation.now.network.arcs
+    if arcs is None or not arcs.nnz:
+        teacher, learner, weight = np.array([-1]), np.array([-1]), np.array([np.nan])
+    else:
+        arrows = arcs.tocoo()
+        teacher, learner, weight = arrows.col, arrows.row, arrows.data
+    return {
+        **_when(simulation, replicate, len(weight)),
+        "teacher": teacher.astype(np.int32),
+        "learner": learner.astype(np.int32),
+        "weight": weight.astype(float),
+        "complete": np.full(len(weight), arcs is None),
     }

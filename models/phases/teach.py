@@ -18,7 +18,7 @@ class Teach:
     """Each chunk of rows has a random stream of its own, so threads change no number."""
 
     streams: list[Rng]
-    spread: Callable[..., Iterable[Lessons | None]]  # `map`, or that of a pool of threads
+    spread: Callable[..., Iterable[list[Lessons]]]  # `map`, or that of a pool of threads
     compiled: bool
     keeps_lessons: bool
     __name__: str = "teach"
@@ -28,16 +28,17 @@ class Teach:
         language = now.language.compiled() if self.compiled else now.language
         sitting = state.sitting = now.teaching.open(state.past, language, state.sitting)
 
-        def teach(rows: Array, stream: Rng) -> Lessons | None:
-            if not len(rows):
-                return None
-            lessons = now.teaching.lessons(sitting, rows, now.items, stream)
-            _learn(state, now, lessons, stream)
-            return lessons if self.keeps_lessons else None
+        def teach(chunk: Array, stream: Rng) -> list[Lessons]:
+            kept = []
+            for rows, items in now.by_length(chunk, state.fields["type"]) if len(chunk) else ():
+                lessons = now.teaching.lessons(sitting, rows, items, stream)
+                _learn(state, now, lessons, stream)
+                kept += [lessons] if self.keeps_lessons else []
+            return kept
 
         ends = state.newcomers.searchsorted(range(size, state.past.rows, size))
         chunks = np.split(state.newcomers, ends) if len(ends) else [state.newcomers]
-        state.lessons = [part for part in self.spread(teach, chunks, self.streams) if part]
+        state.lessons = [part for own in self.spread(teach, chunks, self.streams) for part in own]
 
 
 def _learn(state: State, now: Conditions, lessons: Lessons, rng: Rng) -> None:

@@ -16,7 +16,7 @@ from iterlearn.base.reading import notice
 from iterlearn.models.schedules.base import schedule, whole_items
 from iterlearn.models.schedules.theorems import gap_and_ratio, theorem_for
 from iterlearn.models.spec import Era, Spec
-from iterlearn.models.teaching import OneTeacher
+from iterlearn.models.teaching.plain import OneTeacher
 from iterlearn.models.theory import normal
 from iterlearn.models.theory.base import NOT_MINE, Solver
 from iterlearn.models.theory.budget import Budget, none_because

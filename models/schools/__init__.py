@@ -18,7 +18,8 @@ def school_for(learner: type, simulation: Simulation, model: Community) -> Schoo
         return HookedSchool(simulation, model, "pick_teacher" in hooks)
     spec, language = simulation.spec, simulation.spec.language
     plain = is_built_in(type(language)) and not language.overrides and language.offers(Tabled)
-    if spec.is_chain and plain and spec.spoken == {"grammar"}:
+    alike = all(each.items is None for era in spec.eras for each in era.conditions.types)
+    if spec.is_chain and plain and alike and spec.spoken == {"grammar"}:
         return ChainSchool(simulation, model)
     return School(simulation, model)
 

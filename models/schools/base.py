@@ -11,7 +11,7 @@ from iterlearn.base.arrays import Array, normalised
 from iterlearn.base.errors import InputError
 from iterlearn.base.overrides import overridden
 from iterlearn.models.simulation import Simulation, chunk_size
-from iterlearn.models.teaching import Sitting
+from iterlearn.models.teaching.base import Sitting
 from iterlearn.models.transmission import Credits
 from iterlearn.models.voice import take
 
@@ -33,7 +33,9 @@ class School:
         state.sitting = now.teaching.open(state.past, now.language, state.sitting)
         size = chunk_size(self._simulation.spec)
         for start in range(0, len(state.newcomers), size):
-            self._prepare(state.sitting, state.newcomers[start : start + size], now.items)
+            chunk = state.newcomers[start : start + size]
+            for rows, items in now.by_length(chunk, state.fields["type"]):
+                self._prepare(state.sitting, rows, items)
 
     def _prepare(self, sitting: Sitting, rows: Array, items: int) -> None:
         lessons = self._simulation.now.teaching.lessons(sitting, rows, items, self._model.rng)

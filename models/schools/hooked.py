@@ -13,7 +13,8 @@ from iterlearn.base.arrays import Array, pick
 from iterlearn.base.errors import InputError, brief
 from iterlearn.models.schools.base import School
 from iterlearn.models.simulation import Simulation
-from iterlearn.models.teaching import OneTeacher, Sitting
+from iterlearn.models.teaching.base import Sitting
+from iterlearn.models.teaching.plain import OneTeacher
 from iterlearn.models.transmission import Lessons, Sources
 
 
@@ -122,18 +123,17 @@ class HookedSchool(School):
 
     def _offer(self, seat: int, age: int | None) -> _Offer:
         """The elders of a seat, of one age if that is given."""
-        teachers = self._simulation.now.teachers
-        same_for_all = teachers.network.arcs is None and not teachers.parent
+        teaching, state = self._simulation.now.teaching, self._simulation.state
+        same_for_all = teaching.teachers.network.arcs is None and not teaching.teachers.parent
         suits = (None if same_for_all else seat, age)
         if not self._offered or self._offered[0] != suits:
-            ages = self._simulation.state.past.ages(teachers.depth)
-            seats, chances = teachers.chances(seat, ages)
+            assert state.sitting is not None
+            places, chances = teaching.chances(state.sitting, seat)
+            offered = chances > 0
             if age is not None:
-                chances[np.arange(ages) != age] = 0
-            back, column = chances.nonzero()
-            holders = zip(back.tolist(), seats[column].tolist(), strict=True)
-            elders = tuple(self._by_age[a][s] for a, s in holders)
-            self._offered = suits, _Offer(elders, chances[back, column].cumsum())
+                offered &= places == state.past.place(age, places % state.past.seats)
+            elders = tuple(self._at[place] for place in places[offered].tolist())
+            self._offered = suits, _Offer(elders, chances[offered].cumsum())
         return self._offered[1]
 
 

@@ -37,6 +37,8 @@ class GaussianMoments(NormalMeans):
         language, teachers = spec.language.offers(LinearNormal), spec.opening.teachers
         if not language or language.random_inputs or not spec.steady:
             return NOT_MINE
+        if spec.resampled or any(each.items for each in spec.opening.types):
+            return NOT_MINE
         if teachers.parent or spec.overlaps or 1 < teachers.depth < spec.generations:
             return NOT_MINE
         if teachers.network.arcs is not None and spec.seats > 2000:

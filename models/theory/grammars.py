@@ -17,11 +17,18 @@ from iterlearn.models.theory.base import NOT_MINE, Solver, Theory, overrides
 from iterlearn.models.theory.budget import Budget, none_because
 from iterlearn.models.theory.numerics import counts, readings, transition
 from iterlearn.models.theory.numerics.averages import Averages
-from iterlearn.models.theory.numerics.seats import Groups, Law, coin_sd, flow, founding_laws
+from iterlearn.models.theory.numerics.seats import (
+    Groups,
+    Law,
+    coin_sd,
+    depends_on_the_draw,
+    flow,
+    founding_laws,
+)
 
 
 class GrammarChain(Solver):
-    knows = frozenset({"one teacher", "stop"})
+    knows = frozenset({"one teacher", "stop", "resample_network"})
     calls = frozenset({"posterior", "unparsed", "measures"})
 
     def objection(self, spec: Spec) -> str | None:
@@ -36,7 +43,7 @@ class GrammarChain(Solver):
             return NOT_MINE if tabled else 'redraw = "item" needs a table, so at most 8 bits'
         if not tabled and "posterior" in overrides(spec):
             return "the language has its own `posterior`, and no table to sum over"
-        return None
+        return depends_on_the_draw(spec)
 
     def solve(self, spec: Spec, budget: Budget) -> Theory:
         groups, matrices = Groups.of(spec), Matrices(spec, budget)
@@ -141,7 +148,7 @@ class Matrices:
         budget.spend(len(occasions) * 20_000, "the generations differ in too many ways")
         for now in sorted(map(spec.at, occasions), key=lambda now: -now.items):
             for learner_type in now.types:
-                transition.price(now.language, learner_type, now.items, budget)
+                transition.price(now.language, learner_type, now.length(learner_type), budget)
 
     def at(self, t: int, holding: Array | None = None) -> Array:
         key = (counts.occasion(self.spec, t), None if holding is None else holding.tobytes())
@@ -152,9 +159,11 @@ class Matrices:
             tabled = now.language.offers(Tabled)
             self._cache[key] = np.array(
                 [
-                    transition.transition(tabled, learner_type, now.items, t, holding)
+                    transition.transition(
+                        tabled, learner_type, now.length(learner_type), t, holding
+                    )
                     if tabled
-                    else _by_distance(now.language.offering(Masked), now.items)
+                    else _by_distance(now.language.offering(Masked), now.length(learner_type))
                     for learner_type in now.types
                 ]
             )
@@ -219,7 +228,9 @@ def failures(spec: Spec, delta: float, matrices: Matrices, budget: Budget) -> Ar
     for now in map(spec.at, counts.occasions(spec) if anew else ()):
         for learner_type in now.types:
             if transition.closed_form(now.language, learner_type):  # which has no `holding`
-                work, table = counts.cost(now.language.offering(Tabled), learner_type, now.items)
+                work, table = counts.cost(
+                    now.language.offering(Tabled), learner_type, now.length(learner_type)
+                )
                 budget.spend(work, "the lessons are too long", table)
     alive, lost = matrices.start(int(spec.founding[0]))[groups.founders[0]], [0.0]
     for t in generations:

@@ -19,12 +19,12 @@ from iterlearn.models.theory.base import NOT_MINE, Solver, Theory
 from iterlearn.models.theory.budget import Budget
 from iterlearn.models.theory.numerics import counts, readings, speakers
 from iterlearn.models.theory.numerics.averages import Averages
-from iterlearn.models.theory.numerics.seats import Groups, Law, coin_sd, flow
+from iterlearn.models.theory.numerics.seats import Groups, Law, coin_sd, depends_on_the_draw, flow
 from iterlearn.models.theory.numerics.speakers import choice_of
 
 
 class LessonChain(Solver):
-    knows = frozenset({"one teacher", "shock"})
+    knows = frozenset({"one teacher", "shock", "resample_network"})
     calls = frozenset({"posterior", "unparsed", "measures", "learned_rate", "learned_traits"})
 
     def objection(self, spec: Spec) -> str | None:
@@ -42,7 +42,7 @@ class LessonChain(Solver):
             return "alignment is solved only for a complete network with many teachers"
         if len({now.teaching.voice.redraw for now in eras}) > 1:
             return "`redraw` changes"
-        return None
+        return depends_on_the_draw(spec)
 
     def solve(self, spec: Spec, budget: Budget) -> Theory:
         _price(spec, budget)
@@ -99,7 +99,10 @@ class _Chain:
 
     def learn(self, t: int, teachers: Law) -> Law:
         now, occasion = self.spec.at(t), counts.occasion(self.spec, t)
-        heard = np.add.reduce([law @ self._chances(key, t) for key, law in teachers.items()])
+        by_length = {
+            items: np.add.reduce([law @ self._chances(k, t, items) for k, law in teachers.items()])
+            for items in set(map(now.length, now.types))
+        }
         learned: Law = {}
         by_type = []
         for learner_type in now.types:
@@ -107,18 +110,18 @@ class _Chain:
                 adults = speakers.after_each_lesson(self.spec, learner_type, t)
                 self.states[key] = self._split(adults, self.redraw == "never")
             states = self.states[key]
-            own = heard[:, states.origin] * states.chance
+            own = by_length[now.length(learner_type)][:, states.origin] * states.chance
             learned[key] = self.groups.types(now)[:, learner_type.index, None] * own
             by_type += [own @ self._read(key, t)[0]] if self.averages.by_type else []
         self.averages.newcomers(np.array(by_type))
         return learned
 
-    def _chances(self, key: Hashable, t: int) -> Array:
-        """By state, the chance that it gives each lesson in generation t."""
-        asked = (key, counts.occasion(self.spec, t)._replace(bias=0))
+    def _chances(self, key: Hashable, t: int, items: int) -> Array:
+        """By state, the chance that it gives each lesson of that length in generation t."""
+        asked = (key, counts.occasion(self.spec, t)._replace(bias=0, items=items))
         if (cached := self._lessons.get(asked)) is not None:
             return cached
-        chances = speakers.lessons_from(self.states[key].adults, self.spec.at(t))
+        chances = speakers.lessons_from(self.states[key].adults, self.spec.at(t), items)
         if sum(table.size for table in self._lessons.values()) > 5e7:
             self._lessons.clear()
         self._lessons[asked] = chances
@@ -158,7 +161,7 @@ class _Chain:
 
 def _price(spec: Spec, budget: Budget) -> None:
     language = spec.language.offering(Counted)
-    sentences, longest = len(language.sentence_names), int(spec.items.max())
+    sentences, longest = len(language.sentence_names), spec.longest
     occasions, groups = counts.occasions(spec), Groups.of(spec)
     lessons = counts.how_many(longest, sentences)
     states = lessons * len(spec.opening.types)
@@ -171,4 +174,4 @@ def _price(spec: Spec, budget: Budget) -> None:
     budget.spend(tables + steps + spec.generations * alive * 8000, why, largest)
     for now in map(spec.at, occasions):
         for learner_type in now.types:
-            budget.spend(counts.cost(language, learner_type, now.items)[0], why)
+            budget.spend(counts.cost(language, learner_type, now.length(learner_type))[0], why)

@@ -5,6 +5,7 @@ state(lesson), and the next q follows from the mean state.
 """
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,12 +16,13 @@ from iterlearn.agents.languages.capabilities import Counted, Listed, Rated, Tabl
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
 from iterlearn.models.measures.named import Diversity
-from iterlearn.models.spec import Spec
+from iterlearn.models.spec import Era, Spec
+from iterlearn.models.teaching.plain import ManyTeachers
 from iterlearn.models.theory.base import NOT_MINE, Solver, Theory
 from iterlearn.models.theory.budget import Budget, none_because
 from iterlearn.models.theory.numerics import counts, readings, speakers, transition
 from iterlearn.models.theory.numerics.averages import Averages
-from iterlearn.models.theory.numerics.seats import Groups, Law, flow
+from iterlearn.models.theory.numerics.seats import Groups, Law, flow, is_wired
 
 
 class MeanField(Solver):
@@ -60,14 +62,19 @@ class MeanField(Solver):
         for t, law in enumerate(flow(spec, groups, start, learn)):
             averages.add(read(law[None], t))
             overall.append(groups.mean(law[None]))
-        means, shares = averages.means(), np.clip(np.array(overall)[:, : limit.grammars], 0, 1)
-        if readings.asks_for(spec, Diversity):
-            means["diversity"] = 1 - (shares**2).sum(axis=1)
-        if spec.stop:  # an infinite population stops only if no other grammar is left at all
-            (ends,) = spec.stop.reached(np.where(shares.max(1) < 1, -1, shares.argmax(1))).nonzero()
-            held = np.minimum(np.arange(len(shares)), ends.min(initial=len(shares)))
-            means = {name: series[held] for name, series in means.items()}
-        return Theory("limit", means, {name: np.zeros(len(shares)) for name in means})
+        return as_limit(spec, averages, np.array(overall)[:, : limit.grammars])
+
+
+def as_limit(spec: Spec, averages: Averages, shares: Array) -> Theory:
+    """`shares` is of every listed grammar, by generation."""
+    means, shares = averages.means(), np.clip(shares, 0, 1)
+    if readings.asks_for(spec, Diversity):
+        means["diversity"] = 1 - (shares**2).sum(axis=1)
+    if spec.stop:  # an infinite population stops only if no other grammar is left at all
+        (ends,) = spec.stop.reached(np.where(shares.max(1) < 1, -1, shares.argmax(1))).nonzero()
+        held = np.minimum(np.arange(len(shares)), ends.min(initial=len(shares)))
+        means = {name: series[held] for name, series in means.items()}
+    return Theory("limit", means, {name: np.zeros(len(shares)) for name in means})
 
 
 class InfinitePopulation(MeanField):
@@ -78,7 +85,7 @@ class InfinitePopulation(MeanField):
     def objection(self, spec: Spec) -> str | None:
         if "many teachers" not in spec.features or not spec.language.offers(Counted):
             return NOT_MINE
-        if spec.seats == 1 or any(era.conditions.network.arcs is not None for era in spec.eras):
+        if spec.seats == 1 or is_wired(spec):
             return (
                 "with many teachers a learner's law is not linear in its teachers'. Theory covers "
                 'teachers = "one" on any network, and teachers = "many" on complete'
@@ -98,7 +105,7 @@ class _Limit:
         self.spec, self.groups, self.rated = spec, Groups.of(spec), language.offers(Rated)
         self.grammars = listed.size if (listed := language.offers(Listed)) else 0
         self._tables: dict[Hashable, Array] = {}
-        sentences, longest = len(language.sentence_names), int(spec.items.max())
+        sentences, longest = len(language.sentence_names), spec.longest
         why = counts.describe(longest, sentences)
         budget.spend(self.groups.cost(spec, sentences), "too many generations")
         for learner_type in (each for era in spec.eras for each in era.conditions.types):
@@ -108,7 +115,7 @@ class _Limit:
                 continue
             budget.spend(share * counts.how_many(longest, sentences) * sentences / 2, why)
             # Posteriors are cached, so a change of shock alone costs no new ones.
-            for items in np.unique(spec.items[1:]).tolist():
+            for items in np.unique(learner_type.items or spec.items[1:]).tolist():
                 work, table = counts.cost(language, learner_type, items)
                 budget.spend(work * (share if spec.dated else 1), why, table)
 
@@ -136,11 +143,12 @@ class _Limit:
     def by_type(self, speech: Array, t: int) -> Array:
         """The state of each type of learner who heard this mixture."""
         now, by_type = self.spec.at(t), []
-        occasion, chances = counts.occasion(self.spec, t), None
+        occasion, chances = counts.occasion(self.spec, t), dict[int, Array]()
         for learner_type in now.types:
+            items = now.length(learner_type)
             if learner_type.rule.online:
                 language = now.language.offering(Tabled)
-                choice = transition.expected_choice(language, learner_type, speech[None], now.items)
+                choice = transition.expected_choice(language, learner_type, speech[None], items)
                 by_type.append(choice[0])
                 continue
             if (key := (occasion, learner_type.index)) not in self._tables:
@@ -149,8 +157,9 @@ class _Limit:
                 self._tables[key] = self.state(
                     speakers.after_each_lesson(self.spec, learner_type, t)
                 )
-            chances = counts.chances(speech, now.items) if chances is None else chances
-            by_type.append(chances @ self._tables[key])
+            if items not in chances:
+                chances[items] = counts.chances(speech, items)
+            by_type.append(chances[items] @ self._tables[key])
         states, types = np.array(by_type), self.groups.types(now)
         if now.aligns:
             rate, fixed = states[:, -2], states[:, -1]
@@ -165,6 +174,13 @@ def one_step(spec: Spec, cip_rate: float | None) -> Callable[[float], float]:
 
     For clitics, giving `cip_rate` freezes the rate of CIP speakers and maps the share of EP.
     """
+    preference = spec.opening.teaching.preference if "prefer" in spec.features else None
+    if preference and spec.language.offers(Tabled) and spec.opening.teaching.voice.holds_grammar:
+        plain = replace(
+            spec.opening,
+            teaching=ManyTeachers("many", spec.opening.teachers, spec.opening.teaching.voice),
+        )
+        spec = replace(spec, eras=(Era(0, plain),))
     if refusal := MeanField().refusal(spec):
         raise none_because(refusal)
     limit, turnover = _Limit(spec, Budget()), spec.opening.turnover
@@ -180,6 +196,9 @@ def one_step(spec: Spec, cip_rate: float | None) -> Callable[[float], float]:
             raise InputError(f"the map takes a share or a rate, from 0 to 1, not {x}.")
         rate = x if cip_rate is None else x + (1 - x) * cip_rate
         state = np.array([rate, 0]) if limit.rated else np.array([1 - x, x])
+        if preference:
+            weights = state * preference.weights(state, spec.language.offering(Listed), 1)
+            state = weights / weights.sum() if weights.any() else state
         types = limit.groups.mean(limit.groups.types(spec.opening))
         after = types @ limit.by_type(limit.speech(state, 1), 1)
         new = after[-2] if limit.rated and cip_rate is None else after[1]

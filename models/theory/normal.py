@@ -19,11 +19,11 @@ from iterlearn.models.theory.base import NOT_MINE, Solver, Theory
 from iterlearn.models.theory.budget import Budget
 from iterlearn.models.theory.numerics import wishart
 from iterlearn.models.theory.numerics.averages import Averages
-from iterlearn.models.theory.numerics.seats import Groups, Law, flow
+from iterlearn.models.theory.numerics.seats import Groups, Law, depends_on_the_draw, flow
 
 
 class NormalMeans(Solver):
-    knows = frozenset({"one teacher", "many teachers"})
+    knows = frozenset({"one teacher", "many teachers", "resample_network"})
 
     def objection(self, spec: Spec) -> str | None:
         if not (language := spec.language.offers(LinearNormal)):
@@ -34,10 +34,12 @@ class NormalMeans(Solver):
         if any(
             each.policy.sharpness is None and each.policy.normal_quantile is None for each in types
         ):
-            return "plug-in policies are solved only for languages with counted sentences"
+            return (
+                "`always` and plug-in policies are solved only for languages with counted sentences"
+            )
         if language.random_inputs and any(choice_shape(each)[0] for each in types):
             return "an asymmetric loss shifts each learner by an amount that its design sets"
-        return None
+        return depends_on_the_draw(spec)
 
     def solve(self, spec: Spec, budget: Budget) -> Theory:
         language, groups = spec.language.offering(LinearNormal), Groups.of(spec)
@@ -69,7 +71,7 @@ class NormalMeans(Solver):
         def learn(t: int, heard: Law) -> Law:
             now, taught = spec.at(t), heard["taught"][:, None]
             spoken = now.language.offering(LinearNormal)
-            pull = np.array([[prior_pull(spoken, each, now.items)] for each in now.types])
+            pull = np.array([[prior_pull(spoken, each, now.length(each))] for each in now.types])
             means = np.array([np.ravel(each.prior.mean) for each in now.types])
             variances = np.array([np.ravel(each.prior.variance) for each in now.types])
             return state(now, taught + pull * (means - taught), pull * variances)

@@ -18,6 +18,7 @@ from iterlearn.models.theory.grammars import GrammarChain
 from iterlearn.models.theory.lessons import LessonChain
 from iterlearn.models.theory.limit import InfinitePopulation
 from iterlearn.models.theory.normal import NormalMeans
+from iterlearn.models.theory.selection import Selection
 
 SOLVERS: list[Solver] = [
     GaussianMoments(),
@@ -25,6 +26,7 @@ SOLVERS: list[Solver] = [
     InfinitePopulation(),
     GrammarChain(),
     LessonChain(),
+    Selection(),
 ]
 _WITH_LAWS: list[Solver] = [Totals(), Enumeration()]
 FINITE_SOLVERS: list[Solver] = [GaussianMoments(finite=True), *_WITH_LAWS, Pairs()]

@@ -24,6 +24,7 @@ from .base.errors import Notice as Notice
 from .base.plugin_code import load_plugin as load_plugin
 from .models.measures.named import measure as measure
 from .models.schedules.base import schedule as schedule
+from .networks.preferences import preference as preference
 from .networks.topologies import topology as topology
 from .pages.report import report as report
 from .papers.claims import reproduce as reproduce

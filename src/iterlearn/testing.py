@@ -24,6 +24,7 @@ __all__ = [
     "check_language",
     "check_measure",
     "check_policy",
+    "check_preference",
     "check_rule",
     "check_schedule",
     "check_topology",
@@ -114,6 +115,22 @@ def check_measure(measure: object, language: object = None, start: object = None
     ring = {"kind": "graph", "edges": list(zip(nodes, "qrsp", strict=True)), "attributes": halves}
     record = {"measures": [measure], "by": ["half"]}
     _agree(_scenario(language or _THREE, start, network=ring, record=record), 40)
+
+
+def check_preference(preference: object, language: object = None, start: object = None) -> None:
+    """Its weights are sound, and engines and theory agree, with one teacher or many.
+
+    Args:
+        preference: The one to check. By default it is tried on a table of three grammars, and on
+            a star. One that reads attributes needs a run on its own network instead.
+        language: One to try it on.
+        start: The keys of `[start]` for that language.
+    """
+    start = start or {"shares": {"a": 0.5, "b": 0.3, "c": 0.2}}
+    for teachers in ("one", "many"):
+        teaching = {"items": 3, "teachers": teachers, "prefer": preference}
+        star = {"kind": "star", "size": 4}
+        _agree(_scenario(language or _THREE, start, network=star, teaching=teaching), 60)
 
 
 def check_topology(topology: object) -> None:

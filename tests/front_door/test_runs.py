@@ -16,6 +16,7 @@ from helpers import DATA, ERRORS, scenario
 
 import iterlearn
 from iterlearn.running.folder import Folder
+from iterlearn.scenario.build import build
 from iterlearn.scenario.data import keys_of
 
 SWEEP = scenario(
@@ -43,10 +44,14 @@ def test_a_run_writes_its_files_and_a_table(cli, tmp_path):
     assert "infinite-population" in output
     folder = tmp_path / "results" / "portuguese"
     names = "summary.csv replicates.parquet run.json learners.parquet report.html"
-    names += " lessons.parquet seats.parquet"
+    names += " lessons.parquet seats.parquet laws.parquet"
     pictures = "trajectories.png genealogy.png network.png belief.png posteriors.png"
     assert {path.name for path in folder.iterdir()} == {*names.split(), *pictures.split()}
-    assert (folder / "summary.csv").read_text().startswith("generation,measure,mean,sd,theory\n0,")
+    assert (
+        (folder / "summary.csv")
+        .read_text()
+        .startswith("generation,measure,mean,sd,theory,finite\n0,")
+    )
     info = json.loads((folder / "run.json").read_text())
     assert (info["format"], info["seed"], info["timing"]["lessons"]) == (1, 1, 50 * 3 * 20)
     assert info["scenario"]["network"]["size"] == 50
@@ -142,6 +147,7 @@ def test_a_folder_with_anything_else_is_kept(tmp_path):
         "run.json",
         "summary.csv",
         "replicates.parquet",
+        "laws.parquet",
     }
 
 
@@ -166,7 +172,7 @@ def test_a_point_of_a_sweep_is_that_scenario_run_alone():
         },
     )
     result = iterlearn.run(given)
-    assert list(result.summary.columns[5:]) == ["learners.0.policy", "start"]
+    assert list(result.summary.columns[5:]) == ["learners.0.policy", "start", "finite"]
     for point in given.points():
         alone, part = iterlearn.run(given.at(point)), result.at(point)
         pd.testing.assert_frame_equal(part.summary, alone.summary)
@@ -350,13 +356,16 @@ def test_every_example_runs_and_agrees_with_its_exact_theory(name):
         "replicates": min(keys_of(given).replicates, 300),
         "record.learners": False,
     }
-    result = iterlearn.run(given.set(smaller), engine="array")
+    first = given.at(given.points()[0])
+    result = iterlearn.run(first.set(smaller), engine="array")
     rows = result.summary
-    assert np.isfinite(rows["mean"]).all()
-    if result.info["points"][0]["theory"] == "exact":
-        assert (
-            abs(rows["mean"] - rows["theory"]) <= ERRORS * (rows["sd"] / 300**0.5 + 1 / 300)
-        ).all()
+    assert np.isfinite(rows.query("generation > 0")["mean"]).all()
+    for point in given.points():
+        build(given.at(point))
+    exact, count = rows.dropna(subset="finite"), smaller["replicates"]
+    error = exact["sd"].fillna(1) / count**0.5 + 1 / count
+    assert (abs(exact["mean"] - exact["finite"]) <= ERRORS * error).all()
+    assert len(exact) or result.info["points"][0]["theory"] != "exact"
 
 
 def test_a_slow_mesa_run_suggests_arrays(monkeypatch):

@@ -122,7 +122,7 @@ def test_only_a_runs_own_files_are_removed_or_written_over(tmp_path):
         (tmp_path / name).write_bytes(data)
     iterlearn.run(scenario(seed=2, record={"learners": False}), tmp_path, force=True, plots=False)
     left = contents(tmp_path)
-    assert set(left) == {*mine, "run.json", "summary.csv", "replicates.parquet"}
+    assert set(left) == {*mine, "run.json", "summary.csv", "replicates.parquet", "laws.parquet"}
     with pytest.warns(iterlearn.Notice, match="kept as"):
         iterlearn.run(scenario(network={"kind": "ring", "size": 3}), tmp_path, force=True)
     after = contents(tmp_path)
@@ -169,7 +169,7 @@ def test_wherever_a_forced_run_fails_one_whole_result_opens(
         )
         assert len(result.seats) == (1 if seeds[-1] == 1 else 3)
         assert iterlearn.run(new, out, force=True, plots=False).info["seed"] == 2
-        assert len(list(out.iterdir())) == 7
+        assert len(list(out.iterdir())) == 8
     assert len(seeds) >= 9
     assert set(seeds) == ({1} if name == "fsync" else {1, 2})
 

@@ -27,7 +27,7 @@ _NARROW_BINS = 1000
 
 
 class Enumeration(OverProfiles):
-    knows = frozenset({"one teacher", "many teachers", "shock", "stop"})
+    knows = frozenset({"one teacher", "many teachers", "prefer", "shock", "stop"})
 
     def solve(self, spec: Spec, budget: Budget) -> Theory:
         profiles = profiles_of(spec, budget)

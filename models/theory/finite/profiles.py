@@ -5,7 +5,9 @@ who heard 61 enclitics.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -13,14 +15,14 @@ from scipy import sparse
 from iterlearn.agents.beliefs import Beta
 from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.capabilities import Counted, Listed, Rated, Tabled
-from iterlearn.base.arrays import Array
+from iterlearn.base.arrays import Array, one_hot
 from iterlearn.models.measures.base import Census, Measure
 from iterlearn.models.spec import Spec
 from iterlearn.models.theory.base import NOT_MINE, Solver
 from iterlearn.models.theory.budget import STEP, Budget
 from iterlearn.models.theory.grammars import Matrices
 from iterlearn.models.theory.numerics import counts, readings, speakers, transition
-from iterlearn.models.theory.numerics.seats import founding_laws
+from iterlearn.models.theory.numerics.seats import Groups, founding_laws
 from iterlearn.models.voice import Fields, take
 
 _CHUNK = 2_000_000  # cells
@@ -30,11 +32,12 @@ class OverProfiles(Solver):
     """What the solvers that follow a population's profiles have in common."""
 
     calls = frozenset({"posterior", "unparsed", "measures", "learned_rate", "learned_traits"})
+    follows_depth: ClassVar[bool] = False
 
     def objection(self, spec: Spec) -> str | None:
         if not (spec.language.offers(Tabled) or spec.language.offers(Rated)):
             return NOT_MINE
-        if spec.depth > 1:
+        if spec.depth > 1 and not self.follows_depth:
             return "with teachers from several generations, the last one does not say everything"
         voices = [era.conditions.teaching.voice for era in spec.eras]
         if len({voice.redraw for voice in voices}) > 1:
@@ -76,18 +79,52 @@ class Profiles(ABC):
         chunks = (speech[start : start + rows] for start in range(0, len(speech), rows))
         return np.concatenate([self._from_speech(t, chunk) for chunk in chunks], axis=1)
 
+    def learned(self, t: int, heard: Array, budget: Budget) -> Array:
+        """By type, the law of a learner whose teachers' profiles have the law `heard`."""
+        rows = heard.reshape(-1, heard.shape[-1])
+        if self.spec.at(t).teaching.name == "one teacher":
+            laws = rows @ self.from_one(t)
+        else:
+            speech, place = np.unique(rows @ self.speech(t), return_inverse=True, axis=0)
+            budget.spend(len(speech) * self.lesson_cost(t), "the lessons are too long")
+            laws = self.from_speech(t, speech)[:, place]
+        return np.asarray(laws.reshape(len(laws), *heard.shape))
+
+    def heard(self, t: int, groups: Groups, shares: Array) -> Array:
+        """By group, the law of a teacher from the network. `shares` leads with the groups."""
+        now = self.spec.at(t)
+
+        def around(values: Array) -> Array:
+            return groups.heard(now, values.reshape(len(values), -1)).reshape(values.shape)
+
+        plain, preference = around(shares), now.teaching.preference
+        if "prefer" not in now.teaching.features or preference is None:
+            return plain
+        language, grammar = now.language.offering(Listed), self.fields["grammar"]
+        appeal = preference.weights(self.shares(plain), language, t)[..., grammar]
+        weights = around(shares * appeal) if preference.looks == "teacher" else plain * appeal
+        totals = weights.sum(axis=-1, keepdims=True)
+        return np.where(totals > 0, weights / np.where(totals > 0, totals, 1), plain)
+
     def lesson_cost(self, t: int) -> float:
         """Of `from_speech`, for one row."""
         now = self.spec.at(t)
         sentences = len(now.language.offering(Counted).sentence_names)
-        lessons = counts.how_many(now.items, sentences)
-        each = (30 * now.items if x.rule.online else 2 * lessons for x in now.types)
+        each = (
+            30 * now.length(x) if x.rule.online else 2 * counts.how_many(now.length(x), sentences)
+            for x in now.types
+        )
         return sum(each) + len(now.types) * self.size
 
     def speech(self, t: int) -> Array:
         now = self.spec.at(t)
         adults = now.teaching.voice.usual(now.language, self.fields)
         return now.language.offering(Counted).speech(adults)
+
+    def shares(self, laws: Array) -> Array:
+        """From the chance of each profile to that of each grammar, if those are listed."""
+        listed = self.spec.language.offers(Listed)
+        return laws @ one_hot(self.fields["grammar"], listed.size) if listed else laws[..., :0]
 
     def census(self, t: int, held: Array) -> Census:
         """`held` is each seat's profile, by population."""
@@ -120,11 +157,11 @@ class _Grammars(Profiles):
         self._choices = {key: x for key, x in self._choices.items() if key[0] == occasion}
         for each in now.types:
             if each.rule.online:
-                by_type.append(transition.expected_choice(language, each, speech, now.items))
+                by_type.append(transition.expected_choice(language, each, speech, now.length(each)))
                 continue
             if (key := (occasion, each.index)) not in self._choices:
-                self._choices[key] = np.asarray(counts.choices(language, each, now.items, t))
-            by_type.append(counts.chances(speech, now.items) @ self._choices[key])
+                self._choices[key] = np.asarray(counts.choices(language, each, now.length(each), t))
+            by_type.append(counts.chances(speech, now.length(each)) @ self._choices[key])
         return np.array(by_type)
 
 
@@ -182,14 +219,17 @@ class _Lessons(Profiles):
         return Adults(fields["grammar"], fields["choice"], **traits)
 
     def from_one(self, t: int) -> Array:
-        return self._learned(t, speakers.lessons_from(self._adults(self.fields), self.spec.at(t)))
+        adults, now = self._adults(self.fields), self.spec.at(t)
+        return self._learned(t, partial(speakers.lessons_from, adults, now))
 
     def _from_speech(self, t: int, speech: Array) -> Array:
-        return self._learned(t, counts.chances(speech, self.spec.at(t).items))
+        return self._learned(t, partial(counts.chances, speech))
 
-    def _learned(self, t: int, lessons: Array) -> Array:
-        occasion = counts.occasion(self.spec, t)
-        return np.array([lessons @ self._made[occasion, x.index] for x in self.spec.at(t).types])
+    def _learned(self, t: int, chances: Callable[[int], Array]) -> Array:
+        """`chances` gives the law of the lessons of a length."""
+        now, occasion = self.spec.at(t), counts.occasion(self.spec, t)
+        laws = {items: chances(items) for items in set(map(now.length, now.types))}
+        return np.array([laws[now.length(x)] @ self._made[occasion, x.index] for x in now.types])
 
 
 def price_lessons(spec: Spec, budget: Budget) -> None:
@@ -197,8 +237,8 @@ def price_lessons(spec: Spec, budget: Budget) -> None:
     for now in map(spec.at, counts.occasions(spec)):
         language = now.language.offering(Counted)
         for each in (each for each in now.types if not each.rule.online):
-            work, table = counts.cost(language, each, now.items)
-            budget.spend(work, counts.describe(now.items, len(language.sentence_names)), table)
+            work, table = counts.cost(language, each, items := now.length(each))
+            budget.spend(work, counts.describe(items, len(language.sentence_names)), table)
 
 
 def profiles_of(spec: Spec, budget: Budget) -> Profiles:

@@ -112,31 +112,21 @@ class States:
         now, sorts = self.spec.at(t), self.profiles.size
         held = [own[places] for own, places in zip(self._compositions, self._places, strict=True)]
         shares = np.stack(held) / self.groups.sizes[:, None, None]  # group, state, profile
-        pools = self.groups.heard(now, shares.reshape(len(held), -1)).reshape(shares.shape)
+        pools = self.profiles.heard(t, self.groups, shares)
         parent, laws, newcomers = now.teachers.parent, [], []
         for group, (size, types) in enumerate(zip(self.sizes, self.groups.types(now), strict=True)):
             if size > 1 and (parent or now.turnover < 1):  # a seat's law depends on its own profile
                 own, sizes = np.eye(sorts)[None], held[group]
             else:
                 own, sizes = shares[group][:, None], np.full((self.count, 1), size)
-            by_type = self._learned(t, parent * own + (1 - parent) * pools[group][:, None])
+            heard = parent * own + (1 - parent) * pools[group][:, None]
+            by_type = self.profiles.learned(t, heard, self._budget)
             law = now.turnover * np.tensordot(types, by_type, 1) + (1 - now.turnover) * own
             laws.append(_sum_of_multinomials(self._compositions[group], sizes, law))
             newcomers.append(np.einsum("xp,kxpq->kxq", sizes / size, by_type))
         half = (len(laws) + 1) // 2
         left, right = (flushed(_product(part, self.count)) for part in (laws[:half], laws[half:]))
         return Step(left, right, np.stack(newcomers, axis=2))
-
-    def _learned(self, t: int, heard: Array) -> Array:
-        """By type, the law of a learner whose teachers' profiles have the law `heard`."""
-        profiles, rows = self.profiles, heard.reshape(-1, heard.shape[-1])
-        if self.spec.at(t).teaching.name == "one teacher":
-            laws = rows @ profiles.from_one(t)
-        else:
-            speech, place = np.unique(rows @ profiles.speech(t), return_inverse=True, axis=0)
-            self._budget.spend(len(speech) * profiles.lesson_cost(t), "the lessons are too long")
-            laws = profiles.from_speech(t, speech)[:, place]
-        return np.asarray(laws.reshape(len(laws), *heard.shape))
 
 
 def flushed(chances: Array) -> Array:

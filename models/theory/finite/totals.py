@@ -16,6 +16,7 @@ from scipy import fft, sparse
 from iterlearn.agents.languages.capabilities import Listed, Rated
 from iterlearn.base.arrays import Array
 from iterlearn.base.histogram import Histogram
+from iterlearn.models.conditions import Conditions
 from iterlearn.models.measures.base import Census
 from iterlearn.models.spec import Spec
 from iterlearn.models.theory.base import NOT_MINE, Laws, Theory, overrides
@@ -43,6 +44,8 @@ class Totals(OverProfiles):
             return NOT_MINE
         if "one teacher" in spec.features:
             return NOT_MINE
+        if "prefer" in spec.features:
+            return "with a preference, the number of EP speakers matters as well as the total"
         if spec.features & {"shock", "align"}:
             return "after shocks or alignment, rates are no longer whole numbers of items"
         if any(now.turnover < 1 or now.teachers.parent for now in eras):
@@ -69,18 +72,19 @@ class _Step:
 
     def __init__(self, spec: Spec, t: int, groups: Groups, nodes: Array, budget: Budget) -> None:
         now, self.sizes = spec.at(t), groups.sizes.tolist()
-        self.items, self.top = now.items, now.items * spec.seats
+        self.items = _lattice(now)
+        self.top = self.items * spec.seats
         self.stops = [g for g in (0, 1) if spec.stop and spec.stop.reached(np.array(g))]
-        heard = counts.chances(np.stack([1 - nodes, nodes], axis=-1), now.items)
-        choices = np.array(
-            [counts.choices(now.language.offering(Rated), x, now.items, t) for x in now.types]
-        )
         # By type, grammar, node and the number of enclitics that the adult says in N.
-        laws = np.zeros((len(choices), 2, *heard.shape))
-        laws[:, 0] = heard * choices[:, None, :, 0]
-        laws[:, 1, :, -1] = choices[..., 1] @ heard.T
+        laws = np.zeros((len(now.types), 2, len(nodes), self.items + 1))
+        for each, (classical, european) in zip(now.types, laws, strict=True):
+            items = now.length(each)
+            heard = counts.chances(np.stack([1 - nodes, nodes], axis=-1), items)
+            choice = np.asarray(counts.choices(now.language.offering(Rated), each, items, t))
+            classical[:, :: self.items // items] = heard * choice[:, 0]
+            european[:, -1] = heard @ choice[:, 1]
         self.type_shares = laws.sum(axis=-1).swapaxes(1, 2)
-        self.type_rates = laws.sum(axis=1) @ np.linspace(0, 1, now.items + 1)
+        self.type_rates = laws.sum(axis=1) @ np.linspace(0, 1, self.items + 1)
         self._laws = np.tensordot(groups.types(now), laws, 1)
         spans = list(self._spans())
         cells = _TOGETHER * sum(length for _, _, length in spans)
@@ -153,8 +157,9 @@ class _Chain(Laws):
 
     def __init__(self, spec: Spec, budget: Budget) -> None:
         self.spec, self.groups = spec, Groups.by(spec, [], every_seat=False)
-        count = max(math.ceil(5 * math.sqrt(spec.seats * float(spec.items.max()))), 1000)
-        tables = count * max(count, spec.seats, float(spec.items.max()), spec.generations)
+        items = float(min(max(_lattice(spec.at(t)) for t in spec.turns), 10**30))
+        count = max(math.ceil(5 * math.sqrt(spec.seats * items)), 1000)
+        tables = count * max(count, spec.seats, items, spec.generations)
         work = len(changes(spec)) * 6 * tables + spec.generations * (STEP + tables / 50)
         budget.spend(work + 3 * spec.seats**2, _why(spec), max(tables, spec.seats**2))
         price_lessons(spec, budget)
@@ -281,8 +286,13 @@ class _Chain(Laws):
         return Histogram.of(np.concatenate(values), np.hstack(chances))
 
 
+def _lattice(now: Conditions) -> int:
+    """N, such that every learner's rate is a whole number of Nths."""
+    return math.lcm(*map(now.length, now.types))
+
+
 def _why(spec: Spec) -> str:
-    return f"{spec.seats:,} seats with lessons of {spec.items.max():,} items have too many totals"
+    return f"{spec.seats:,} seats with lessons of {spec.longest:,} items have too many totals"
 
 
 def _counts(sizes: list[int], chances: Array) -> Array:

@@ -95,6 +95,13 @@ def is_wired(spec: Spec) -> bool:
     return any(era.conditions.teachers.network.arcs is not None for era in spec.eras)
 
 
+def depends_on_the_draw(spec: Spec) -> str | None:
+    """With one teacher and seats that are all alike, means are the same on every network."""
+    if spec.resampled and Groups.of(spec).apart:
+        return "each replicate has another network, and who sits where matters"
+    return None
+
+
 def mix(*parts: tuple[float, Law]) -> Law:
     mixed: Law = {}
     for weight, law in parts:
@@ -109,13 +116,19 @@ def _window(spec: Spec) -> int:
     return max((depth for depth in depths if depth < spec.generations), default=1)
 
 
-def flow(spec: Spec, groups: Groups, law: Law, learn: Callable[[int, Law], Law]) -> Iterator[Law]:
+def flow(
+    spec: Spec,
+    groups: Groups,
+    law: Law,
+    learn: Callable[[int, Law], Law],
+    hear: Callable[[int, Law], Law] | None = None,
+) -> Iterator[Law]:
     """The law of each generation. `learn` maps the law of a teacher to that of its pupil:
 
     heard = parent · lawₜ₋₁ + (1 − parent) · W · (the mean of the last `depth` laws)
     lawₜ  = turnover · learn(heard) + (1 − turnover) · lawₜ₋₁
 
-    where W holds each seat's chance of each teacher.
+    where W holds each seat's chance of each teacher. `hear` may stand in for W.
     """
     window: deque[Law] = deque(maxlen=_window(spec))
     so_far = law
@@ -132,7 +145,7 @@ def flow(spec: Spec, groups: Groups, law: Law, learn: Callable[[int, Law], Law])
             recent = so_far
         else:
             recent = mix(*((1 / min(t, depth), earlier) for earlier in islice(window, depth)))
-        heard: Law = {key: groups.heard(now, values) for key, values in recent.items()}
+        heard = hear(t, recent) if hear else {k: groups.heard(now, x) for k, x in recent.items()}
         learned = learn(t, mix((parent, law), (1 - parent, heard)) if parent else heard)
         law = mix((now.turnover, learned), (1 - now.turnover, law)) if now.turnover < 1 else learned
         yield law

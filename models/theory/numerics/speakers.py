@@ -29,11 +29,9 @@ def choice_of(adults: Adults) -> Array:
 def after_each_lesson(spec: Spec, learner_type: LearnerType, t: int) -> Adults:
     """In the order of `counts.lessons`, and after any shock."""
     now = spec.at(t)
-    language = now.language.offering(Counted)
-    choice = counts.choices(language, learner_type, now.items, t)
-    traits = dict(
-        language.learned_traits(counts.lessons(now.items, len(language.sentence_names))[0])
-    )
+    language, items = now.language.offering(Counted), now.length(learner_type)
+    choice = counts.choices(language, learner_type, items, t)
+    traits = dict(language.learned_traits(counts.lessons(items, len(language.sentence_names))[0]))
     if now.bias and isinstance(choice, Beta):
         if not choice.is_point.all():
             raise none_because("a shock moves rates that were sampled from a posterior")
@@ -53,22 +51,18 @@ def founding(spec: Spec) -> Adults:
     return undrawn(np.array([np.asarray(f.belief) for f in founders]), **traits)
 
 
-def lessons_from(adults: Adults, now: Conditions) -> Array:
+def lessons_from(adults: Adults, now: Conditions, items: int) -> Array:
     """By adult, the chance that it gives each lesson as its only teacher."""
     language, choice = now.language.offering(Counted), choice_of(adults)
     if now.teaching.voice.redraw == "item":
-        return counts.chances(language.speech(adults), now.items)
+        return counts.chances(language.speech(adults), items)
     if not language.offers(Listed):
-        return _beta_binomial(Beta.unpack(choice), now.items)
-    chances = np.zeros(
-        (len(choice), len(counts.lessons(now.items, len(language.sentence_names))[1]))
-    )
+        return _beta_binomial(Beta.unpack(choice), items)
+    chances = np.zeros((len(choice), len(counts.lessons(items, len(language.sentence_names))[1])))
     for grammar in np.flatnonzero(choice.any(axis=0)):
         (rows,) = choice[:, grammar].nonzero()
         held = Adults(np.full(len(rows), grammar), None, **adults.take(rows).traits)
-        chances[rows] += choice[rows, grammar, None] * counts.chances(
-            language.speech(held), now.items
-        )
+        chances[rows] += choice[rows, grammar, None] * counts.chances(language.speech(held), items)
     return chances
 
 

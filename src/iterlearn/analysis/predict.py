@@ -20,9 +20,8 @@ from iterlearn.models.theory.numerics import transition
 from iterlearn.models.theory.numerics.seats import Groups
 from iterlearn.models.theory.solve import solve, solve_exactly
 from iterlearn.results.tables import long_table, stacked, swept_columns
-from iterlearn.scenario.adjust import adjusted
 from iterlearn.scenario.build import Built, build
-from iterlearn.scenario.data import ScenarioLike, as_scenario, single
+from iterlearn.scenario.data import ScenarioLike, adjusted, as_scenario, single
 
 
 def predict(scenario: ScenarioLike, finite: bool = False) -> pd.DataFrame:
@@ -90,8 +89,10 @@ def transition_matrix(scenario: ScenarioLike, generation: int = 1) -> Array:
         raise none_because(refusal)
     groups, budget = Groups.of(spec), Budget()
     for learner_type in now.types:
-        transition.price(language, learner_type, now.items, budget)
-    matrices = [transition.transition(language, each, now.items, generation) for each in now.types]
+        transition.price(language, learner_type, now.length(learner_type), budget)
+    matrices = [
+        transition.transition(language, each, now.length(each), generation) for each in now.types
+    ]
     return np.tensordot(groups.mean(groups.types(now)), matrices, 1)
 
 

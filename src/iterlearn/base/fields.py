@@ -61,7 +61,7 @@ def _reworded(table: type[Table], values: Any, failure: ValidationError) -> Inpu
     path = _real_path(values, first["loc"])
     key = ".".join(map(str, path))
     if first["type"] == "extra_forbidden":
-        known = functools.reduce(_inner_table, path[:-1], table).model_fields
+        known = functools.reduce(inner_table, path[:-1], table).model_fields
         cure = suggestion(str(path[-1]), known) if known else "This takes no keys; remove it."
         return WrongValue(f"unknown key. {cure}", key)
     if first["type"] == "missing":
@@ -101,7 +101,7 @@ def _real_path(values: Any, location: tuple[int | str, ...]) -> list[int | str]:
     return path
 
 
-def _inner_table(table: type[Table], part: int | str) -> type[Table]:
+def inner_table(table: type[Table], part: int | str) -> type[Table]:
     if isinstance(part, int):
         return table
     candidates = [table.model_fields[part].annotation]

@@ -12,6 +12,7 @@ from bokeh import embed, layouts, models, plotting, resources
 
 from iterlearn.base.arrays import Array
 from iterlearn.plots import series, style
+from iterlearn.plots.layout import Layout
 from iterlearn.plots.recorded import RecordedReplicate, recorded_replicate
 from iterlearn.plots.seats import pupils_with_arrows
 from iterlearn.results.data import ResultData
@@ -39,7 +40,9 @@ def page(result: ResultData, pictures: dict[str, bytes]) -> str:
     if not result.swept:
         found, meaning = series.panels(result)
         for label, group in found.items():
-            charts[key := f"panel{len(panels)}"] = _chart(group)
+            charts[key := f"panel{len(panels)}"] = _chart(
+                group, result.info["points"][0].get("changes", [])
+            )
             dashed = any(np.isfinite([one.exact, one.limit]).any() for one in group)
             panels.append({"key": key, "label": label, "series": group, "dashed": dashed})
         if result._has("learners"):
@@ -71,7 +74,7 @@ def _cell(value: Any) -> str:
     return "" if pd.isna(value) else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
-def _chart(group: list[series.Series]) -> Any:
+def _chart(group: list[series.Series], changes: list[int]) -> Any:
     make: Any = plotting.figure
     chart = make(
         height=250,
@@ -80,6 +83,10 @@ def _chart(group: list[series.Series]) -> Any:
         tools="pan,box_zoom,reset,save",
     )
     chart.toolbar.logo, chart.grid.grid_line_alpha = None, 0.4
+    for generation in changes:
+        chart.add_layout(
+            _models.Span(location=generation, dimension="height", line_color=style.OTHER)
+        )
     for one in group:
         columns = dict(list(one.thinned(2000)._asdict().items())[2:])
         source = _models.ColumnDataSource(columns)
@@ -162,6 +169,12 @@ def _learners(recorded: RecordedReplicate, generations: Array) -> dict[str, Any]
     return {"arrays": arrays, "held": held, "generations": generations.tolist()}
 
 
+def _ties(layout: Layout) -> dict[str, list[float]]:
+    widths = 0.5 + layout.ties[:, 4] * (3 if layout.clustered else 1)
+    columns = [*layout.ties[:, :4].T.round(4).tolist(), widths.round(2).tolist()]
+    return dict(zip(("x0", "y0", "x1", "y1", "width"), columns, strict=True))
+
+
 def _network(recorded: RecordedReplicate) -> tuple[Any, dict[str, Any]]:
     layout, colouring, last = recorded.layout, recorded.colouring(None), recorded.shape[0] - 1
     sampled = np.unique(np.linspace(1, last, 4).astype(int))
@@ -169,10 +182,13 @@ def _network(recorded: RecordedReplicate) -> tuple[Any, dict[str, Any]]:
     frames = max(int(_DATA_BYTES * len(sampled) / sum(len(array["bytes"]) for array in sample)), 2)
     step = -(-last // (frames - 1))
     data = _learners(recorded, np.unique(np.append(np.arange(0, last, step), last)))
-    pupils, note = pupils_with_arrows(recorded)
+    pupils, note = pupils_with_arrows(recorded, last)
     note += f" To keep the page small, the slider steps by {step} generations." if step > 1 else ""
+    networks = [recorded.network_of(t) for t in data["generations"]]
     data |= {
-        "caption": f"{layout.caption} {note}",
+        "networks": networks,
+        "ties": {start: _ties(recorded.layout_at(start)) for start in set(networks)},
+        "caption": f"{recorded.layout_at(last).caption} {note}",
         "labels": recorded.labels,
         "shown": layout.shown.tolist(),
         "pupils": pupils.tolist(),
@@ -194,11 +210,8 @@ def _network(recorded: RecordedReplicate) -> tuple[Any, dict[str, Any]]:
     )
     chart.toolbar.logo, chart.outline_line_color = None, None
     chart.axis.visible = chart.grid.visible = False
-    chart.segment(
-        *layout.ties[:, :4].T,
-        color=style.FAINT,
-        line_width=0.5 + layout.ties[:, 4] * (3 if layout.clustered else 1),
-    )
+    ties = _models.ColumnDataSource(data["ties"][0], name="ties")
+    chart.segment("x0", "y0", "x1", "y1", source=ties, color=style.FAINT, line_width="width")
     seats = _models.ColumnDataSource(
         {"x": layout.xy[:, 0], "y": layout.xy[:, 1], "shade": colouring.shade[0, layout.shown]},
         name="seats",
@@ -231,7 +244,14 @@ def _network(recorded: RecordedReplicate) -> tuple[Any, dict[str, Any]]:
         start=0, end=last, value=0, step=step, title="generation", width=460, name="slider"
     )
     play = _models.Button(label="Play", width=80, align="end")
-    parts = {"seats": seats, "arrows": arrows, "ring": ring, "slider": slider, "play": play}
+    parts = {
+        "seats": seats,
+        "ties": ties,
+        "arrows": arrows,
+        "ring": ring,
+        "slider": slider,
+        "play": play,
+    }
 
     def call(action: str, given: str = "") -> Any:
         return _models.CustomJS(

@@ -80,7 +80,9 @@ const iterlearn = (() => {
   return {
     show(parts) {
       const found = data.generations.findIndex((t) => t >= parts.slider.value);
+      const before = data.networks[frame];
       frame = found < 0 ? data.generations.length - 1 : found;
+      if (data.networks[frame] !== before) parts.ties.data = data.ties[data.networks[frame]];
       parts.seats.data = {...parts.seats.data, shade: arrays.shade.slice(frame * count, (frame + 1) * count)};
       annotate(parts);
     },

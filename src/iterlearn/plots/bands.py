@@ -52,19 +52,19 @@ def interval(result: ResultData, rows: pd.DataFrame, band: Band) -> tuple[Array,
     return (low.clip(0, 1), high.clip(0, 1)) if result._names[name].is_chance else (low, high)
 
 
-def _of_points(result: ResultData, rows: pd.DataFrame, key: str) -> Array:
+def of_points(result: ResultData, rows: pd.DataFrame, key: str) -> Array:
     """For each row, that key of its point's record."""
-    values = np.array([point[key] for point in result.info["points"]], dtype=object)
+    values = np.fromiter((point.get(key) for point in result.info["points"]), object)
     return np.asarray(values[result._point_of_rows(result.summary)[rows.index]])
 
 
 def _replicates(result: ResultData, rows: pd.DataFrame) -> Array:
-    return _of_points(result, rows, "replicates").astype(float)
+    return of_points(result, rows, "replicates").astype(float)
 
 
 def theories(result: ResultData, rows: pd.DataFrame) -> tuple[Array, Array]:
     """The exact theory and the infinite-population limit, each NaN where there is none."""
-    theory, is_limit = rows["theory"].to_numpy(), _of_points(result, rows, "theory") == "limit"
+    theory, is_limit = rows["theory"].to_numpy(), of_points(result, rows, "theory") == "limit"
     exact = np.where(is_limit, np.nan, theory)
     if "finite" in rows:
         exact = np.where(rows["finite"].notna(), rows["finite"], exact)

@@ -1,7 +1,7 @@
 """Where seats are drawn. It depends on the network alone, so it stays put over time."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -14,6 +14,10 @@ MOST_SEATS = 6_000
 _ONE_BY_ONE = 300  # seats whose ties can still be followed by eye
 _MOST_TIES = 1_500
 _MOST_CLUSTERS = 60
+_NO_TIES = np.zeros((0, 5))
+_COMPLETE = "Every seat can teach every other."
+
+Arcs: TypeAlias = sparse.csr_array | sparse.coo_array  # weights by learner and teacher
 
 
 @dataclass
@@ -26,7 +30,23 @@ class Layout:
     ties: Array  # rows of x, y, x, y and a strength up to 1; one-way ties run teacher to learner
     one_way: Array
     caption: str
-    clustered: bool = False
+    cluster: Array | None = None  # of each shown seat, where they are gathered
+    centres: Array | None = None
+
+    @property
+    def clustered(self) -> bool:
+        return self.cluster is not None
+
+    def wired(self, arcs: Arcs | None) -> "Layout":
+        """The same places with the ties of another network."""
+        if arcs is None:
+            return replace(self, ties=_NO_TIES, one_way=_NO_TIES[:, 0] > 0, caption=_COMPLETE)
+        among = _among(arcs, self.shown)
+        if self.cluster is not None and self.centres is not None:
+            ties = _cluster_ties(_links(among, self.cluster), self.centres)
+            return replace(self, ties=ties, one_way=np.zeros(len(ties), dtype=bool))
+        ties, one_way, note = _ties(among, self.xy)
+        return replace(self, ties=ties, one_way=one_way, caption=note)
 
 
 def lay_out(size: int, arcs: Any) -> Layout:
@@ -35,7 +55,7 @@ def lay_out(size: int, arcs: Any) -> Layout:
     if arcs is None:
         count = min(size, MOST_SEATS)
         xy, unit = _fitted(_disc(count))
-        what = "Every seat can teach every other." if size > 1 else "One seat."
+        what = _COMPLETE if size > 1 else "One seat."
         return Layout(
             np.arange(count),
             xy,
@@ -46,9 +66,7 @@ def lay_out(size: int, arcs: Any) -> Layout:
         )
     shown = csgraph.reverse_cuthill_mckee(sparse.csr_array(arcs + arcs.T), True)[::-1][:MOST_SEATS]
     shown = np.sort(shown) if size <= _ONE_BY_ONE else shown
-    arcs = sparse.coo_array(sparse.csr_array(arcs)[shown][:, shown])
-    apart = arcs.row != arcs.col
-    arcs = sparse.coo_array((arcs.data[apart], (arcs.row[apart], arcs.col[apart])), arcs.shape)
+    arcs = _among(arcs, shown)
     if size > _ONE_BY_ONE:
         layout = _clusters(shown, arcs)
         layout.caption = (
@@ -56,6 +74,18 @@ def lay_out(size: int, arcs: Any) -> Layout:
         )
         return layout
     xy = _spread(nx.from_scipy_sparse_array(arcs), np.full(size, 0.4 * size**-0.5 / 1.6))
+    return Layout(shown, xy, min(0.15 / np.sqrt(size), 0.03), *_ties(arcs, xy))
+
+
+def _among(arcs: Arcs, shown: Array) -> Arcs:
+    """The arrows between the seats that are shown, without a seat's own."""
+    arcs = sparse.coo_array(sparse.csr_array(arcs)[shown][:, shown])
+    apart = arcs.row != arcs.col
+    return sparse.coo_array((arcs.data[apart], (arcs.row[apart], arcs.col[apart])), arcs.shape)
+
+
+def _ties(arcs: Arcs, xy: Array) -> tuple[Array, Array, str]:
+    """As a layout holds them, with which are one-way, and a caption."""
     mutual = sparse.csr_array(arcs).toarray().T[arcs.row, arcs.col] > 0
     kept = np.flatnonzero(~mutual | (arcs.row < arcs.col))
     note = "Grey ties may carry lessons; those without a head run both ways."
@@ -65,7 +95,7 @@ def lay_out(size: int, arcs: Any) -> Layout:
         kept = kept[np.argsort(-arcs.data[kept], kind="stable")[:_MOST_TIES]]
     strength = np.sqrt(arcs.data[kept] / arcs.data.max(initial=0))
     ties = np.column_stack([xy[arcs.col[kept]], xy[arcs.row[kept]], strength])
-    return Layout(shown, xy, min(0.15 / np.sqrt(size), 0.03), ties, ~mutual[kept], note)
+    return ties, ~mutual[kept], note
 
 
 def _disc(count: int) -> Array:
@@ -127,15 +157,9 @@ def _clusters(shown: Array, arcs: Any) -> Layout:
     for index, members in enumerate(found[: _MOST_CLUSTERS - 1]):
         cluster[list(members)] = index
     sizes = np.bincount(cluster)
-    links = sparse.coo_array(
-        (arcs.data, (cluster[arcs.row], cluster[arcs.col])), (len(sizes),) * 2
-    ).toarray()
-    links = np.triu(links + links.T, 1)
-    ranked = np.argsort(-(links + links.T), axis=1, kind="stable")[:, :2]
-    pairs = {(min(a, b), max(a, b)) for a, row in enumerate(ranked.tolist()) for b in row}
-    strongest = sorted(pair for pair in pairs if links[pair])
+    links = _links(arcs, cluster)
     backbone = nx.empty_graph(len(sizes))
-    backbone.add_edges_from(strongest)
+    backbone.add_edges_from(links)
     step = 0.36 / np.sqrt(count)
     centres = _spread(backbone, step * (1.12 * np.sqrt(sizes) + 1.5), fit=False)
     order = np.lexsort((shown, cluster))
@@ -144,9 +168,7 @@ def _clusters(shown: Array, arcs: Any) -> Layout:
     )
     both, unit = _fitted(np.vstack([seats, centres]))
     centres = both[count:]
-    ties = np.array(
-        [[*centres[a], *centres[b], links[a, b] / links.max()] for a, b in strongest]
-    ).reshape(-1, 5)
+    ties = _cluster_ties(links, centres)
     note = (
         f"Each dot is a seat. They are gathered into {len(sizes)} closely tied clusters (Louvain), "
         "and lines join each cluster to the two that it has most ties with."
@@ -158,5 +180,21 @@ def _clusters(shown: Array, arcs: Any) -> Layout:
         ties,
         np.zeros(len(ties), dtype=bool),
         note,
-        True,
+        cluster[order],
+        centres,
     )
+
+
+def _links(arcs: Arcs, cluster: Array) -> dict[tuple[int, int], float]:
+    """Each cluster's two strongest links, as parts of the strongest of all."""
+    shape = (cluster.max() + 1,) * 2
+    links = sparse.coo_array((arcs.data, (cluster[arcs.row], cluster[arcs.col])), shape).toarray()
+    links = np.triu(links + links.T, 1)
+    ranked = np.argsort(-(links + links.T), axis=1, kind="stable")[:, :2]
+    pairs = {(min(a, b), max(a, b)) for a, row in enumerate(ranked.tolist()) for b in row}
+    return {pair: links[pair] / links.max() for pair in sorted(pairs) if links[pair]}
+
+
+def _cluster_ties(links: dict[tuple[int, int], float], centres: Array) -> Array:
+    rows = [[*centres[a], *centres[b], strength] for (a, b), strength in links.items()]
+    return np.array(rows).reshape(-1, 5)

@@ -16,7 +16,7 @@ from scipy import sparse
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
 from iterlearn.plots import style
-from iterlearn.plots.layout import Layout, lay_out
+from iterlearn.plots.layout import Arcs, Layout, lay_out
 from iterlearn.results.data import ResultData
 from iterlearn.results.format import depiction
 
@@ -51,7 +51,7 @@ class RecordedReplicate:
             len(self.learners) // len(self.labels),
             len(self.labels),
         )  # it may have stopped
-        self._edges = result.edges
+        self._networks = result._networks(replicate)
         self._lessons = result._recorded("lessons", replicate) if result._has("lessons") else None
 
     def grid(self, column: str) -> Array:
@@ -84,12 +84,30 @@ class RecordedReplicate:
         return generation % self.shape[0], 0 if seat is None else self.labels.index(str(seat))
 
     @cached_property
+    def _arcs(self) -> dict[int, Arcs | None]:
+        def matrix(edges: pd.DataFrame) -> Arcs:
+            ends = tuple(self.codes(edges[end], self.labels) for end in ("learner", "teacher"))
+            return sparse.csr_array((edges["weight"].to_numpy(), ends), (len(self.labels),) * 2)
+
+        return {start: x if x is None else matrix(x) for start, x in self._networks.items()}
+
+    @cached_property
     def layout(self) -> Layout:
-        size, edges = len(self.labels), self._edges
-        if self.point["complete"]:
-            return lay_out(size, None)
-        ends = tuple(self.codes(edges[end], self.labels) for end in ("learner", "teacher"))
-        return lay_out(size, sparse.csr_array((edges["weight"].to_numpy(), ends), (size, size)))
+        """Of all the ties that there ever were, so that seats stay put when they change."""
+        wired = [arcs for arcs in self._arcs.values() if arcs is not None]
+        return lay_out(len(self.labels), sum(wired[1:], wired[0]) if wired else None)
+
+    def network_of(self, generation: int) -> int:
+        """The generation from which its network held."""
+        return max(start for start in self._networks if start <= generation)
+
+    def is_complete(self, generation: int) -> bool:
+        return self._networks[self.network_of(generation)] is None
+
+    def layout_at(self, generation: int) -> Layout:
+        if len(self._networks) == 1:
+            return self.layout
+        return self.layout.wired(self._arcs[self.network_of(generation)])
 
     @cached_property
     def lessons(self) -> Array:

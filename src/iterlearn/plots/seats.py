@@ -43,11 +43,12 @@ def network(
     recorded = recorded_replicate(result, replicate)
     t, colouring = recorded.locate(generation)[0], recorded.colouring(colour)
     whole, ax = style.axes(ax, 7.2, 6.8)
-    draw_seats(ax, recorded.layout, recorded.labels, colouring, t)
+    layout = recorded.layout_at(t)
+    draw_seats(ax, layout, recorded.labels, colouring, t)
     note = _draw_lessons(ax, recorded, t)
     style.title(ax, recorded.title)
     ax.text(0, 1, f"generation {t}", va="top", fontsize=10, transform=ax.transAxes)
-    style.caption(ax, f"{recorded.layout.caption} {note}", 4)
+    style.caption(ax, f"{layout.caption} {note}", 4)
     return whole
 
 
@@ -89,20 +90,20 @@ def arrows(ax: Axes, ends: Array, gap: float, colour: Any, width: float) -> Any:
     )
 
 
-def pupils_with_arrows(recorded: RecordedReplicate) -> tuple[Array, str]:
+def pupils_with_arrows(recorded: RecordedReplicate, t: int) -> tuple[Array, str]:
     """The seats whose lessons are drawn, and a sentence that says which they are."""
     count, layout = len(recorded.layout.shown), recorded.layout
     if layout.clustered or count > 1000 or not len(recorded.lessons):
         return np.zeros(0, dtype=int), ""
     teacher = "the teacher heard most" if recorded.point["many_teachers"] else "teacher"
-    if recorded.point["complete"] and count > 40:
+    if recorded.is_complete(t) and count > 40:
         chosen = np.linspace(0, count - 1, 20).astype(int)
         return chosen, f"Dark arrows run from {teacher} to learner, for 20 of the learners."
     return layout.shown, f"Dark arrows run from {teacher} to learner."
 
 
 def _draw_lessons(ax: Axes, recorded: RecordedReplicate, t: int) -> str:
-    pupils, note = pupils_with_arrows(recorded)
+    pupils, note = pupils_with_arrows(recorded, t)
     if not len(pupils):
         return note
     rows = recorded.main_lessons
@@ -111,7 +112,7 @@ def _draw_lessons(ax: Axes, recorded: RecordedReplicate, t: int) -> str:
         ax, np.hstack([xy[rows[:, 3]], xy[rows[:, 1]]]), recorded.layout.radius, "#444444", 0.002
     )
     if drawn:
-        drawn.set_zorder(3.5 if recorded.point["complete"] else 2.5)
+        drawn.set_zorder(3.5 if recorded.is_complete(t) else 2.5)
     return note
 
 

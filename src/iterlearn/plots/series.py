@@ -139,11 +139,12 @@ def trajectories(
         theories = _draw_theories(panel, group, [style.INK] * len(group))
         style.legend(panel, [*lines.values(), *theories.values()], [*lines, *theories])
         style.label_y(panel, label)
+        marked = style.mark_changes(panel, result.info["points"][0].get("changes", []))
         if label.startswith(("share", "chance")):
             panel.set_ylim(-0.02, 1.02)
     style.title(row[0], result.title)
     style.by_generation(row[-1])
-    style.caption(row[-1], meaning)
+    style.caption(row[-1], meaning + marked)
     return whole
 
 
@@ -192,7 +193,12 @@ def _swept(result: ResultData, measure: str, ax: Axes | None, band: Band) -> Fig
     style.title(ax, result.title)
     style.by_generation(ax)
     style.label_y(ax, axis_label(result._names[measure]))
+    changes = [bands.of_points(result, own, "changes")[0] or [] for _, own in shown]
     note = "Solid lines are means over replicates."
+    if all(own == changes[0] for own in changes):
+        note += style.mark_changes(ax, changes[0])
+    else:
+        note += max(style.mark_changes(ax, own, x) for own, x in zip(changes, shades, strict=True))
     note += f" Bands cover {bands.MEANING[band]}." if band != "none" else ""
     note += f" {len(shown)} of {len(points)} points are shown." if len(shown) < len(points) else ""
     style.caption(ax, note)

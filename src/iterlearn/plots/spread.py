@@ -91,12 +91,13 @@ def distribution(result: ResultData, measure: str | None = None, ax: Axes | None
         panel.plot(rows["generation"], rows[column], color=_MEAN, linewidth=1.6)
         panel.set_title(name, fontsize="medium")
         style.by_generation(panel)
+        marked = style.mark_changes(panel, result.info["points"][0].get("changes", []))
     style.label_y(row[0], axis_label(result._names[measure]))
     whole.colorbar(mesh, ax=row[-1], label="share of replicates", aspect=30)
     if ax is None:
         _draw_last(row[-1], spread)
         style.heading(whole, result.title)
-    style.caption(row[0], "The line is the mean. Darker bins hold more replicates.")
+    style.caption(row[0], f"The line is the mean. Darker bins hold more replicates.{marked}")
     return whole
 
 

@@ -61,6 +61,13 @@ def by_generation(ax: Axes) -> None:
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
 
 
+def mark_changes(ax: Axes, generations: Sequence[int], colour: str = OTHER) -> str:
+    """A line at the first generation of each change. Returns a sentence for the caption."""
+    for generation in generations:
+        ax.axvline(generation, color=colour, linewidth=0.8, zorder=1.5, label="change")
+    return " Upright lines mark changes." if generations else ""
+
+
 def label_y(ax: Axes, text: str) -> None:
     ax.set_ylabel(textwrap.fill(literal(text, 64), 32))
 

@@ -82,7 +82,9 @@ class ResultData:
             key = "lessons" if name == "lessons" else "learners"
             raise InputError(f"this run did not record {name}. Set {key} = true under [record].")
         if self._whole:
-            table = getattr(self._whole, "_laws" if name == "laws" else name)
+            table = (
+                getattr(self._whole, name) if hasattr(type(self), name) else self._whole._read(name)
+            )
             own = np.all([table[key] == value for key, value in parameters.items()], axis=0)
             return table[own].drop(columns=list(parameters)).reset_index(drop=True)
         if name != "summary":
@@ -128,10 +130,27 @@ class ResultData:
 
     @cached_property
     def edges(self) -> pd.DataFrame:
-        """The network's arrows. Empty for a complete network, which stores none."""
+        """The arrows of the founders' network. Empty if that is complete, and stores none."""
         if self._has("seats") and not self._has("edges"):
             return pd.DataFrame({"teacher": [], "learner": [], "weight": []})
         return self._read("edges")
+
+    def edges_at(self, generation: int, replicate: int = 0) -> pd.DataFrame:
+        """The same as they were in a `generation` of a recorded `replicate`."""
+        self._recorded("learners", replicate)
+        networks = self._networks(replicate)
+        edges = networks[max(start for start in networks if start <= max(generation, 0))]
+        return self.edges[:0] if edges is None else edges
+
+    def _networks(self, replicate: int) -> dict[int, pd.DataFrame | None]:
+        """A replicate's arrows, by the generation from which they held. None is complete."""
+        found = {0: None if self.info["points"][0]["complete"] else self.edges}
+        if self._has("networks"):
+            rows = self._read("networks")
+            for start, own in rows[rows["replicate"] == replicate].groupby("generation"):
+                arrows = own[["teacher", "learner", "weight"]].dropna().reset_index(drop=True)
+                found[start] = None if own["complete"].any() else arrows
+        return found
 
     @cached_property
     def _laws(self) -> pd.DataFrame:

@@ -16,10 +16,8 @@ Info: TypeAlias = dict[str, Any]  # JSON, as docs/results.md describes it
 FORMAT = 1
 RECORD = "run.json"
 SUMMARY = "summary.csv"
-TABLES = (
-    SUMMARY,
-    *(f"{x}.parquet" for x in ("replicates", "learners", "lessons", "seats", "edges", "laws")),
-)
+_PARQUET = ("replicates", "laws", "learners", "lessons", "seats", "edges", "networks")
+TABLES = (SUMMARY, *(f"{name}.parquet" for name in _PARQUET))
 PARTS = ".iterlearn-parts"  # the saved pieces and the record of a run that is not yet done
 STAGED = ".iterlearn-new"  # a whole new result, while its files move into their places
 
@@ -54,6 +52,7 @@ def described(spec: Spec, replicates: int) -> Info:
         "part": language.depiction.part,
         "grammars": [discrete.name(g) for g in grammars] if discrete else [],
         "classes": {name: own.tolist() for name, own in spec.outcomes.classes.items()},
+        "changes": [era.start for era in spec.eras[1:]],
         "subsets": spec.endings,
         "types": [
             {"name": each.name, "prior": language.summarise(each.prior).tolist()}

@@ -163,4 +163,6 @@ def _column(spec: Spec, name: str, values: Array) -> tuple[str, pa.Array]:
 
 
 def _named(codes: Array, names: list[str]) -> pa.Array:
-    return pa.DictionaryArray.from_arrays(codes.astype(np.int32), pa.array(names, pa.string()))
+    return pa.DictionaryArray.from_arrays(
+        codes.astype(np.int32), pa.array(names, pa.string()), mask=codes < 0
+    )

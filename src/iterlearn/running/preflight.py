@@ -16,7 +16,7 @@ from iterlearn.models.engines.base import Engine
 from iterlearn.models.engines.recording import Recording
 from iterlearn.models.phases.found import found
 from iterlearn.models.spec import Era, Spec
-from iterlearn.models.teaching import OneTeacher, PooledTeachers
+from iterlearn.models.teaching.plain import OneTeacher, PooledTeachers
 from iterlearn.networks.network import Network
 from iterlearn.networks.teachers import Teachers
 from iterlearn.scenario.build import stated_seats
@@ -62,29 +62,35 @@ def check_runnable(spec: Spec, engine: Engine) -> None:
     pooled = any(isinstance(era.conditions.teaching, PooledTeachers) for era in spec.eras)
     wide = pooled or spec.measured & {"choice", "posterior"}
     held = spec.seats * (spec.depth + 1) * (3 + (spec.language.effort(1, False) if wide else 0))
+    for teaching in (now.teaching for _, now in spec.eras if "prefer" in now.teaching.features):
+        arcs = teaching.teachers.network.arcs
+        held += 2 * (spec.seats if arcs is None else arcs.nnz) * teaching.teachers.depth
     cure = "Use fewer seats or less depth."
     limits.within(held, limits.STATE_CELLS, "numbers in memory", cure, "network")
 
 
 def rehearse(spec: Spec, plugins: Iterable[Kind]) -> None:
     """Teach one learner of each type, so that a faulty plug-in fails before anything is written."""
-    now, rng = spec.opening, np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     alone = replace(
         spec.at(0),
         network=Network(1),
-        seating=Seating(now.seating.shares),
-        teaching=OneTeacher("one", Teachers(Network(1)), now.teaching.voice),
+        seating=Seating(spec.at(0).seating.shares),
+        teaching=OneTeacher("one", Teachers(Network(1)), spec.opening.teaching.voice),
     )
     with ExitStack() as blame:
         for kind in plugins:
             if kind.noun == "language":  # policies and rules answer for themselves
-                blame.enter_context(kind.blamed(f"a lesson of {now.items} items"))
-        founder = found(replace(spec, eras=(Era(0, alone),), founder_group=None), 1, rng)
-        speaker = now.teaching.voice.for_a_lesson(now.language, founder.fields, rng)
-        lessons = now.language.speak(speaker, now.items, rng)
-        for learner_type in now.types:
-            with at(f"learners.{learner_type.index}"):
-                learner_type.learn(now.language, lessons, 1, rng)
+                blame.enter_context(kind.blamed(f"a lesson of {spec.opening.items} items"))
+        small = replace(spec, eras=(Era(0, alone),), founder_group=None)
+        founder = found(small, 1, rng, spec.spoken)
+        for t in (max(era.start, 1) for era in spec.eras):
+            now = spec.at(t)
+            speaker = now.teaching.voice.for_a_lesson(now.language, founder.fields, rng)
+            for learner_type in now.types:
+                lessons = now.language.speak(speaker, now.length(learner_type), rng)
+                with at(f"learners.{learner_type.index}"):
+                    learner_type.learn(now.language, lessons, t, rng)
 
 
 def recording(keys: ScenarioKeys, spec: Spec, swept: bool) -> tuple[Recording, float]:
@@ -114,7 +120,7 @@ def _check_recorded(learners: float, lessons: float) -> None:
 def _lesson_rows(spec: Spec, era: Era) -> int:
     """In one generation."""
     teaching, network = era.conditions.teaching, era.conditions.network
-    rows = spec.seats * teaching.most_teachers(int(spec.items.max()))
+    rows = spec.seats * teaching.most_teachers(spec.longest)
     if isinstance(teaching, PooledTeachers):  # crediting looks at every teacher of every sentence
         arcs = spec.seats if network.arcs is None else network.arcs.nnz
         return max(rows, (arcs + spec.seats * spec.depth) * spec.language.effort(1, False) // 100)

@@ -1,50 +1,72 @@
-"""Moving a scenario's numeric keys, as searches do, without breaking its probabilities."""
+"""Moving one of some probabilities, as sweeps, changes and searches do, and keeping their sum."""
 
 import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from iterlearn.agents.languages.capabilities import Listed
-from iterlearn.scenario.build import build
-from iterlearn.scenario.data import Scenario, keys_of
+from iterlearn.agents.languages.base import language
+from iterlearn.agents.languages.capabilities import Listed, Tabled
+from iterlearn.base.errors import InputError
+from iterlearn.scenario.outcomes import without_classes
+from iterlearn.scenario.setting import value_at
 
 
-def adjusted(scenario: Scenario, values: Mapping[str, float]) -> Scenario:
-    """Set numeric keys. Where one belongs to a vector of probabilities, the rest is rescaled."""
-    changes: dict[str, Any] = dict(values)
+def rescaled(
+    data: dict[str, Any], values: Mapping[str, float], spare: bool
+) -> dict[str, float | None]:
+    """The `values`, with whatever else must be set so that probabilities still sum to 1."""
+    changes: dict[str, float | None] = dict(values)
     for key in values:
-        if siblings := _sharing_with(scenario, key):
-            others = {name: share for name, share in siblings.items() if name not in values}
+        with suppress(InputError, TypeError, ValueError, AttributeError):  # `build` will say why
+            if re.fullmatch(r"learners\.\d+\.share", key):
+                siblings = _shares_of_types(data.get("learners", []), values, spare)
+            else:
+                siblings = _sharing_with(data, key)
+            others = {name: float(x) for name, x in siblings.items() if name not in values}
             left = max(1 - sum(values[name] for name in siblings if name in values), 0)
             total = sum(others.values())
             changes |= {
-                k: left * (v / total if total else 1 / len(others)) for k, v in others.items()
+                k: left * (x / total if total else 1 / len(others)) for k, x in others.items()
             }
-            changes |= {"start.grammar": None} if key.startswith("start.") else {}
-    return scenario.set(changes)
+            changes |= {"start.grammar": None} if key.startswith("start.shares.") else {}
+    return changes
 
 
-def _sharing_with(scenario: Scenario, key: str) -> dict[str, float]:
+def _sharing_with(data: dict[str, Any], key: str) -> dict[str, float]:
     """The keys that must sum to 1 with this one, itself included, and their values."""
     vector = key.rpartition(".")[0]
-    if vector == "start.shares":
-        start = keys_of(scenario).start
-        shares = start.get("shares") or {start.get("grammar") or _first_grammar(scenario): 1}
-        return {key: 0} | {f"{vector}.{name}": share for name, share in shares.items()}
-    if re.fullmatch(r"learners\.\d+\.share", key):
-        built = build(scenario)
-        tables = enumerate(zip(built.keys.learners, built.spec.at(0).seating.shares, strict=True))
-        return {f"learners.{i}.share": share for i, (keys, share) in tables if keys.seats is None}
-    if re.fullmatch(r"(learners\.\d+\.prior|language\.likelihood\.\d+)\.\d+", key):
-        node: Any = scenario.to_dict()
-        with suppress(LookupError, TypeError):  # setting the key will say what is wrong
-            for part in vector.split("."):
-                node = node[int(part) if part.isdecimal() else part]
-            return {f"{vector}.{i}": float(share) for i, share in enumerate(node)}
-    return {}
+    given = value_at(data, vector.split("."))
+    if vector == "start.shares" and not given:
+        listed = _listed(data)
+        given = {value_at(data, ["start", "grammar"]) or (listed.name(0) if listed else ""): 1}
+    elif re.fullmatch(r"learners\.\d+\.prior", vector):
+        listed = _listed(data)
+        if not (listed and listed.offers(Tabled)):  # other priors are no probabilities
+            return {}
+        if given in (None, "uniform") and not key.rpartition(".")[2].isdecimal():
+            given = dict.fromkeys(listed.grammars, 1)
+    elif not re.fullmatch(
+        r"start\.(groups\.\d+\.)?(shares|rates)|language\.(likelihood|speech)\.\d+", vector
+    ):
+        return {}
+    parts = given.items() if isinstance(given, dict) else enumerate(given)
+    return {key: 0} | {f"{vector}.{name}": share for name, share in parts}
 
 
-def _first_grammar(scenario: Scenario) -> str:
-    language = build(scenario).spec.language.offers(Listed)
-    return language.name(0) if language else ""
+def _shares_of_types(
+    tables: list[dict[str, Any]], values: Mapping[str, float], spare: bool
+) -> dict[str, float]:
+    given = {
+        f"learners.{i}.share": x.get("share") for i, x in enumerate(tables) if "seats" not in x
+    }
+    stated = {key: share for key, share in given.items() if share is not None}
+    if spare:
+        stated |= {key: values[key] for key in given if key in values}
+        return {} if len(stated) < len(given) and sum(stated.values()) <= 1 else stated
+    each = max(1 - sum(stated.values()), 0) / max(len(given) - len(stated), 1)
+    return dict.fromkeys(given, each) | stated
+
+
+def _listed(data: dict[str, Any]) -> Listed | None:
+    return language.build(without_classes(data.get("language"))[0]).offers(Listed)

@@ -1,36 +1,31 @@
 """Turns a scenario into a Spec, refusing every combination that makes no sense."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
 
-from iterlearn.agents.languages.base import Language, language
+from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Listed, Rated, Separated
-from iterlearn.agents.types import LearnerType
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, at, brief
 from iterlearn.base.fields import Count, Table, validated
 from iterlearn.base.reading import announce, notice, reading
 from iterlearn.base.registry import Kind
-from iterlearn.models.conditions import Conditions
 from iterlearn.models.engines.agents import too_many_agents
 from iterlearn.models.phases.align import align
 from iterlearn.models.phases.shock import shock
 from iterlearn.models.schedules.base import schedule, whole_items
-from iterlearn.models.spec import Era, Outcomes, Phase, Spec
-from iterlearn.models.streams import Stream, generator
-from iterlearn.models.teaching import hears_many, teaching_for
-from iterlearn.models.voice import Voice
-from iterlearn.networks.network import Network
-from iterlearn.networks.teachers import Teachers
+from iterlearn.models.spec import Outcomes, Phase, Spec
 from iterlearn.networks.topologies import topology
 from iterlearn.scenario import outcomes
+from iterlearn.scenario.changes import Draft, drafts
 from iterlearn.scenario.data import Scenario, ScenarioLike, keys_of, single
 from iterlearn.scenario.schema import ScenarioKeys
-from iterlearn.scenario.seats import Start, learner_types, seating
+from iterlearn.scenario.society import Society
 
 
 @dataclass(frozen=True)
@@ -49,7 +44,7 @@ def build(given: ScenarioLike) -> Built:
     scenario = single(given)
     keys = keys_of(scenario)
     with at(source=scenario.source), reading(scenario.folder) as gathered:
-        spec = _spec(keys, scenario.seed if keys.seed is None else keys.seed)
+        spec = _spec(drafts(scenario, keys), scenario.seed if keys.seed is None else keys.seed)
     return Built(keys, spec, gathered.notices, gathered.hashes, gathered.plugins)
 
 
@@ -74,11 +69,12 @@ def for_agents(given: ScenarioLike) -> Spec:
     return spec
 
 
-def network(scenario: ScenarioLike) -> nx.DiGraph:
+def network(scenario: ScenarioLike, generation: int = 0) -> nx.DiGraph:
     """The teacher network as a NetworkX DiGraph, with weighted arrows from teacher to learner.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
+        generation: In which it holds, if it changes.
 
     Example:
         >>> len(network("dialects"))
@@ -86,93 +82,90 @@ def network(scenario: ScenarioLike) -> nx.DiGraph:
     """
     built = build(scenario)
     announce(built.notices)
-    return built.spec.at(0).network.to_graph()
+    if not 0 <= generation <= built.spec.generations:
+        raise InputError(f"must be from 0 to {built.spec.generations}.", "generation")
+    return built.spec.at(generation).network.to_graph()
 
 
-class _Speakers(NamedTuple):
-    language: Language
-    start: Start
-    types: tuple[LearnerType, ...]
-
-
-def _spec(keys: ScenarioKeys, seed: int) -> Spec:
-    teaching = keys.teaching
-    with at("language"):
-        table, given_classes = outcomes.without_classes(keys.language)
-        plain = language.build(table)
+def _spec(drafts: list[Draft], seed: int) -> Spec:
+    keys = drafts[0].keys
     # The network can take long to build, so whatever can be checked without it comes first.
-    by_item = teaching.redraw == "item"
-    speakers = _speakers(plain.prepared(by_item), keys)
-    phases, delta = _phases(keys, speakers), _delta(speakers.language, keys)
+    society = Society(drafts, seed)
+    spoken = society.language
+    phases, delta = _phases(society), _delta(spoken, keys)
     with at("language"):
-        classes = outcomes.classes(speakers.language, given_classes)
-    named = outcomes.named_measures(speakers.language, keys.record.measures or [])
-    stop, by = outcomes.stop(speakers.language, keys.stop), keys.record.by or []
-    with at("teaching.items"):
-        lengths = _lengths(teaching.items, keys.generations)
-        planned = schedule.build(teaching.items) if lengths is None else None
-    with at("network"):
-        network = topology.build(keys.network)(int(generator(seed, Stream.NETWORK).integers(2**32)))
-    teachers = _teachers(keys, network)
-    if hears_many(teaching.teachers, teachers) and not by_item:
-        mixed = speakers.language.prepared(True)
-        speakers = speakers if mixed is speakers.language else _speakers(mixed, keys)
-    spoken, start, types = speakers
-    with at("start"):
-        founders, founder_group = start.seated(network)
-    traits = dict.fromkeys([*spoken.trait_names, *(name for x in founders for name in x.traits)])
-    voice = Voice(teaching.redraw, tuple(x.rule.keeps_weights for x in types), tuple(traits))
-    conditions = Conditions(
-        spoken,
-        types,
-        seating(network, keys.learners),
-        network,
-        teaching_for(teaching.teachers, teachers, voice, spoken),
-        teaching.turnover,
-    )
+        classes = outcomes.classes(spoken, outcomes.without_classes(keys.language)[1])
+    named = outcomes.named_measures(spoken, keys.record.measures or [])
+    stop, by = outcomes.stop(spoken, keys.stop), keys.record.by or []
+    lessons = [(draft, _lessons(draft)) for draft in society.changing("teaching", "items")]
+    eras, (founders, founder_group) = society.seated()
+    subsets = outcomes.subsets(eras[0].conditions.network, by)
     spec = Spec(
         generations=keys.generations,
         seed=seed,
-        eras=(Era(0, conditions),),
-        items=np.append(0, np.ones(keys.generations, dtype=int) if lengths is None else lengths),
+        eras=eras,
+        items=np.append(0, np.ones(keys.generations, dtype=int)),
         bias=_bias(keys),
         founders=founders,
         founder_group=founder_group,
         phases=phases,
-        hops=network.hopped or teaching.depth == "all",
+        hops=eras[0].conditions.network.hopped or keys.teaching.depth == "all",
         delta=delta,
-        outcomes=Outcomes(
-            classes, named, outcomes.subsets(network, by), any(map(outcomes.is_type, by))
-        ),
+        outcomes=Outcomes(classes, named, subsets, any(map(outcomes.is_type, by))),
         stop=stop,
     )
+    lengths = spec.items[1:].copy()
+    for draft, planned in lessons:
+        with draft.blamed(), at("teaching.items"):
+            lengths[max(draft.start - 1, 0) :] = planned(spec)[max(draft.start - 1, 0) :]
+    spec = spec.with_items(lengths)
     with at("teaching.items"):
-        spec = spec.with_items(planned(spec)) if planned else spec
-        if any(each.rule.online for each in types):
-            cure = "Online rules hear them one by one. Shorten the lessons."
-            limits.within(spec.items.max(), limits.ITEMS_ONE_BY_ONE, "items in a lesson", cure)
-        limits.within(spec.effort, limits.STATE_CELLS, "numbers for a lesson", "Shorten it.")
+        _check_lengths(spec)
+    if keys.resample_network and not society.is_random:
+        notice("resample_network changes nothing, since this network is not random.")
+    elif keys.resample_network:
+        spec = replace(spec, resampled=_Resampled(spec, society, by))
     return spec
 
 
-def _speakers(spoken: Language, keys: ScenarioKeys) -> _Speakers:
-    with at("start"):
-        start = Start(spoken, keys.start)
-    return _Speakers(spoken, start, learner_types(spoken, keys.learners))
+@dataclass
+class _Resampled:
+    """Gives a replicate's own spec. It needs no file or registry, so it can go to a worker."""
+
+    first: Spec
+    society: Society
+    by: list[str]
+
+    def __call__(self, replicate: int) -> Spec:
+        with reading(Path()):  # the first network's notices stand for all
+            eras, (founders, founder_group) = self.society.seated(replicate)
+            subsets = outcomes.subsets(eras[0].conditions.network, self.by)
+        usual = self.first.outcomes.subsets
+        if list(subsets) != list(usual) or not all(
+            map(np.array_equal, subsets.values(), usual.values())
+        ):
+            problem = "needs the same seats in each subset, and they differ between networks."
+            raise InputError(problem, "record.by")
+        return replace(self.first, eras=eras, founders=founders, founder_group=founder_group)
 
 
-def _teachers(keys: ScenarioKeys, network: Network) -> Teachers:
-    teaching = keys.teaching
-    if count := len(network.untaught):
-        notice(f"{count} of {network.size} seats have no teacher, and learn from their own past.")
-    if network.hopped and teaching.depth not in (None, "all"):
-        raise InputError('is always "all" in hopped learning. Use a chain.', "teaching.depth")
-    depth = "all" if network.hopped else teaching.depth or 1
-    ages = keys.generations if isinstance(depth, str) else min(depth, keys.generations)
-    cohort = teaching.teachers == "cohort" and ages > 1
-    if cohort and teaching.parent:
-        raise InputError('does not go with teachers = "cohort". Remove it.', "teaching.parent")
-    return Teachers(network, teaching.parent, ages, cohort)
+def _check_lengths(spec: Spec) -> None:
+    for era in spec.eras:
+        for each in (each for each in era.conditions.types if each.rule.online):
+            cure = "Online rules hear them one by one. Shorten the lessons."
+            items = each.items or spec.items[era.start :].max()
+            limits.within(items, limits.ITEMS_ONE_BY_ONE, "items in a lesson", cure)
+    limits.within(spec.effort, limits.STATE_CELLS, "numbers for a lesson", "Shorten it.")
+
+
+def _lessons(draft: Draft) -> Callable[[Spec], Array]:
+    """What gives the lengths of the lessons, from generation 1."""
+    with draft.blamed(), at("teaching.items"):
+        given = draft.keys.teaching.items
+        if isinstance(given, dict | str):
+            return schedule.build(given)
+        lengths = _lengths(given, draft.keys.generations)
+        return lambda _: lengths
 
 
 def _delta(spoken: Language, keys: ScenarioKeys) -> float | None:
@@ -189,16 +182,18 @@ def _delta(spoken: Language, keys: ScenarioKeys) -> float | None:
     return delta
 
 
-def _phases(keys: ScenarioKeys, speakers: _Speakers) -> tuple[Phase, ...]:
+def _phases(society: Society) -> tuple[Phase, ...]:
     """Those that follow the lessons, in order."""
-    phases: list[Phase] = [shock] if keys.shocks else []
-    if any(each.alignment for each in speakers.types):
+    tables = [draft.keys for draft in society.drafts]
+    phases: list[Phase] = [shock] if tables[0].shocks else []
+    if any(each.alignment for keys in tables for each in keys.learners):
         phases.append(align)
     if phases:
-        key = "shocks" if keys.shocks else "learners"
-        if not speakers.language.offers(Rated):
+        key = "shocks" if tables[0].shocks else "learners"
+        if not society.language.offers(Rated):
             raise InputError("shocks and alignment move a rate. Use clitics or frequency.", key)
-        if keys.teaching.redraw != "never" and not speakers.language.offers(Listed):
+        anew = any(keys.teaching.redraw != "never" for keys in tables)
+        if anew and not society.language.offers(Listed):
             problem = 'a rate chosen anew forgets shocks and alignment. Use redraw = "never".'
             raise InputError(problem, key)
     return tuple(phases)
@@ -220,10 +215,7 @@ class _Lengths(Table):
     items: Count | list[Count]
 
 
-def _lengths(given: object, generations: int) -> Array | None:
-    """The lessons from generation 1, or None if a schedule is to give them."""
-    if isinstance(given, dict | str):
-        return None
+def _lengths(given: object, generations: int) -> Array:
     try:
         items = validated(_Lengths, {"items": given}).items
     except InputError as error:

@@ -17,10 +17,11 @@ from iterlearn import runs
 from iterlearn.base import limits
 from iterlearn.base.errors import InputError, at, brief, printable, suggestion
 from iterlearn.base.fields import plain, validated
-from iterlearn.base.reading import decoded, notice, read_bytes
-from iterlearn.scenario.schema import ScenarioKeys, as_data
+from iterlearn.base.reading import decoded, notice, read_bytes, reading
+from iterlearn.scenario.adjust import rescaled
+from iterlearn.scenario.schema import ScenarioKeys, as_data, tidied
+from iterlearn.scenario.setting import with_keys
 
-_PLUGGABLE = ("language", "network", "policy", "rule", "items")
 _FIXED_IN_A_SWEEP = ("sweep", "title", "generation", "measure", "replicate")
 
 
@@ -71,24 +72,10 @@ class Scenario:
 
     def set(self, changes: Mapping[str, Any]) -> "Scenario":
         """A copy with `changes` made by dotted key, as by `--set`. None removes a key."""
-        data = dict(self._data)
         with at(source=self.source):
-            for key, value in changes.items():
-                parts = key.split(".", 1 if key.startswith("sweep.") else -1)
-                limits.within(len(parts), limits.NESTING, "parts in a key", "Check it.")
-                swept = data.get("sweep") if isinstance(data.get("sweep"), dict) else None
-                with at(key):
-                    for table in (name for name in swept or () if key.startswith(f"{name}.")):
-                        raise InputError(
-                            f"would be replaced by the sweep of {table}. Set that first."
-                        )
-                    new = as_data({"": value}).get("")
-                    data = _with(data, [part.strip("\"' ") for part in parts], new, "")
-                # Setting a swept key asks for that one value.
-                if isinstance(data.get("sweep"), dict) and key in data["sweep"]:
-                    data["sweep"] = {k: v for k, v in data["sweep"].items() if k != key}
+            data = with_keys(self._data, changes)
         copy = Scenario.__new__(Scenario)
-        copy._adopt(_as_lists(data), self.name, self.source, self.folder, self._spare_seed)
+        copy._adopt(tidied(data), self.name, self.source, self.folder, self._spare_seed)
         return copy
 
     def to_dict(self) -> dict[str, Any]:
@@ -122,9 +109,8 @@ class Scenario:
         ]
 
     def at(self, point: Mapping[str, Any]) -> "Scenario":
-        """The scenario at one `point` of its sweep."""
-        tables_first = sorted(point.items(), key=lambda item: item[0].count("."))
-        return self.set({"sweep": None, **dict(tables_first)}) if point else self
+        """The scenario at one `point` of its sweep. A swept probability rescales the others."""
+        return adjusted(self.set({"sweep": None}), point, spare=True) if point else self
 
     def _check_sweep(self) -> None:
         sweep = self._data.get("sweep", {})
@@ -149,6 +135,18 @@ def as_scenario(given: ScenarioLike) -> Scenario:
         cure = "Give a Scenario, a dict, a path or the name of an example."
         raise InputError(f"cannot be {brief(given)}. {cure}", "scenario")
     return Scenario(**given) if isinstance(given, Mapping) else Scenario.read(given)
+
+
+def adjusted(scenario: Scenario, values: Mapping[str, Any], spare: bool = False) -> Scenario:
+    """Set keys, tables first. If one is among probabilities, the others make up the rest.
+
+    With `spare`, types that have no share do so by themselves, where they can.
+    """
+    whole = {key: x for key, x in values.items() if not isinstance(x, int | float)}
+    numbers = {key: x for key, x in values.items() if key not in whole}
+    scenario = scenario.set(dict(sorted(whole.items(), key=lambda item: item[0].count("."))))
+    with reading(scenario.folder):
+        return scenario.set(rescaled(scenario._data, numbers, spare))
 
 
 def keys_of(scenario: Scenario) -> ScenarioKeys:
@@ -203,28 +201,3 @@ def _parsed(text: str) -> dict[str, Any]:
         if "\\" in text:
             cure += " Write paths with / or in 'single quotes'."
         raise InputError(f"not valid TOML: {error}. {cure}") from None
-
-
-def _as_lists(data: dict[str, Any]) -> dict[str, Any]:
-    return data | {k: [data[k]] for k in ("learners", "shocks") if isinstance(data.get(k), dict)}
-
-
-def _with(node: Any, path: list[str], value: Any, name: str) -> Any:
-    """A copy of `node` with one value replaced. Whatever is untouched is shared."""
-    if not path:
-        return value
-    part, rest = path[0], path[1:]
-    if node is None:
-        node = [] if name in ("learners", "shocks", "groups") else {}
-    if name in _PLUGGABLE and not isinstance(node, dict | list):
-        node = {"kind": node} if isinstance(node, str) else {}
-    if isinstance(node, list):
-        if not (part.isdecimal() and len(part) < 9 and int(part) <= len(node)):
-            raise InputError(f"`{name}` is a list of {len(node)}, so write it as in `{name}.0`.")
-        index = int(part)
-        new = _with(node[index] if index < len(node) else None, rest, value, part)
-        return [*node[:index], *([] if new is None else [new]), *node[index + 1 :]]
-    if not isinstance(node, dict):
-        raise InputError(f"`{name}` is {brief(node)}, which has no keys. Set it whole.")
-    new = _with(node.get(part), rest, value, part)
-    return {key: inner for key, inner in (node | {part: new}).items() if inner is not None}

@@ -21,9 +21,21 @@ from iterlearn.base.fields import (
     Whole,
     plain,
 )
+from iterlearn.base.registry import Registry
 from iterlearn.models.measures.named import measure
 from iterlearn.models.schedules.base import schedule
+from iterlearn.networks.preferences import preference
 from iterlearn.networks.topologies import graph_keys, topology
+
+LISTS = ("learners", "shocks", "changes")
+PLUGGABLE: dict[str, Registry[Any]] = {
+    "language": language,
+    "network": topology,
+    "policy": policy,
+    "rule": rule,
+    "items": schedule,
+    "prefer": preference,
+}
 
 
 class LearnerKeys(Table):
@@ -34,6 +46,7 @@ class LearnerKeys(Table):
     policy: Any = "sample"
     rule: Any = "bayes"
     alignment: Probability = 0.0
+    items: Annotated[Count, Field(le=limits.ITEMS)] | None = None
 
 
 class TeachingKeys(Table):
@@ -42,7 +55,13 @@ class TeachingKeys(Table):
     redraw: Annotated[Literal["never", "lesson", "item"], AnyCase] = "never"
     parent: Probability = 0.0
     depth: Count | Annotated[Literal["all"], AnyCase] | None = None
-    turnover: Annotated[float, Field(gt=0, le=1)] = 1.0
+    turnover: Probability = 1.0
+    prefer: str | dict[str, object] | None = None
+
+
+class ChangeKeys(Table):
+    at: Count
+    set: dict[str, object]
 
 
 class ShockKeys(Table):
@@ -80,18 +99,42 @@ class ScenarioKeys(Table):
     shocks: Annotated[list[ShockKeys], Field(max_length=1000)] = Field([])
     record: RecordKeys = RecordKeys()
     stop: str | None = None
+    changes: Annotated[list[ChangeKeys], Field(max_length=1000)] | None = None
+    resample_network: bool | None = None
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
 
 
 def as_data(given: Mapping[str, Any]) -> dict[str, Any]:
     """A scenario as TOML would give it, whatever Python objects it was written with."""
     data = {key: _without_objects(value, key) for key, value in given.items() if value is not None}
-    for key in ("learners", "shocks"):
-        if isinstance(data.get(key), dict):  # [learners] for [[learners]]
-            data[key] = [data[key]]
     if isinstance(data.get("sweep"), dict):
         data["sweep"] = _dotted(data["sweep"])
+    return tidied(data)
+
+
+def tidied(data: dict[str, Any]) -> dict[str, Any]:
+    """With [learners] read as [[learners]], and what each change sets under dotted keys."""
+    data = data | {key: [data[key]] for key in LISTS if isinstance(data.get(key), dict)}
+    if isinstance(data.get("changes"), list):
+        data["changes"] = [
+            change | {"set": _settings(change["set"])}
+            if isinstance(change, dict) and isinstance(change.get("set"), dict)
+            else change
+            for change in data["changes"]
+        ]
     return data
+
+
+def _settings(table: dict[str, object], prefix: str = "") -> dict[str, object]:
+    """TOML nests a dotted key that is not in quotes. A table with a `kind` is meant whole."""
+    flat: dict[str, object] = {}
+    for key, value in table.items():
+        nested = "." not in key and key not in ("prior", "seats", "attributes")
+        if isinstance(value, dict) and nested and "kind" not in value:
+            flat |= _settings(value, f"{prefix}{key}.")
+        else:
+            flat[prefix + key] = value
+    return flat
 
 
 def _without_objects(value: Any, key: str) -> Any:
@@ -104,7 +147,7 @@ def _without_objects(value: Any, key: str) -> Any:
             return inner
         if isinstance(inner, nx.Graph):
             return plain(graph_keys(inner))
-        for registry in (language, policy, rule, topology, schedule, measure):
+        for registry in (*PLUGGABLE.values(), measure):
             if (table := registry.described(inner)) is not None:
                 return convert(table)
         cure = "Register it, as with @iterlearn.policy." if callable(inner) else "Use plain values."

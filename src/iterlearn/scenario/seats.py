@@ -39,7 +39,7 @@ def _learner_type(spoken: Language, keys: LearnerKeys, index: int) -> LearnerTyp
     if isinstance(prior, np.ndarray | Distribution):  # every learner of the type shares it
         read_only(prior if isinstance(prior, np.ndarray) else prior.packed)
     name = keys.name or f"type {index + 1}"
-    return LearnerType(name, prior, learning, choosing, keys.alignment, index)
+    return LearnerType(name, prior, learning, choosing, keys.alignment, index, keys.items)
 
 
 def seating(network: Network, tables: list[LearnerKeys]) -> Seating:

@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,9 +21,8 @@ from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, NoTheory, NotWhole, WrongValue, brief, suggestion
 from iterlearn.base.reading import announce
 from iterlearn.models.theory.solve import solve
-from iterlearn.scenario.adjust import adjusted
 from iterlearn.scenario.build import build
-from iterlearn.scenario.data import Scenario, ScenarioLike, single
+from iterlearn.scenario.data import Scenario, ScenarioLike, adjusted, single
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -304,18 +303,26 @@ def _frame(corpus: Corpus) -> pd.DataFrame:
     return pd.DataFrame({"year": corpus.years, "count": corpus.counts, "total": corpus.totals})
 
 
+def _texts(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _texts(value, f"{prefix}{key}.")
+        elif prefix and isinstance(value, str):
+            yield prefix + key, value
+
+
 def _save(result: Fit, folder: Path) -> None:
     from iterlearn.plots.style import save
 
     scenario = result.scenario
     inputs = build(scenario).inputs
     # The scenario is moving, so the paths of its files must no longer be relative to it.
+    data = scenario.to_dict()
+    tables = data | {f"changes.{i}.set": x["set"] for i, x in enumerate(data.get("changes", []))}
     moved = {
-        f"{table}.{key}": (scenario.folder / Path(value).expanduser()).resolve().as_posix()
-        for table, keys in scenario.to_dict().items()
-        if isinstance(keys, dict)
-        for key, value in keys.items()
-        if isinstance(value, str) and value in inputs
+        key: (scenario.folder / Path(value).expanduser()).resolve().as_posix()
+        for key, value in _texts(tables)
+        if value in inputs
     }
     info = result.info
     fitted_to = f"{brief(info['variant'])} in {info['tokens']:,} tokens"

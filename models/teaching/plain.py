@@ -1,83 +1,13 @@
-"""The ways in which lessons are drawn. A spec holds one, which `teaching_for` chose."""
-
-from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, TypeAlias
+"""Lessons from teachers who are drawn by fixed weights."""
 
 import numpy as np
 
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Counted
 from iterlearn.base.arrays import Array, Rng
+from iterlearn.models.teaching.base import Pool, Sitting, Teaching
 from iterlearn.models.transmission import Lessons, Sources, Transmission
-from iterlearn.models.voice import Voice
-from iterlearn.networks.teachers import Portions, Teachers
-
-Asked: TypeAlias = Literal["one", "many", "cohort"]  # the key `teaching.teachers`
-
-
-class Pool(NamedTuple):
-    """The `speech` that each row hears. `total` sums each row's speech over `ages` generations."""
-
-    speech: Array
-    total: Array
-    ages: int
-    voice: Voice
-
-
-class Sitting(NamedTuple):
-    """One generation's teaching: who can be heard, in which language, and what was prepared."""
-
-    past: Transmission
-    language: Language
-    pool: Pool | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Teaching(ABC):
-    """Whom a learner hears is up to `teachers`, and how they speak up to `voice`."""
-
-    name: ClassVar[str]  # by which a solver knows it
-    asked: Asked
-    teachers: Teachers
-    voice: Voice
-
-    @property
-    @abstractmethod
-    def mixes_grammars(self) -> bool:
-        """Whether the items of one lesson can come from different grammars."""
-
-    @abstractmethod
-    def most_teachers(self, items: int) -> int:
-        """In one lesson."""
-
-    def open(self, past: Transmission, language: Language, before: Sitting | None) -> Sitting:
-        """Prepare a generation. `before` is what the previous one prepared."""
-        return Sitting(past, language)
-
-    @abstractmethod
-    def assign(self, sitting: Sitting, rows: Array, items: int, rng: Rng) -> Sources:
-        """Draw the teachers of these rows, in the order of the rows."""
-
-    def lessons(self, sitting: Sitting, rows: Array, items: int, rng: Rng) -> Lessons:
-        """Draw a lesson for each of these rows."""
-        sources = self.assign(sitting, rows, items, rng)
-        elders = sitting.past.elders(sources.place, self.voice.needs)
-        speakers = self.voice.for_a_lesson(sitting.language, elders, rng)
-        if self.voice.redraw == "lesson" and len(sources.pupil) > len(rows):
-            speakers = self.voice.as_one(speakers, sitting.past.same_teacher(sources))
-        heard = sitting.language.speak(speakers, sources.items, rng)
-        if len(heard) > len(rows):
-            heard = np.add.reduceat(heard, sources.pupil.searchsorted(rows))
-        return Lessons(rows, heard, sources)
-
-    def credit(self, sitting: Sitting, lessons: Lessons, rng: Rng) -> list[Sources]:
-        """Draw who gave one replicate's lessons, if they came without their sources."""
-        raise NotImplementedError
-
-    def effort(self, language: Language, items: int, choosing_by_item: bool) -> int:
-        """Roughly how many numbers one lesson needs at once."""
-        return language.effort(items, choosing_by_item)
+from iterlearn.networks.teachers import Portions
 
 
 class OneTeacher(Teaching):
@@ -169,23 +99,3 @@ def sources_of(past: Transmission, rows: Array, portions: Portions) -> Sources:
     pupil = rows[portions.pupil]
     place = past.place(portions.age, pupil - pupil % past.seats + portions.seat)
     return Sources(pupil, place, portions.items)
-
-
-def hears_many(asked: Asked, teachers: Teachers) -> bool:
-    """Whether a lesson can have more than one teacher."""
-    most = teachers.network.most_teachers if teachers.cohort else teachers.most
-    return asked != "one" and most > 1
-
-
-def teaching_for(asked: Asked, teachers: Teachers, voice: Voice, language: Language) -> Teaching:
-    """The quickest way that gives lessons their exact law."""
-    if not hears_many(asked, teachers):
-        return OneTeacher(asked, teachers, voice)
-    independent_items = voice.redraw != "lesson" and not teachers.cohort
-    if (
-        independent_items
-        and language.offers(Counted)
-        and not language.overrides & {"speak", "hear"}
-    ):
-        return PooledTeachers(asked, teachers, voice)
-    return ManyTeachers(asked, teachers, voice)

@@ -1,0 +1,234 @@
+"""Whom learners like to hear. A preference multiplies each possible teacher's edge weight."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal, Protocol
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+
+from iterlearn.base import limits
+from iterlearn.base.arrays import Array, fold, rectangular
+from iterlearn.base.errors import InputError, at, brief
+from iterlearn.base.fields import Label, NonNegative
+from iterlearn.base.registry import Kind, Registry
+from iterlearn.networks.network import Network
+from iterlearn.networks.teachers import by_row
+
+
+class Grammars(Protocol):
+    """What a preference needs of a language."""
+
+    @property
+    def grammars(self) -> Sequence[str]: ...
+    def index(self, name: str) -> int: ...
+
+
+class Preference:
+    """One that never changes has `factors`. One that `looks` at grammars has `weights`.
+
+    That may be at the teacher's grammar alone, or also at the shares around the learner or the
+    teacher: the weighted share of each grammar among that seat's possible teachers.
+    """
+
+    looks: Literal["grammar", "learner", "teacher"] | None = None
+    varies = False  # whether the weights may depend on the generation
+
+    def factors(self, network: Network, learners: Array, teachers: Array) -> Array:
+        """The log of the factor of each of these arrows."""
+        raise NotImplementedError
+
+    def weights(self, shares: Array, language: Grammars, generation: int) -> Array:
+        """For each row of `shares`, the factor of a teacher with each grammar."""
+        return np.ones(shares.shape)
+
+    def reweighted(self, network: Network) -> Network:
+        """The network with its factors applied. If all of a learner's are 0, they are dropped."""
+        if self.looks or self.is_even(network):
+            return network
+        if network.arcs is None:
+            cure = "A complete network stores none; use a smaller one."
+            limits.within(network.size**2, limits.EDGES, "weighted edges", cure)
+        chances = (
+            sparse.csr_array(np.ones((network.size,) * 2))
+            if network.arcs is None
+            else network.chances
+        )
+        starts, lengths = chances.indptr, np.diff(chances.indptr)
+        logs = self.factors(network, np.repeat(np.arange(network.size), lengths), chances.indices)
+        top = np.repeat(np.maximum.reduceat(logs, starts[:-1]), lengths)
+        weights = chances.data * np.exp(logs - np.where(np.isfinite(top), top, 0))
+        arcs = sparse.csr_array(
+            (by_row(weights, starts, chances.data), chances.indices.copy(), starts.copy()),
+            chances.shape,
+        )
+        arcs.eliminate_zeros()
+        return replace(network, arcs=arcs)
+
+    def is_even(self, network: Network) -> bool:
+        """Whether the factors are known to be all alike."""
+        return False
+
+
+def _make(kind: Kind, keys: Mapping[str, object]) -> Preference:
+    if not isinstance(kind.maker, type):
+        return _FunctionPreference(kind, keys)
+    if not kind.built_in:
+        raise InputError(f"the {kind} is a class. Write it as a function.")
+    made: Preference = kind.maker(**keys)
+    return made
+
+
+preference: Registry[Preference] = Registry(
+    "preference",
+    _make,
+    ("shares", "teacher_shares", "language", "generation", "teacher", "learner"),
+    doc="""Register a function that says how much learners like to hear each teacher.
+
+    A scenario names it in `teaching.prefer`. It either returns a weight for each grammar, and may
+    take `shares` (around the learner) or `teacher_shares`, `language` and `generation`. Or it
+    returns one weight, and takes `teacher`, `learner` or both, which are dicts of a seat's
+    attributes with its `seat`. Its other parameters become scenario keys.
+
+    Args:
+        name: Its `kind` in scenarios. By default, its own name in lower case.
+        batched: Whether it takes a row of shares for each seat, which is far quicker.
+
+    Example:
+        >>> @iterlearn.preference
+        ... def novelty(shares, strength=1.0):
+        ...     return 1 + strength * (1 - shares)
+        >>> iterlearn.testing.check_preference(novelty)
+    """,
+)
+
+
+class _FunctionPreference(Preference):
+    def __init__(self, kind: Kind, keys: Mapping[str, object]) -> None:
+        self.kind, self.keys, wants = kind, keys, set(kind.wants)
+        seats, shares = wants & {"teacher", "learner"}, wants & {"shares", "teacher_shares"}
+        if len(shares) > 1 or (seats and wants > seats):
+            raise InputError(
+                f"the {kind} takes {', '.join(kind.wants)}. It may look at seats, at `shares` or "
+                "at `teacher_shares`, but only at one of the three."
+            )
+        if not seats:
+            self.looks = "learner" if "shares" in wants else "teacher" if shares else "grammar"
+        self.varies = "generation" in wants
+
+    def factors(self, network: Network, learners: Array, teachers: Array) -> Array:
+        seats = [network.describe(seat) for seat in range(network.size)]
+        pairs = zip(learners.tolist(), teachers.tolist(), strict=True)
+        found = [self._call((), learner=dict(seats[i]), teacher=dict(seats[j])) for i, j in pairs]
+        with np.errstate(divide="ignore"):
+            return np.log(found)
+
+    def weights(self, shares: Array, language: Grammars, generation: int) -> Array:
+        if not self.looks:
+            return super().weights(shares, language, generation)
+
+        def call(rows: Array) -> Array:
+            both = dict.fromkeys(("shares", "teacher_shares"), rows.copy())
+            return self._call(rows.shape, **both, language=language, generation=generation)
+
+        rows = shares.reshape(-1, shares.shape[-1])
+        if self.kind.batched and self.looks != "grammar":
+            return call(rows).reshape(shares.shape)
+        distinct, place = np.unique(rows, return_inverse=True, axis=0)
+        return np.array([call(row) for row in distinct])[place].reshape(shares.shape)
+
+    def _call(self, shape: tuple[int, ...], **offered: object) -> Array:
+        given = {name: offered[name] for name in self.kind.wants}
+        shown = {name: value for name, value in given.items() if name != "language"}
+        with self.kind.blamed(shown), np.errstate(all="ignore"):
+            answer = self.kind.maker(**given, **self.keys)
+            weights = np.asarray(answer, dtype=float)
+        if weights.shape != shape or not ((weights >= 0) & (weights < 1e100)).all():
+            wanted = "a weight for each grammar" if shape else "one weight"
+            raise self.kind.fault(
+                f"returned {brief(answer)}, not {wanted}, from 0 to 10^100", shown
+            )
+        return weights
+
+
+@preference
+@dataclass(eq=False)
+class Prestige(Preference):
+    """A teacher is weighted by its degree, or a numeric attribute, to the `exponent`."""
+
+    by: Label = "degree"
+    exponent: Annotated[float, Field(ge=-1000, le=1000)] = 1.0
+
+    def is_even(self, network: Network) -> bool:
+        with at("by"):
+            values = network.numbers(self.by)
+            if values.min() < 0:
+                raise InputError(f"is below 0 for seat {network.label(int(values.argmin()))!r}.")
+        return not (self.exponent and np.ptp(values))
+
+    def factors(self, network: Network, learners: Array, teachers: Array) -> Array:
+        values = network.numbers(self.by)[teachers]
+        alone = np.bincount(learners)[learners] == 1  # an only teacher needs no weight
+        if self.exponent < 0 and len(zero := teachers[(values == 0) & ~alone]):
+            problem = f"is below 0, but seat {network.label(zero[0])!r} has 0 for {self.by}."
+            raise InputError(problem, "exponent")
+        with np.errstate(divide="ignore"):
+            return self.exponent * np.log(np.where(alone, 1, values))
+
+
+@preference
+@dataclass(eq=False)
+class Content(Preference):
+    """A teacher is weighted by the `appeal` of its grammar, which is 1 unless it is given."""
+
+    appeal: dict[str, NonNegative] | None = None
+
+    def __post_init__(self) -> None:
+        # Where no grammar is favoured, theory should be as exact as with no preference.
+        self.looks = "grammar" if set((self.appeal or {}).values()) - {1} else None
+
+    def is_even(self, network: Network) -> bool:
+        return True
+
+    def weights(self, shares: Array, language: Grammars, generation: int) -> Array:
+        appeal = np.ones(len(language.grammars))
+        for name, value in (self.appeal or {}).items():
+            with at(f"appeal.{name}"):
+                appeal[language.index(name)] = value
+        return np.broadcast_to(appeal, shares.shape)
+
+
+@preference
+@dataclass(eq=False)
+class Conformist(Preference):
+    """A grammar with the share f around the learner is heard in proportion to f^`exponent`."""
+
+    exponent: Annotated[float, Field(ge=-5, le=1000)]
+    looks = "learner"
+
+    def weights(self, shares: Array, language: Grammars, generation: int) -> Array:
+        if self.exponent > 5:  # against the largest, so that they cannot all underflow
+            shares = shares / fold(np.maximum, shares)
+        return np.asarray(np.maximum(shares, 1e-40) ** (self.exponent - 1))
+
+
+@preference
+@dataclass(eq=False)
+class Fitness(Preference):
+    """A teacher of g is weighted by `baseline` + Σ payoff[g][h] · f[h], with the f around itself.
+
+    A number for `payoff` stands for 1 on the diagonal, and that number elsewhere.
+    """
+
+    payoff: NonNegative | list[list[NonNegative]]
+    baseline: NonNegative = 0.0
+    looks = "teacher"
+
+    def weights(self, shares: Array, language: Grammars, generation: int) -> Array:
+        if not isinstance(self.payoff, list):
+            return np.asarray(self.baseline + self.payoff * np.maximum(1 - shares, 0) + shares)
+        matrix, size = rectangular(self.payoff, 2, "payoff"), len(language.grammars)
+        if matrix.shape != (size, size):
+            raise InputError(f"needs {size} rows of {size} numbers, or one number.", "payoff")
+        return np.asarray(self.baseline + shares @ matrix.T)

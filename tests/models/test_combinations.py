@@ -1,0 +1,160 @@
+"""Random societies: both engines and every theory against the naive simulator."""
+
+from contextlib import suppress
+
+import naive
+import numpy as np
+import pytest
+from helpers import assert_alike, assert_theory_fits, finite, scenario, simulated
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+import iterlearn
+from iterlearn.models.engines.agents import MesaEngine
+from iterlearn.models.engines.base import simulate
+from iterlearn.scenario.build import build
+
+ARROWS = [[0, 1, 3], [2, 1, 1], [1, 2, 1], [0, 2, 2], [2, 3, 1], [3, 3, 2], [3, 0, 1], [1, 0, 1]]
+OTHERS = [[3, 0, 1], [3, 1, 1], [3, 2, 2], [0, 2, 1], [1, 2, 1], [2, 1, 4]]
+GRAPH = {
+    "kind": "graph",
+    "nodes": [0, 1, 2, 3],
+    "edges": ARROWS,
+    "attributes": {"rank": [5, 0, 1, 2], "town": ["x", "x", "y", "y"]},
+}
+PREFERENCES = [
+    {"kind": "prestige", "exponent": 2},
+    {"kind": "content", "appeal": {"A": 0, "B": 3}},
+    {"kind": "content", "appeal": {"B": 4}},
+    {"kind": "conformist", "exponent": 3},
+    {"kind": "conformist", "exponent": 0},
+    {"kind": "fitness", "payoff": 0},
+    {"kind": "fitness", "payoff": [[0.1, 3], [1, 0]], "baseline": 0.1},
+]
+
+
+def sometimes(*values):
+    return st.sampled_from([None, *values])
+
+
+@st.composite
+def societies(draw):
+    wired, clitics = draw(st.booleans()), draw(st.booleans())
+    a, b = ("CIP", "EP") if clitics else ("a", "b")
+    ranks = [{"kind": "prestige", "by": "rank"}] if wired else []
+    prefer = st.sampled_from([*PREFERENCES, *ranks]).map(
+        lambda x: (
+            x | {"appeal": {{"A": a, "B": b}[k]: v for k, v in x["appeal"].items()}}
+            if "appeal" in x
+            else x
+        )
+    )
+    second = draw(
+        st.sampled_from(
+            [
+                {"share": 0.3, "items": 1},
+                {"share": 0.2, "policy": {"kind": "always", "grammar": b}},
+                {
+                    "seats": {"highest": "degree", "count": 1},
+                    "policy": {"kind": "always", "grammar": a},
+                },
+                {"seats": {"lowest": "degree", "count": 2}, "items": 5},
+            ]
+        )
+    )
+    later = [
+        {"teaching.prefer": draw(prefer)},
+        {"teaching.turnover": 0},
+        {"teaching.items": 1, "teaching.parent": 0.6},
+        {"teaching.teachers": "many", "teaching.depth": 2},
+        {"teaching.redraw": "lesson"},
+        {"learners.0.policy": "sample", "learners.1.items": 2},
+        {"network.edges": OTHERS} if wired else {"teaching.teachers": "one"},
+        {} if clitics else {"language.likelihood": [[0.3, 0.7], [0.9, 0.1]]},
+    ]
+    changes = draw(st.lists(st.sampled_from(later), max_size=2))
+    return scenario(
+        language={"kind": "clitics"} if clitics else finite([[0.9, 0.1], [0.15, 0.85]]),
+        learners=[{"policy": "map"}, second],
+        network=GRAPH if wired else {"kind": "complete", "size": 4},
+        teaching={
+            "items": 3,
+            "prefer": draw(st.one_of(prefer, prefer, st.none())),
+            "teachers": draw(sometimes("many")),
+            "parent": draw(sometimes(0.3)),
+            "depth": draw(sometimes(None, 2)),
+            "turnover": draw(sometimes(0.6)),
+        },
+        start={"shares": {a: 0.6, b: 0.4}, "seats": {b: [3]}} | ({"rate": 0.3} if clitics else {}),
+        changes=[{"at": at, "set": own} for at, own in zip((2, 3), changes, strict=False)],
+        record={"measures": ["fixed", "diversity"], "by": ["town", "type"] if wired else ["type"]},
+        stop=draw(sometimes(None, "fixed")),
+    )
+
+
+def assert_same(ours, theirs, names):
+    for name in names:
+        for t in range(ours[name].shape[1]):
+            samples = [x[name][:, t][~np.isnan(x[name][:, t])] for x in (ours, theirs)]
+            if min(map(len, samples)) > 20:
+                assert_alike(*samples, f"{name} at {t}")
+
+
+def check(given, replicates=700):
+    arrays = simulated(given, "array", 6000)
+    slow = naive.simulate(given.to_dict() | {"replicates": replicates}, seed=3)
+    names = [name for name in slow if not name.startswith("unexplained")]
+    assert set(names) <= set(arrays)
+    anew = "redraw" in str(given.to_dict())  # ours averages a rate over a speaker's choices
+    assert_same(arrays, slow, [name for name in names if not (anew and name.startswith("rate"))])
+    assert_same(arrays, simulated(given, "mesa", 100), names)
+    for finite_theory in (False, True):
+        with suppress(iterlearn.NoTheory):
+            table = iterlearn.predict(given, finite=finite_theory)
+            if table.attrs["kind"] == "exact":
+                assert_theory_fits(table, arrays)
+
+
+@settings(max_examples=20, phases=[Phase.generate])
+@given(societies())
+def test_societies(society):
+    check(society)
+
+
+@pytest.mark.parametrize("teachers", ["one", "many"])
+def test_agents_who_pick_and_speak_keep_the_preference(teachers):
+    class Usual(iterlearn.agents.Learner):
+        def pick_teacher(self, elders):
+            return super().pick_teacher(elders)
+
+    teaching = {
+        "items": 3,
+        "teachers": teachers,
+        "parent": 0.2,
+        "depth": 2,
+        "prefer": PREFERENCES[2] | {"appeal": {"b": 9}},
+    }
+    given = scenario(
+        network=GRAPH,
+        teaching=teaching,
+        language=finite(np.eye(2)),
+        start={"grammar": "a", "seats": {"b": [3]}},
+    )
+    block = simulate(build(given).spec, range(200), MesaEngine(Usual))
+    assert_alike(block.values[..., 1], simulated(given)["share:b"])
+
+
+def test_a_fresh_network_for_each_replicate():
+    given = scenario(
+        language=finite(np.eye(2)),
+        network={"kind": "random", "size": 4, "probability": 0.4},
+        teaching={"items": 1, "prefer": {"kind": "prestige"}},
+        start={"grammar": "a", "seats": {"b": {"highest": "degree", "count": 1}}},
+        record={"measures": ["diversity"]},
+        resample_network=True,
+    )
+    slow = naive.simulate(given.to_dict() | {"replicates": 2000, "learners": [{}]}, seed=3)
+    for engine in ("mesa", "array"):
+        assert_same(simulated(given, engine, 300), slow, ["share:b", "diversity"])
+    with pytest.raises(iterlearn.NoTheory, match="another network"):
+        iterlearn.predict(given)
