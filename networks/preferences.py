@@ -227,7 +227,8 @@ class Fitness(Preference):
 
     def weights(self, shares: Array, language: Grammars, generation: int) -> Array:
         if not isinstance(self.payoff, list):
-            return np.asarray(self.baseline + self.payoff * np.maximum(1 - shares, 0) + shares)
+            weights = (1 - self.payoff) * shares + (self.baseline + self.payoff)
+            return np.asarray(np.abs(weights) if self.payoff > 1 else weights)  # against rounding
         matrix, size = rectangular(self.payoff, 2, "payoff"), len(language.grammars)
         if matrix.shape != (size, size):
             raise InputError(f"needs {size} rows of {size} numbers, or one number.", "payoff")

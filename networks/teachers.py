@@ -65,10 +65,7 @@ class Teachers:
             if self._running is None:
                 place = first + (rng.random(count) * degree).astype(first.dtype)
             else:
-                place = self._running.searchsorted(
-                    self._running[first] + rng.random(count), "right"
-                )
-                place = np.clip(place - 1, first, first + degree - 1)
+                place = draw_places(self._running, first, first + degree, rng)
             seat = network.chances.indices.take(place).astype(int)
         age = rng.integers(ages, size=count) if ages > 1 else np.zeros(count, dtype=int)
         if self.parent:
@@ -140,6 +137,18 @@ def running_sums(weights: Array) -> Array:
     sums = np.zeros(len(weights) + 1)
     np.cumsum(weights, out=sums[1:])
     return sums
+
+
+def draw_places(sums: Array, first: Array, end: Array, rng: Rng) -> Array:
+    """One place in each range, whose chances sum to 1 and have these running `sums`."""
+    target, longest = sums.take(first) + rng.random(len(first)), int((end - first).max())
+    if longest > 64:
+        return np.clip(sums.searchsorted(target, "right") - 1, first, end - 1)
+    place = first  # a short range is quicker to halve than all of them are to search
+    for bit in reversed(range((longest - 1).bit_length())):
+        further = np.minimum(place + 2**bit, end - 1)
+        place = place + (further - place) * (sums.take(further) <= target)
+    return place
 
 
 def by_row(weights: Array, starts: Array, otherwise: Array | float = 0.0) -> Array:

@@ -9,7 +9,7 @@ from iterlearn.agents.languages.capabilities import Listed
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.networks.network import Network
 from iterlearn.networks.preferences import Preference
-from iterlearn.networks.teachers import by_row, running_sums, share_out
+from iterlearn.networks.teachers import by_row, draw_places, running_sums, share_out
 
 
 class Lines(NamedTuple):
@@ -22,7 +22,7 @@ class Lines(NamedTuple):
     ages: int
     starts: Array  # of the lines
     line: Array  # each entry's
-    row: Array  # each entry's
+    row_and_age: Array  # each entry's, as row · ages + age
     plain: Array  # its chance by the network alone
 
     @classmethod
@@ -38,21 +38,26 @@ class Lines(NamedTuple):
             row = (chances.indices + network.size * np.arange(replicates)[:, None]).ravel()
         line = np.repeat(np.arange(len(lengths)), lengths * ages)
         starts = np.append(0, lengths.cumsum() * ages)
-        return cls(network, ages, starts, line, row.repeat(ages), plain.repeat(ages) / ages)
+        row_and_age = (row[:, None] * ages + np.arange(ages)).ravel()
+        return cls(network, ages, starts, line, row_and_age, plain.repeat(ages) / ages)
 
     def line_of(self, rows: Array) -> Array:
         return rows // self.network.size if self.network.arcs is None else rows
 
     def preferred(self, held: Array, preference: Preference, language: Listed, t: int) -> Array:
-        """Each entry's weight, if it holds that grammar. A line of zeros stays plain."""
-        if preference.looks == "grammar":
-            appeal = preference.weights(np.ones(language.size), language, t).take(held)
+        """Each entry's chance. `held` is by row and age. A line of zeros stays plain."""
+        size, lines = language.size, len(self.starts) - 1
+        shares: Array = np.ones((1, size))
+        if preference.looks != "grammar":
+            cells = held.take(self.row_and_age)
+            cells += self.line * size
+            shares = np.bincount(cells, self.plain, lines * size).reshape(lines, size)
+        weights = preference.weights(shares, language, t)
+        if preference.looks == "learner":
+            appeal = weights.take(cells)
         else:
-            cells, count = self.line * language.size + held, len(self.starts) - 1
-            shares = np.bincount(cells, self.plain, count * language.size).reshape(count, -1)
-            if preference.looks == "teacher":
-                cells = self.line_of(self.row) * language.size + held
-            appeal = preference.weights(shares, language, t).take(cells)
+            own = self.line_of(np.arange(len(held)))[:, None] if len(shares) > 1 else 0
+            appeal = weights[own, held].take(self.row_and_age)
         appeal *= self.plain
         return by_row(appeal, self.starts, self.plain)
 
@@ -75,9 +80,7 @@ class Offers(NamedTuple):
 
     def draw(self, rows: Array, rng: Rng) -> Array:
         """The place of one teacher for each row."""
-        first, last = self._ends(rows)
-        entry = self.sums.searchsorted(self.sums.take(first) + rng.random(len(rows)), "right")
-        return self.place.take(np.clip(entry - 1, first, last - 1))
+        return self.place.take(draw_places(self.sums, *self._ends(rows), rng))
 
     def split(self, rows: Array, items: Array, rng: Rng) -> tuple[Array, Array, Array]:
         """A fresh teacher for each item: the row, place and count of every share."""

@@ -24,8 +24,9 @@ class _Preferring(Teaching):
         lines = before.offers.lines if before and before.offers else None
         if not lines or lines.network is not network or lines.ages != ages:
             lines = Lines.of(network, past.rows // past.seats, ages)
-        place = past.place(np.arange(len(lines.row)) % ages if ages > 1 else 0, lines.row)
-        held = past.fields["grammar"].take(place)
+        places = past.place(np.arange(ages), np.arange(past.rows)[:, None])
+        place = lines.row_and_age if past.depth == 1 else places.take(lines.row_and_age)
+        held = past.fields["grammar"].take(places).astype(int)
         chance = lines.preferred(held, self.preference, language.offering(Listed), past.generation)
         return Sitting(past, language, offers=Offers.of(lines, place, chance))
 

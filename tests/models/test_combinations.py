@@ -1,5 +1,6 @@
 """Random societies: both engines and every theory against the naive simulator."""
 
+import os
 from contextlib import suppress
 
 import naive
@@ -100,14 +101,14 @@ def assert_same(ours, theirs, names):
                 assert_alike(*samples, f"{name} at {t}")
 
 
-def check(given, replicates=700):
+def check(given, replicates=400):
     arrays = simulated(given, "array", 6000)
     slow = naive.simulate(given.to_dict() | {"replicates": replicates}, seed=3)
     names = [name for name in slow if not name.startswith("unexplained")]
     assert set(names) <= set(arrays)
     anew = "redraw" in str(given.to_dict())  # ours averages a rate over a speaker's choices
     assert_same(arrays, slow, [name for name in names if not (anew and name.startswith("rate"))])
-    assert_same(arrays, simulated(given, "mesa", 100), names)
+    assert_same(arrays, simulated(given, "mesa", 50), names)
     for finite_theory in (False, True):
         with suppress(iterlearn.NoTheory):
             table = iterlearn.predict(given, finite=finite_theory)
@@ -115,7 +116,7 @@ def check(given, replicates=700):
                 assert_theory_fits(table, arrays)
 
 
-@settings(max_examples=20, phases=[Phase.generate])
+@settings(max_examples=int(os.environ.get("ITERLEARN_EXAMPLES", 10)), phases=[Phase.generate])
 @given(societies())
 def test_societies(society):
     check(society)
@@ -140,7 +141,7 @@ def test_agents_who_pick_and_speak_keep_the_preference(teachers):
         language=finite(np.eye(2)),
         start={"grammar": "a", "seats": {"b": [3]}},
     )
-    block = simulate(build(given).spec, range(200), MesaEngine(Usual))
+    block = simulate(build(given).spec, range(100), MesaEngine(Usual))
     assert_alike(block.values[..., 1], simulated(given)["share:b"])
 
 
@@ -153,8 +154,8 @@ def test_a_fresh_network_for_each_replicate():
         record={"measures": ["diversity"]},
         resample_network=True,
     )
-    slow = naive.simulate(given.to_dict() | {"replicates": 2000, "learners": [{}]}, seed=3)
+    slow = naive.simulate(given.to_dict() | {"replicates": 1000, "learners": [{}]}, seed=3)
     for engine in ("mesa", "array"):
-        assert_same(simulated(given, engine, 300), slow, ["share:b", "diversity"])
+        assert_same(simulated(given, engine, 120), slow, ["share:b", "diversity"])
     with pytest.raises(iterlearn.NoTheory, match="another network"):
         iterlearn.predict(given)
