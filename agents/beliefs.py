@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 from scipy import special
 
-from iterlearn.base.arrays import Array, Rng, entropy
+from iterlearn.base.arrays import Array, Rng
 
 
 class Depiction(NamedTuple):
@@ -21,10 +21,12 @@ class Depiction(NamedTuple):
             The others are means followed by variances: "normal" and "beta" are drawn as those
             densities, and "intervals" as each part's mean with its standard deviation.
         part: What one of a vector's entries is called.
+        names: Those of the entries. By default they are numbered.
     """
 
     form: Literal["listed", "bits", "normal", "beta", "intervals"]
     part: str = "weight"
+    names: tuple[str, ...] = ()
 
 
 class Distribution(ABC):
@@ -230,7 +232,8 @@ class Beta(Distribution):
         # With no inner mode the density peaks at an end. After one item, only at one end.
         rise, fall = np.maximum(self.a - 1, 0), np.maximum(self.b - 1, 0)
         inner = rise / np.maximum(rise + fall, np.finfo(float).tiny)
-        return self.point(self._unless_point(np.where(rise + fall > 0, inner, self.a >= self.b)))
+        higher = (1 + np.sign(self.a - self.b)) / 2
+        return self.point(self._unless_point(np.where(rise + fall > 0, inner, higher)))
 
     def power(self, exponent: float) -> Self:
         a, b = exponent * (self.a - 1) + 1, exponent * (self.b - 1) + 1
@@ -241,29 +244,7 @@ class Beta(Distribution):
     def quantile(self, level: float) -> Array:
         return self._unless_point(special.betaincinv(self.a, self.b, level))
 
-    def entropy_moments(self) -> tuple[Array, Array]:
-        """The mean and the mean square of the entropy, in bits, of a rate that is drawn."""
-        sure = entropy(_pair(self.mean, 1 - self.mean))
-        mean, square = _dirichlet_entropy(_pair(self.a, self.b))
-        return np.where(self.is_point, sure, mean), np.where(self.is_point, sure**2, square)
-
     def valid(self) -> bool:
         first, second = self.packed[..., 0], self.packed[..., 1]
         sound = np.where(self.is_point, (first >= 0) & (first <= 1), (first > 0) & (second > 0))
         return bool(sound.all() and np.isfinite(self.packed).all())
-
-
-def _dirichlet_entropy(counts: Array) -> tuple[Array, Array]:
-    """E H and E H², where H = −Σ θ log₂ θ and θ is Dirichlet with these pseudo-counts.
-
-    Weighting by θᵢθⱼ adds 1 to both counts, after which E ln θ is a difference of digammas.
-    """
-    total = counts.sum(axis=-1, keepdims=True)
-    mean = -(counts / total * (special.psi(counts + 1) - special.psi(total + 1))).sum(axis=-1)
-    shift, shared = special.psi(total + 2), special.polygamma(1, total + 2)
-    once = counts * (special.psi(counts + 1) - shift)
-    apart = once.sum(axis=-1) ** 2 - (once**2).sum(axis=-1)
-    twice = (special.psi(counts + 2) - shift) ** 2 + special.polygamma(1, counts + 2)
-    alike = (counts * (counts + 1) * twice).sum(axis=-1)
-    square = (apart + alike) / (total * (total + 1))[..., 0] - shared[..., 0]
-    return mean / np.log(2), square / np.log(2) ** 2

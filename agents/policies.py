@@ -172,6 +172,31 @@ class Map(Policy):
 
 @policy
 @dataclass
+class Mean(Policy):
+    """Takes the posterior's mean, where grammars are numbers."""
+
+    def check(self, language: Language) -> None:
+        if language.offers(Discrete):
+            raise InputError("named grammars have no mean. Use sample or map.")
+
+    def choose(self, posterior: Distribution, situation: Situation) -> Belief:
+        return posterior.point(posterior.mean)
+
+    @property
+    def normal_quantile(self) -> float:
+        return 0.5
+
+    @property
+    def takes_one_grammar(self) -> bool:
+        return True
+
+    @property
+    def varies(self) -> bool:
+        return False
+
+
+@policy
+@dataclass
 class Always(Policy):
     """Takes one grammar, whatever it hears: an immigrant, or a stubborn speaker.
 
@@ -273,6 +298,8 @@ class Utility(Policy):
             raise InputError('needs listed grammars. Use loss = "squared" or "linear".', key)
         elif self.loss == "squared" and (self.under or self.over):
             raise InputError('`under` and `over` need loss = "linear".', "loss")
+        elif self.level and language.family.quantile is Distribution.quantile:
+            raise InputError('needs quantiles, which this language lacks. Use "squared".', "loss")
         elif not 1e-12 < (self.level or 0.5) < 1 - 1e-12:
             raise InputError("is too far from `over`. Keep their ratio under 10^12.", "under")
 

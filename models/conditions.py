@@ -41,6 +41,7 @@ class Conditions:
     network: Network
     teaching: Teaching
     turnover: float
+    rounds: int = 0  # of conversation
     items: int = 0
     bias: float = 0.0
 
@@ -70,7 +71,7 @@ class Conditions:
     @cached_property
     def may_fail(self) -> bool:
         """Whether a lesson can fit no grammar."""
-        mixed = self.teaching.mixes_grammars
+        mixed = self.teaching.mixes_grammars or self.rounds > 0
         return any(self.language.may_fail(each.prior, mixed) for each in self.types)
 
     def effort(self, items: int) -> int:
@@ -86,7 +87,7 @@ class Conditions:
         old = self.teaching
         teachers = replace(old.teachers, network=network)
         teaching = teaching_for(old.asked, teachers, old.voice, self.language, old.preference)
-        if self.language.prepared(teaching.mixes_grammars) is not self.language:
+        if self.language.prepared(teaching.mixes_grammars or self.rounds > 0) is not self.language:
             raise InputError(
                 "this language was prepared for one teacher a lesson, and now a learner has "
                 "several. Start from a network in which some seat has two.",

@@ -13,8 +13,10 @@ from iterlearn.base.errors import InputError
 from iterlearn.base.reading import announce
 from iterlearn.models import wiring
 from iterlearn.models.logbook import Logbook
+from iterlearn.models.phases.converse import Converse
 from iterlearn.models.phases.replace import replace
 from iterlearn.models.schools import remarks_on, school_for
+from iterlearn.models.schools.talkers import AsAgents
 from iterlearn.models.simulation import Simulation
 from iterlearn.models.streams import Stream, seeds
 from iterlearn.networks.network import Network
@@ -82,6 +84,9 @@ class Population(mesa.Model):  # type: ignore[misc]
         self._shadowed = shadowed(cast(type, learner))
         self.learners = self._seat(learner)
         self._seated = tuple(self.learners)  # in case a user shuffles the list
+        self._conversation = None
+        if logbook.spec.converses:
+            self._conversation = Converse(AsAgents(self._seated, self.school, self._settle))
         self._welcome(self.simulation.state.everyone)
         self.measure()
         if not isinstance(scenario, Logbook):
@@ -92,6 +97,7 @@ class Population(mesa.Model):  # type: ignore[misc]
         self.begin()
         self.replace()
         self.teach()
+        self.converse()
         self.adapt()
         self.measure()
 
@@ -119,6 +125,11 @@ class Population(mesa.Model):  # type: ignore[misc]
         for learner in self.learners:
             learner.step()
         self.school.close(self._seated)
+
+    def converse(self) -> None:
+        """In each round, everyone hears an item from a partner, and will `learn` again."""
+        if self._conversation:
+            self._conversation(self.simulation.state, self.simulation.spec, self.rng)
 
     def adapt(self) -> None:
         """The scenario's later phases, such as shocks and alignment."""

@@ -10,12 +10,19 @@ import numpy as np
 
 from iterlearn.agents.languages.adults import Founders
 from iterlearn.agents.languages.base import Language
-from iterlearn.agents.languages.capabilities import Discrete
+from iterlearn.agents.languages.capabilities import Discrete, Meaningful
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.models.conditions import Conditions
 from iterlearn.models.measures.base import Measure
 from iterlearn.models.measures.subsets import BySeats, ByType, of_type
-from iterlearn.models.measures.usual import Classes, Faithful, OfTheLanguage, Shares, Unexplained
+from iterlearn.models.measures.usual import (
+    Classes,
+    Faithful,
+    OfTheLanguage,
+    Shares,
+    Understood,
+    Unexplained,
+)
 from iterlearn.models.state import State
 from iterlearn.networks.network import Network
 
@@ -132,6 +139,10 @@ class Spec:
         """Whether anyone can stay on for more than a generation."""
         return any(era.conditions.turnover < 1 for era in self.eras)
 
+    @cached_property
+    def converses(self) -> bool:
+        return self.seats > 1 and any(era.conditions.rounds for era in self.eras)
+
     @property
     def is_chain(self) -> bool:
         return self.seats == self.depth == 1 and not self.overlaps
@@ -170,6 +181,7 @@ class Spec:
         taught = (era for era, span in self._spans() if span.stop > 1)
         found = {name for era in taught for name in era.conditions.teaching.features}
         found |= {phase.__name__ for phase in self.phases}
+        found |= {"conversation"} if self.converses else set()
         found |= {"stop"} if self.stop else set()
         return frozenset(found | {"resample_network"} if self.resampled else found)
 
@@ -224,6 +236,8 @@ class Spec:
         found.append(OfTheLanguage(self.language))
         if any(era.conditions.may_fail for era in self.eras):
             found.append(Unexplained())
+        if self.converses and self.language.offers(Meaningful):
+            found.append(Understood())
         return (*found, *self.outcomes.named)
 
     @cached_property
@@ -250,12 +264,18 @@ class Spec:
     @cached_property
     def spoken(self) -> frozenset[str]:
         """The fields that speech depends on."""
-        return frozenset().union(*(era.conditions.teaching.voice.needs for era in self.eras))
+        return frozenset().union(*(era.conditions.teaching.needs for era in self.eras))
 
     @cached_property
     def measured(self) -> frozenset[str]:
         """The fields that the measures read."""
-        return self.spoken.union(*(measure.needs for measure in self.measures))
+        voices = (era.conditions.teaching.voice.needs for era in self.eras)
+        return frozenset().union(*voices, *(measure.needs for measure in self.measures))
+
+    @cached_property
+    def kept(self) -> frozenset[str]:
+        """All the fields that its phases and measures read."""
+        return self.spoken | self.measured | ({"choice"} if self.converses else set())
 
     def with_items(self, lengths: Array) -> "Spec":
         """The same spec with these lessons, from generation 1."""

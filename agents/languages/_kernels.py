@@ -28,9 +28,9 @@ def _kernel(function: _F) -> _F:
 class Kernels:
     """Speaking, inferring and drawing for one table, with a row for each learner."""
 
-    def __init__(self, table: Array, logs: Array) -> None:
-        self._cut, self._alias = _alias_tables(table)
-        self._logs, self._gaps = np.ascontiguousarray(logs.T), (table == 0).astype(float)
+    def __init__(self, spoken: Array, logs: Array, gaps: Array) -> None:
+        self._cut, self._alias = _alias_tables(spoken)
+        self._logs, self._gaps = np.ascontiguousarray(logs.T), gaps.astype(float)
 
     def suit(self, items: int | Array) -> bool:
         return isinstance(items, int) and items <= _ITEMS_PER_SENTENCE * self._cut.shape[1]

@@ -111,6 +111,10 @@ class Language(ABC):
         packed = np.asarray(founders.belief)
         return self.unpack(np.broadcast_to(packed, (count, *packed.shape)))
 
+    def weighted(self, lesson: Array, weight: float) -> Array:
+        """The lesson if each item counted `weight` times."""
+        return lesson * weight
+
     def may_fail(self, prior: Any, mixed: bool) -> bool:
         """Whether a lesson can fit none of the grammars that the prior allows."""
         return False

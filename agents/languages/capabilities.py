@@ -6,6 +6,8 @@
 | `Listed` | A belief is a vector over them | Utility matrices and plug-in policies |
 | `Counted` | A lesson counts sentences | Pooled teachers, and theory over lessons |
 | `Rated` | Two variants | Shocks and alignment |
+| `Proportions` | A grammar is a rate for each sentence | Theory of rates |
+| `Meaningful` | Sentences pair meanings with signals | `understood`, and a grammar's table |
 | `Separated` | Distances between grammars | `within`, and Theorems 1 and 2 |
 | `Tabled` | A likelihood table | The classic rules, and transition matrices |
 | `Masked` | Bits of which some are hidden | Theory in closed form |
@@ -20,6 +22,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from iterlearn.agents.beliefs import Belief, Depiction
+from iterlearn.agents.dirichlet import Dirichlet
 from iterlearn.agents.languages.adults import Adults, Founders
 from iterlearn.agents.languages.base import Language
 from iterlearn.base.arrays import Array, Rng, multinomial, one_hot, pick, probabilities
@@ -147,8 +150,21 @@ class Counted(Language):
         """The sentence whose chance is the measure `rate`, if there is one."""
         return None
 
+    @property
+    def rate_measures(self) -> Mapping[str, int]:
+        """The measures that are the mean chance of a sentence, with that sentence."""
+        return {} if self.marked_sentence is None else {"rate": self.marked_sentence}
+
     def effort(self, items: int, choosing_by_item: bool) -> int:
         return len(self.sentence_names)
+
+
+class Proportions(Counted):
+    """A grammar is the chances of the sentences themselves, and beliefs are Dirichlet."""
+
+    @abstractmethod
+    def dirichlet(self, packed: Array) -> Dirichlet:
+        """Packed beliefs as distributions over the chances of the sentences."""
 
 
 class Rated(Counted):
@@ -205,12 +221,24 @@ class Tabled(Listed, Counted, Separated):
     parses: Array
 
     @property
+    def spoken_table(self) -> Array:
+        """How the grammars really speak, where learners only assume `table`."""
+        return self.table
+
+    @property
     def sentence_count(self) -> int:
         return len(self.sentence_names)
 
     @abstractmethod
     def unparsed(self, prior: Array, lesson: Array) -> Array:
         """How many items each grammar cannot parse: infinitely many if the prior rules it out."""
+
+
+class Meaningful(Tabled):
+    """A sentence is a signal for one of some `meaning_names`, so a hearer may understand it."""
+
+    meaning_names: Sequence[str]
+    understanding: Array  # by a hearer's grammar and a sentence, its chance of the right meaning
 
 
 class Masked(Separated):

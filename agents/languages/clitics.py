@@ -77,6 +77,11 @@ class Clitics(Rated, Listed):
             share = _mean_alpha(proclitics + enclitics, enclitics, prior.sharpness)
             return np.array([1 - share, share])
         totals, enclitics = lesson[..., 0] + lesson[..., 1], lesson[..., 1]
+        if (lesson != np.rint(lesson)).any():  # items that count for a part
+            distinct, place = np.unique(lesson.reshape(-1, 2), return_inverse=True, axis=0)
+            return np.array([self.posterior(prior, x) for x in distinct])[place].reshape(
+                lesson.shape
+            )
         shares = np.empty(totals.shape)
         for total in np.unique(totals) if totals.size and np.ptp(totals) else totals.flat[:1]:
             alike = totals == total

@@ -2,11 +2,12 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from iterlearn.agents import distances
 from iterlearn.agents.languages.adults import Adults
@@ -48,6 +49,7 @@ class Finite(Tabled):
         sentences: Their names: s1, s2, … by default.
         noise: Mixes each grammar with the uniform distribution, in speech and in belief.
         marked: A sentence whose chance is measured as `rate`.
+        spoken: A second table, of how the grammars really speak. Its scenario key is `speech`.
 
     Example:
         >>> import numpy as np
@@ -61,6 +63,7 @@ class Finite(Tabled):
     sentences: Sequence[Label] = ()
     noise: Probability = 0.0
     marked: Label | None = None
+    spoken: Annotated[Any, Field(alias="speech")] = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if self.likelihood is None:
@@ -80,6 +83,8 @@ class Finite(Tabled):
         if self.marked is not None and self.marked not in self.sentences:
             raise InputError(f"is no sentence. {suggestion(self.marked, self.sentences)}", "marked")
         self.table = read_only((1 - self.noise) * rows + self.noise / rows.shape[1])
+        if self.spoken is not None:
+            self._spoken_table = self._read_speech(rows.shape)
         self.parses = read_only(self.table > 0)
         # Items that a grammar cannot parse are counted apart, so that 0·log 0 never arises.
         self._logs = np.ascontiguousarray(np.log(np.where(self.parses, self.table, 1)).T)
@@ -87,6 +92,19 @@ class Finite(Tabled):
         self._log_priors: dict[bytes, Array] = {}
         self._posteriors: dict[tuple[object, ...], Array] = {}
         self._kernels: Kernels | None = None
+
+    def _read_speech(self, shape: tuple[int, ...]) -> Array:
+        with at("speech"):
+            if isinstance(self.spoken, str):
+                self.spoken = read_likelihood(self.spoken, self.grammars, self.sentences)[2]
+            rows = probabilities(self.spoken, 2, "")
+            if rows.shape != shape:
+                raise InputError(f"needs {shape[0]} rows of {shape[1]}, as the likelihood has.")
+        return read_only((1 - self.noise) * rows + self.noise / shape[1])
+
+    @property
+    def spoken_table(self) -> Array:
+        return self.table if self.spoken is None else self._spoken_table
 
     @property
     def sentence_names(self) -> Sequence[str]:
@@ -111,8 +129,8 @@ class Finite(Tabled):
 
     def speech(self, adults: Adults) -> Array:
         if adults.choice is None:
-            return self.table[adults.grammar]
-        return np.minimum(adults.choice @ self.table, 1)  # type: ignore[no-any-return]
+            return self.spoken_table[adults.grammar]
+        return np.minimum(adults.choice @ self.spoken_table, 1)  # type: ignore[no-any-return]
 
     def speak(self, adults: Adults, items: int | Array, rng: Rng) -> Array:
         if self._kernels and adults.choice is None and self._kernels.suit(items):
@@ -182,10 +200,11 @@ class Finite(Tabled):
         return np.where(prior > 0, lesson.dot(gaps), np.inf)
 
     def may_fail(self, prior: Any, mixed: bool) -> bool:
-        allowed = self.parses[prior > 0]
+        allowed, says = self.parses[prior > 0], self.spoken_table > 0
         if mixed:
-            return not allowed[:, self.parses.any(axis=0)].all(axis=1).any()
-        return any(not allowed[:, said].all(axis=1).any() for said in self.parses[prior == 0])
+            return not allowed[:, says.any(axis=0)].all(axis=1).any()
+        strange = (prior == 0) | (says & ~self.parses).any(axis=1)
+        return any(not allowed[:, said].all(axis=1).any() for said in says[strange])
 
     def unexplained(self, prior: Any, lesson: Array, posterior: Any) -> Array:
         return np.asarray(self.unparsed(prior, lesson).min(axis=-1) > 0)
@@ -220,13 +239,14 @@ class Finite(Tabled):
         from iterlearn.agents.languages._kernels import Kernels
 
         fast = copy.copy(self)
-        fast._kernels = Kernels(self.table, self._logs)
+        fast._kernels = Kernels(self.spoken_table, self._logs, ~self.parses)
         return fast
 
     def near(self, grammars: Array, targets: Array, delta: float) -> Array:
         key = (targets.tobytes(), delta)
         if key not in self._nearness:
-            gaps = [distances.total_variation(self.table, self.table[t]) for t in targets]
+            table = self.spoken_table
+            gaps = [distances.total_variation(table, table[t]) for t in targets]
             close = np.min(gaps, axis=0) <= delta * (1 + TIE)
             self._nearness[key] = close if delta else np.isin(np.arange(self.size), targets)
         return self._nearness[key][grammars]

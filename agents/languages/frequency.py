@@ -4,10 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from iterlearn.agents.beliefs import Beta
+from iterlearn.agents.dirichlet import Dirichlet
 from iterlearn.agents.languages.adults import Adults, Founders
 from iterlearn.agents.languages.base import language
-from iterlearn.agents.languages.capabilities import Rated
+from iterlearn.agents.languages.capabilities import Proportions, Rated
 from iterlearn.base.arrays import Array
 from iterlearn.base.fields import Positive, Probability, Table, validated
 
@@ -23,7 +26,7 @@ class _Start(Table):
 
 @language
 @dataclass(eq=False)
-class Frequency(Rated):
+class Frequency(Rated, Proportions):
     """After k marked items among N, Beta(a, b) becomes Beta(a + k, b + N − k)."""
 
     family = Beta
@@ -40,6 +43,13 @@ class Frequency(Rated):
 
     def founders(self, start: Mapping[str, Any]) -> Founders:
         return Founders(Beta(validated(_Start, start).rate, -1))
+
+    def dirichlet(self, packed: Array) -> Dirichlet:
+        rates = Beta.unpack(packed)
+        sure = np.stack([1 - rates.mean, rates.mean], axis=-1)
+        return Dirichlet(
+            np.where(rates.is_point[..., None], sure, packed[..., ::-1]), rates.is_point
+        )
 
     def marked_rate(self, adults: Adults) -> Array:
         return adults.grammar if adults.choice is None else Beta.unpack(adults.choice).mean

@@ -171,6 +171,9 @@ class Rafferty(Masked):
     def posterior(self, prior: Any, lesson: Array) -> Distribution:
         return Subcube.unpack(lesson)
 
+    def weighted(self, lesson: Array, weight: float) -> Array:
+        return lesson  # an item rules a grammar out, or says nothing
+
     def effort(self, items: int, choosing_by_item: bool) -> int:
         return self.bits
 

@@ -1,7 +1,8 @@
 """Rules turn a lesson into a belief. This file has what they share, and Bayes' rule."""
 
+import inspect
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from iterlearn.agents.languages.capabilities import Tabled
 from iterlearn.agents.plugins import Call, checked
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
+from iterlearn.base.fields import Positive
 from iterlearn.base.overrides import withdraw_claims
 from iterlearn.base.registry import Kind, Registry
 
@@ -23,11 +25,10 @@ class Rule(ABC):
     keeps_weights: ClassVar[bool] = False  # its adults speak the mixture of their grammars
     uses_prior: ClassVar[bool] = True
     weighs_misses: ClassVar[bool] = False  # where no grammar fits, those that miss least compete
-    bayesian: ClassVar[bool] = False  # its belief is the language's own posterior
     _plugin: Kind | None = None  # set for a user's class, whose answers are checked
 
     def __init_subclass__(cls) -> None:
-        withdraw_claims(cls, Rule, ("bayesian", "weighs_misses", "expected"))
+        withdraw_claims(cls, Rule, ("worth", "weighs_misses", "expected"))
 
     @abstractmethod
     def learn(self, language: Language, prior: Any, lesson: Array, rng: Rng) -> Belief:
@@ -52,6 +53,19 @@ class Rule(ABC):
                 'needs a table of grammars. Use a language such as "finite" or "niyogi", '
                 'or rule = "bayes".'
             )
+
+    @property
+    def worth(self) -> float | None:
+        """w, if its belief is the language's own posterior with each item counted w times."""
+        return None
+
+    @property
+    def bayesian(self) -> bool:
+        return self.worth == 1
+
+    def work(self, language: Language, prior: object, items: int) -> float:
+        """One learner's cost, in vectorised arithmetic steps. Refuses a lesson that is too long."""
+        return self.slowness
 
     @property
     def online(self) -> bool:
@@ -128,13 +142,31 @@ class _FunctionRule(Rule):
 @rule
 @dataclass
 class Bayes(Rule):
-    """The posterior given the whole lesson."""
+    """The posterior given the whole lesson.
+
+    Args:
+        weight: How much each item counts for. Below 1, the prior keeps more of its hold.
+    """
+
+    weight: Positive = field(default=1.0, kw_only=True)
 
     citation = "Griffiths and Kalish 2007"
-    bayesian = weighs_misses = True
+    weighs_misses = True
 
     def learn(self, language: Language, prior: Any, lesson: Array, rng: Rng) -> Belief:
+        if self.weight != 1 and not self._has_its_own_weight():
+            lesson = language.weighted(lesson, self.weight)
         return language.posterior(prior, lesson)
+
+    def _has_its_own_weight(self) -> bool:
+        """A subclass with a key of that name applies it for itself."""
+        ancestors = type(self).__mro__[: type(self).__mro__.index(Bayes)]
+        declared = any("weight" in {*vars(x), *inspect.get_annotations(x)} for x in ancestors)
+        return declared and type(self).learn is not Bayes.learn
+
+    @property
+    def worth(self) -> float:
+        return self.weight
 
     def check(self, language: Language) -> None:
         """Every language has a posterior."""

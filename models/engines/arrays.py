@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from iterlearn.models.logbook import Logbook
+from iterlearn.models.phases.converse import Converse, InArrays
 from iterlearn.models.phases.replace import replace
 from iterlearn.models.phases.teach import Teach
 from iterlearn.models.simulation import Simulation, chunk_size, pace
@@ -24,7 +25,7 @@ class ArrayEngine:
         return None
 
     def block_size(self, spec: Spec) -> int:
-        state = spec.seats * spec.depth * spec.language.effort(1, False)
+        state = spec.seats * (spec.depth + 8 * spec.converses) * spec.language.effort(1, False)
         measured = (spec.generations + 1) * spec.width
         return max(min(_BLOCK_LEARNERS // spec.seats, _BLOCK_CELLS // max(state, measured)), 1)
 
@@ -50,7 +51,8 @@ class ArrayEngine:
             spread = pool.map if self.threads > 1 and len(streams) > 1 else map
             phases: tuple[Phase, ...] = (
                 replace,
-                Teach(streams, spread, compiled, keeps),
+                Teach(streams, spread, compiled, keeps or spec.converses),
+                *([Converse(InArrays())] if spec.converses else []),
                 *spec.phases,
             )
             simulation.measure()

@@ -15,7 +15,7 @@ from iterlearn.models.measures.base import Census, Measure
 # Columns and measures that a run may have of its own.
 _TAKEN = frozenset(
     {"replicate", "generation", "items", "total_items", "share", "class", "survival", "within"}
-    | {"rate", "estimate", "variance", "spread", "unexplained"}
+    | {"rate", "estimate", "variance", "spread", "unexplained", "understood"}
 )
 
 

@@ -79,3 +79,14 @@ class Unexplained(Measure):
 
     def __call__(self, census: Census) -> Mapping[str, Array]:
         return {"unexplained": census.fields["unexplained"].mean(axis=1)}
+
+
+class Understood(Measure):
+    """The chance that a hearer would have picked the speaker's meaning, over a conversation."""
+
+    needs = frozenset({"understood"})
+
+    def __call__(self, census: Census) -> Mapping[str, Array]:
+        each = census.fields["understood"]
+        hearers = np.isfinite(each).sum(axis=1)
+        return {"understood": np.nansum(each, axis=1) / np.where(hearers > 0, hearers, np.nan)}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from iterlearn.agents.languages.adults import Founders
-from iterlearn.agents.languages.capabilities import Listed
+from iterlearn.agents.languages.capabilities import Counted, Listed
 from iterlearn.agents.policies import Situation
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng
@@ -20,7 +20,7 @@ _FEW = 10  # learners
 
 def found(spec: Spec, replicates: int, rng: Rng, kept: Iterable[str] = ()) -> State:
     """The state holds the fields that the spec needs, and those named in `kept`."""
-    wanted = spec.measured.union(kept)
+    wanted = spec.kept.union(kept)
     if replicates * spec.seats <= _FEW and _are_certain(spec):
         fields = {
             name: values.copy() for name, values in _certain(spec, replicates, wanted).items()
@@ -52,6 +52,10 @@ def _drawn(spec: Spec, replicates: int, rng: Rng, wanted: frozenset[str]) -> Fie
     }
     if "unexplained" in wanted:
         fields["unexplained"] = np.zeros(count, dtype=bool)
+    if "understood" in wanted:
+        fields["understood"] = np.full(count, np.nan)
+    if "said" in wanted:
+        fields["said"] = np.zeros((count, len(language.offering(Counted).sentence_names)))
     for founders, learner_type, rows in _alike(spec, seats, fields["type"]):
         choice = posterior = language.found(founders, len(rows), rng)
         if language.founders_choose:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng, span
-from iterlearn.models.conditions import Conditions
 from iterlearn.models.simulation import chunk_size
 from iterlearn.models.spec import Spec
 from iterlearn.models.state import State
@@ -32,7 +32,7 @@ class Teach:
             kept = []
             for rows, items in now.by_length(chunk, state.fields["type"]) if len(chunk) else ():
                 lessons = now.teaching.lessons(sitting, rows, items, stream)
-                _learn(state, now, lessons, stream)
+                learn(state, now.types, state.generation, rows, lessons.heard, stream)
                 kept += [lessons] if self.keeps_lessons else []
             return kept
 
@@ -41,17 +41,22 @@ class Teach:
         state.lessons = [part for own in self.spread(teach, chunks, self.streams) for part in own]
 
 
-def _learn(state: State, now: Conditions, lessons: Lessons, rng: Rng) -> None:
+def learn(
+    state: State, types: tuple[LearnerType, ...], born: int, rows: Array, heard: Array, rng: Rng
+) -> None:
+    """These rows, in ascending order, believe and choose by what they have `heard`."""
     assert state.sitting is not None
     language = state.sitting.language
-    for learner_type in now.types:
-        rows, heard = lessons.rows, lessons.heard
-        if len(now.types) > 1:
-            own = np.flatnonzero(state.fields["type"][rows] == learner_type.index)
-            rows, heard = rows[own], heard[own]
-        if len(rows):
-            posterior, choice = learner_type.learn(language, heard, state.generation, rng)
-            learned = {"grammar": language.draw(choice, rng), **language.learned_traits(heard)}
+    for learner_type in types:
+        own, lessons = rows, heard
+        if len(types) > 1:
+            alike = np.flatnonzero(state.fields["type"][rows] == learner_type.index)
+            own, lessons = rows[alike], heard[alike]
+        if len(own):
+            posterior, choice = learner_type.learn(language, lessons, born, rng)
+            learned = {"grammar": language.draw(choice, rng), **language.learned_traits(lessons)}
             if "unexplained" in state.fields:
-                learned["unexplained"] = language.unexplained(learner_type.prior, heard, posterior)
-            state.fill(span(rows), choice=choice, posterior=posterior, **learned)
+                learned["unexplained"] = language.unexplained(
+                    learner_type.prior, lessons, posterior
+                )
+            state.fill(span(own), choice=choice, posterior=posterior, **learned)

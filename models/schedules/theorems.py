@@ -104,6 +104,9 @@ def _check_assumptions(spec: Spec, theorem: int) -> None:
         "a language that is spoken and learned as its keys say": not (
             spec.language.overrides & {"speak", "speech", "hear", "posterior", "draw"}
         ),
+        "speakers who speak as learners assume": not (
+            (tabled := spec.language.offers(Tabled)) and tabled.spoken_table is not tabled.table
+        ),
         "a language that does not change": spec.steady,
     }
     if broken := [text for text, holds in assumptions.items() if not holds]:

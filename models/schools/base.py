@@ -10,10 +10,11 @@ from iterlearn.agents.learner import Community, Learner, Teacher
 from iterlearn.base.arrays import Array, normalised
 from iterlearn.base.errors import InputError
 from iterlearn.base.overrides import overridden
+from iterlearn.models.phases.converse import say_afresh
 from iterlearn.models.simulation import Simulation, chunk_size
 from iterlearn.models.teaching.base import Sitting
 from iterlearn.models.transmission import Credits
-from iterlearn.models.voice import take
+from iterlearn.models.voice import Voice, take
 
 
 class School:
@@ -24,6 +25,7 @@ class School:
         self._unheard: dict[int, Array] = {}  # by row
         self._teachers: dict[int, list[Teacher]] = {}
         self._credited = True
+        self._reviews = bool(simulation.spec.kept & {"choice", "unexplained"})
 
     def remember(self, learners: Sequence[Learner]) -> None:
         """The state's own past is all that is needed here."""
@@ -49,12 +51,26 @@ class School:
             skipped, self._unheard = list(self._unheard), {}
             state.lessons = [x.among(lambda rows: ~np.isin(rows, skipped)) for x in state.lessons]
             self._teachers |= {row: [] for row in skipped}
-        if "choice" in self._simulation.spec.spoken and state.fields["choice"].ndim == 2:
-            self._normalise_choices(type(learners[0]))
-        if "unexplained" in state.fields:
-            self._note_unexplained(learners)
+        if self._reviews:
+            state.fill(state.newcomers, unexplained=False)
+            self.review([learners[row] for part in state.lessons for row in part.rows.tolist()])
         if self._simulation.spec.overlaps:
             self._credit()  # those who stay on must remember their teachers
+
+    def review(self, learners: Sequence[Learner]) -> None:
+        """These have just learned."""
+        fields, language = self._simulation.state.fields, self._simulation.now.language
+        if learners and "choice" in self._simulation.spec.kept:
+            self._normalise_choices(type(learners[0]))
+        for each in learners if "unexplained" in fields else ():
+            if each.lesson is not None:
+                fields["unexplained"][each._row] = language.unexplained(
+                    each.prior, each.lesson, each.posterior
+                )
+
+    def remarks(self, learners: Sequence[Learner], rows: Array) -> Array:
+        """One item of conversation from the learner in each of these rows."""
+        return say_afresh(self._simulation.state, self._simulation.now, rows, self._model.rng)
 
     def lesson_for(self, learner: Learner) -> Array | None:
         return self._unheard.pop(learner._row, None)
@@ -67,7 +83,10 @@ class School:
         now = self._simulation.now
         learner._store.settle()
         fields = take(learner._store.fields, slice(learner._row, learner._row + 1))
-        return now.teaching.voice.for_a_lesson(now.language, fields, self._model.rng)
+        return self._voice().for_a_lesson(now.language, fields, self._model.rng)
+
+    def _voice(self) -> Voice:
+        return self._simulation.now.teaching.voice
 
     def draw_teacher(self, learner: Learner, elders: Sequence[Learner]) -> Learner:
         raise InputError("elders are kept only for a subclass that overrides `pick_teacher`.")
@@ -84,16 +103,6 @@ class School:
             if not (np.isfinite(choice).all() and choice.min() >= 0 and choice.any(axis=1).all()):
                 raise InputError(f"{learner.__name__} made a choice that is not probabilities.")
             choice[:] = normalised(choice)
-
-    def _note_unexplained(self, learners: Sequence[Learner]) -> None:
-        state, language = self._simulation.state, self._simulation.now.language
-        failed = state.fields["unexplained"]
-        failed[state.newcomers] = False
-        for part in state.lessons:
-            for row, given in zip(part.rows.tolist(), part.heard, strict=True):
-                learner = learners[row]
-                heard = given if learner.lesson is None else learner.lesson
-                failed[row] = language.unexplained(learner.prior, heard, learner.posterior)
 
     def _credit(self) -> None:
         if not self._credited:

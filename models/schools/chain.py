@@ -47,5 +47,5 @@ def _every_lesson(language: Language, items: int) -> _Listed | None:
     if counts.how_many(items, tabled.sentence_count) * tabled.size > _MOST_CELLS:
         return None
     lessons = counts.lessons(items, tabled.sentence_count)[0][:, None]
-    sums = counts.chances(tabled.table, items).cumsum(axis=1).tolist()
+    sums = counts.chances(tabled.spoken_table, items).cumsum(axis=1).tolist()
     return _Listed([_from_the_last(heard, items) for heard in lessons], sums)

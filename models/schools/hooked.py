@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from iterlearn.models.simulation import Simulation
 from iterlearn.models.teaching.base import Sitting
 from iterlearn.models.teaching.plain import OneTeacher
 from iterlearn.models.transmission import Lessons, Sources
+from iterlearn.models.voice import Voice
 
 
 class _Offer(NamedTuple):
@@ -39,6 +41,7 @@ class HookedSchool(School):
         self._assigned: dict[int, Counter[Learner]] = {}
         self._offered: tuple[object, _Offer] | None = None  # the latest, and whom it suits
         self._chosen: dict[tuple[int, int], Array] | None = None  # for this lesson, by teacher
+        self._talking = False  # in conversation, a grammar is chosen for each item
 
     def remember(self, learners: Sequence[Learner]) -> None:
         store = self._model.store.copy()
@@ -55,6 +58,9 @@ class HookedSchool(School):
         super().open()
 
     def _prepare(self, sitting: Sitting, rows: Array, items: int) -> None:
+        if not self._simulation.now.teaching.is_spoken(sitting):
+            super()._prepare(sitting, rows, items)
+            return
         self._waiting |= dict.fromkeys(rows.tolist(), items)
         self._teachers |= {row: [] for row in rows.tolist()}
         if not self._picks:
@@ -66,7 +72,7 @@ class HookedSchool(School):
     def lesson_for(self, learner: Learner) -> Array | None:
         row = learner._row
         if (items := self._waiting.pop(row, None)) is None:
-            return None
+            return super().lesson_for(learner)
         heard = self._picked(learner, items) if self._picks else self._assigned[row]
         self._chosen = {} if self._simulation.now.teaching.voice.redraw == "lesson" else None
         lesson = np.add.reduce([_spoken(elder, count) for elder, count in heard.items()])
@@ -80,6 +86,16 @@ class HookedSchool(School):
         labels = self._simulation.now.network.labels
         self._teachers[row] = [Teacher(t, labels[s], n) for (t, s), n in sorted(given.items())]
         return np.asarray(lesson)
+
+    def remarks(self, learners: Sequence[Learner], rows: Array) -> Array:
+        self._talking = True
+        try:
+            return np.array([_spoken(learners[row], 1) for row in rows.tolist()])
+        finally:
+            self._talking = False
+
+    def _voice(self) -> Voice:
+        return replace(super()._voice(), redraw="lesson") if self._talking else super()._voice()
 
     def _speaker(self, learner: Learner) -> Adults:
         """One who stayed on is several elders, but chooses one grammar for a lesson."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Counted
 from iterlearn.models.teaching.base import Asked, Teaching
+from iterlearn.models.teaching.overheard import Overheard
 from iterlearn.models.teaching.plain import ManyTeachers, OneTeacher, PooledTeachers
 from iterlearn.models.teaching.preferred import PreferredMany, PreferredOne, PreferredPool
 from iterlearn.models.voice import Voice
@@ -29,6 +30,9 @@ def teaching_for(
     if preference:
         teachers = replace(teachers, network=preference.reweighted(teachers.network))
     looks = preference and preference.looks and teachers.most > 1
+    if asked == "overheard":
+        usual = (PreferredMany if looks else ManyTeachers)(asked, teachers, voice, preference)
+        return Overheard(asked, teachers, voice, preference, usual=usual)
     independent_items = voice.redraw != "lesson" and not teachers.cohort
     counted = language.offers(Counted) and not language.overrides & {"speak", "hear"}
     way: type[Teaching]

@@ -14,7 +14,7 @@ from iterlearn.models.voice import Voice
 from iterlearn.networks.preferences import Preference
 from iterlearn.networks.teachers import Teachers
 
-Asked: TypeAlias = Literal["one", "many", "cohort"]  # the key `teaching.teachers`
+Asked: TypeAlias = Literal["one", "many", "cohort", "overheard"]  # the key `teaching.teachers`
 
 
 class Pool(NamedTuple):
@@ -49,6 +49,15 @@ class Teaching(ABC):
     def features(self) -> frozenset[str]:
         """What a solver must know in order to follow it."""
         return frozenset({self.name})
+
+    @property
+    def needs(self) -> frozenset[str]:
+        """The elders' fields that it reads."""
+        return self.voice.needs
+
+    def is_spoken(self, sitting: Sitting) -> bool:
+        """Whether teachers speak for this generation's lessons, so that their hooks apply."""
+        return True
 
     @property
     @abstractmethod

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
+from iterlearn.agents.languages.capabilities import Proportions, Rated
 from iterlearn.base.arrays import Array
 from iterlearn.base.histogram import Histogram
 from iterlearn.models.spec import Spec
@@ -28,7 +29,15 @@ _HARMLESS = frozenset(
         "may_fail",
         "unexplained",
     }
-    | {"compiled", "effort", "posterior_work", "summarise", "depiction", "recorded"}
+    | {
+        "compiled",
+        "effort",
+        "posterior_work",
+        "summarise",
+        "depiction",
+        "recorded",
+        "grammar_shape",
+    }
 )
 
 
@@ -88,6 +97,11 @@ class Solver(ABC):
         if unknown := overrides(spec) - _HARMLESS - self.calls:
             return f"the language has its own {_named(unknown)}, which theory cannot follow"
         return None
+
+
+def of_rates(spec: Spec) -> bool:
+    """Whether what a speaker says depends on the very lesson that it heard."""
+    return bool(spec.language.offers(Rated) or spec.language.offers(Proportions))
 
 
 def overrides(spec: Spec) -> frozenset[str]:

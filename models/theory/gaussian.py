@@ -23,7 +23,7 @@ from iterlearn.base.arrays import Array
 from iterlearn.models.spec import Spec
 from iterlearn.models.theory.base import NOT_MINE, Theory
 from iterlearn.models.theory.budget import STEP, Budget
-from iterlearn.models.theory.normal import NormalMeans, choice_shape
+from iterlearn.models.theory.normal import NormalMeans, choice_shape, ratio
 from iterlearn.models.theory.numerics.seats import Groups
 
 
@@ -97,6 +97,7 @@ class _Recursion:
         self.each = np.zeros_like(self.weights) if self.infinite else 1 / groups.sizes
         self.offsets, self.kept = np.array([choice_shape(each) for each in now.types]).T
         self.prior_mean, self.prior_variance = np.array([x.prior.packed for x in now.types]).T
+        self.ratios = np.array([ratio(now.language.offering(LinearNormal), x) for x in now.types])
         self.rows: list[_Measured] = []
 
     def theory(self) -> Theory:
@@ -116,7 +117,7 @@ class _Recursion:
         m, teachers = float(self.spec.at(t).items), self.teachers
         heard, lagged = teachers @ pool.centre, teachers @ pool.covariance
         shared = teachers @ lagged.T  # W C Wᵀ
-        r = self.noise / self.prior_variance
+        r = self.ratios
         beta, pull = m / (m + r), r / (m + r)
         slope = self.shares @ beta
         new = self._settle(

@@ -104,7 +104,7 @@ def _of_each_grammar(spec: Spec) -> Callable[[int], dict[str, Array]]:
     held = readings.of_grammars(spec, np.eye(spec.language.offering(Tabled).size))
 
     def values(t: int) -> dict[str, Array]:
-        spoken = readings.of_speech(spec, spec.at(t).language.offering(Tabled).table)
+        spoken = readings.of_speech(spec, spec.at(t).language.offering(Tabled).spoken_table)
         if _redraws(spec) != {"never"}:  # a speaker's mixture has an entropy of its own
             spoken.pop("entropy", None)
         return held | spoken

@@ -7,16 +7,17 @@ item. The chain then runs over lessons and not over grammars:
 """
 
 from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from iterlearn.agents.languages.adults import Adults
-from iterlearn.agents.languages.capabilities import Counted, Listed, Rated, Separated
+from iterlearn.agents.languages.capabilities import Counted, Listed, Proportions, Separated
 from iterlearn.base.arrays import Array
-from iterlearn.models.spec import Spec
-from iterlearn.models.theory.base import NOT_MINE, Solver, Theory
-from iterlearn.models.theory.budget import Budget
+from iterlearn.models.spec import Era, Spec
+from iterlearn.models.theory.base import NOT_MINE, Solver, Theory, of_rates
+from iterlearn.models.theory.budget import Budget, none_because
 from iterlearn.models.theory.numerics import counts, readings, speakers
 from iterlearn.models.theory.numerics.averages import Averages
 from iterlearn.models.theory.numerics.seats import Groups, Law, coin_sd, depends_on_the_draw, flow
@@ -28,10 +29,10 @@ class LessonChain(Solver):
     calls = frozenset({"posterior", "unparsed", "measures", "learned_rate", "learned_traits"})
 
     def objection(self, spec: Spec) -> str | None:
-        language, eras = spec.language, [era.conditions for era in spec.eras]
-        if "many teachers" in spec.features or not (language.offers(Rated) or _is_listed(spec)):
+        eras = [era.conditions for era in spec.eras]
+        if "many teachers" in spec.features or not (of_rates(spec) or _is_listed(spec)):
             return NOT_MINE
-        if not language.offers(Rated) and not any(now.teaching.mixes_grammars for now in eras):
+        if not of_rates(spec) and not any(now.teaching.mixes_grammars for now in eras):
             return NOT_MINE
         if any(each.rule.online or each.rule.keeps_weights for now in eras for each in now.types):
             return (
@@ -57,6 +58,25 @@ class LessonChain(Solver):
                 theory.means[name] = chain.faithful(delta)
                 theory.sds[name] = coin_sd(theory.means[name])
         return readings.with_one_seat(spec, theory)
+
+
+def transition(spec: Spec, t: int) -> Array:
+    """P(lesson′ | lesson), if teacher and pupil both learn as generation t does."""
+    now, budget = spec.at(t), Budget()
+    if refusal := LessonChain().unknown_override(spec):
+        raise none_because(refusal)
+    if any(each.items for each in now.types):
+        raise none_because("the types' lessons differ in length")
+    _price(
+        replace(
+            spec, generations=1, items=spec.items[[0, t]], bias=np.zeros(2), eras=(Era(0, now),)
+        ),
+        budget,
+    )
+    teachers = (speakers.after_each_lesson(spec, each, t) for each in now.types)
+    matrices = [speakers.lessons_from(adults, now, now.items) for adults in teachers]
+    groups = Groups.of(spec)
+    return np.tensordot(groups.mean(groups.types(now)), matrices, 1)
 
 
 def _is_listed(spec: Spec) -> bool:
@@ -167,10 +187,17 @@ def _price(spec: Spec, budget: Budget) -> None:
     states = lessons * len(spec.opening.types)
     # With overlapping generations, adults from every earlier occasion are still teaching.
     alive = 1 if spec.depth == 1 and not spec.overlaps else len(occasions)
-    tables = 8 * len(occasions) * alive * min(states * lessons, 1e100)
+    tables = (
+        8
+        * len(occasions)
+        * alive
+        * min(states * lessons * (sentences if language.offers(Proportions) else 1), 1e100)
+    )
     steps = groups.cost(spec, alive * states * (1 + min(lessons, 1e100) / 30))
     why = f"{counts.describe(longest, sentences)}, and each makes a different teacher"
-    largest = states * max(lessons, len(groups.sizes))
+    largest = states * max(
+        lessons * (sentences / 2 if language.offers(Proportions) else 1), len(groups.sizes)
+    )
     budget.spend(tables + steps + spec.generations * alive * 8000, why, largest)
     for now in map(spec.at, occasions):
         for learner_type in now.types:

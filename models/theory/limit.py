@@ -18,7 +18,7 @@ from iterlearn.base.errors import InputError
 from iterlearn.models.measures.named import Diversity
 from iterlearn.models.spec import Era, Spec
 from iterlearn.models.teaching.plain import ManyTeachers
-from iterlearn.models.theory.base import NOT_MINE, Solver, Theory
+from iterlearn.models.theory.base import NOT_MINE, Solver, Theory, of_rates
 from iterlearn.models.theory.budget import Budget, none_because
 from iterlearn.models.theory.numerics import counts, readings, speakers, transition
 from iterlearn.models.theory.numerics.averages import Averages
@@ -32,7 +32,7 @@ class MeanField(Solver):
     calls = frozenset({"posterior", "unparsed", "measures", "learned_rate", "learned_traits"})
 
     def objection(self, spec: Spec) -> str | None:
-        if not (spec.language.offers(Tabled) or spec.language.offers(Rated)):
+        if not (spec.language.offers(Tabled) or of_rates(spec)):
             return "the limit with many teachers needs a table of sentences"
         if any(
             era.conditions.teachers.parent or era.conditions.teachers.cohort for era in spec.eras
@@ -96,7 +96,7 @@ class InfinitePopulation(MeanField):
 class _Limit:
     """A state is a row: mean choice (or nothing, for a rate), then the marked rate's two parts.
 
-    For a finite language the choice says everything. For a language of rates, the last two
+    For a table the choice says everything, and for variants the speech. For two rates, the last two
     columns are the whole rate and the part of it that alignment cannot move.
     """
 
@@ -122,7 +122,7 @@ class _Limit:
     def state(self, adults: Adults) -> Array:
         choice = speakers.choice_of(adults)
         if not self.rated:
-            return choice
+            return choice if self.grammars else self.spec.language.offering(Counted).speech(adults)
         rate = self.rated.marked_rate(adults)
         fixed = np.zeros_like(rate)
         if self.rated.rate_field in adults.traits:
@@ -132,7 +132,9 @@ class _Limit:
     def speech(self, state: Array, t: int) -> Array:
         if self.rated:
             return np.stack([1 - state[..., -2], state[..., -2]], axis=-1)
-        return np.asarray(state @ self.spec.at(t).language.offering(Tabled).table)
+        if not self.grammars:
+            return state
+        return np.asarray(state @ self.spec.at(t).language.offering(Tabled).spoken_table)
 
     def read(self, states: Array, t: int) -> dict[str, Array]:
         states = np.clip(states, 0, 1)

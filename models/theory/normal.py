@@ -29,8 +29,8 @@ class NormalMeans(Solver):
         if not (language := spec.language.offers(LinearNormal)):
             return NOT_MINE
         types = [each for era in spec.eras for each in era.conditions.types]
-        if not all(each.rule.bayesian for each in types):
-            return "rules other than plain Bayes are solved only for counted sentences"
+        if not all(each.rule.worth for each in types):
+            return "rules other than Bayes are solved only for counted sentences"
         if any(
             each.policy.sharpness is None and each.policy.normal_quantile is None for each in types
         ):
@@ -96,7 +96,8 @@ def choice_shape(learner_type: LearnerType) -> tuple[float, float]:
 
 def ratio(language: LinearNormal, learner_type: LearnerType) -> float:
     """r = σ²/σ̄²: how many items the prior is worth."""
-    return float(language.noise / np.ravel(learner_type.prior.variance)[0])
+    worth = learner_type.rule.worth or 1.0
+    return float(language.noise / np.ravel(learner_type.prior.variance)[0] / worth)
 
 
 def prior_pull(language: LinearNormal, learner_type: LearnerType, items: int) -> float:

@@ -16,7 +16,7 @@ from helpers import DATA
 import iterlearn
 from iterlearn import cli
 from iterlearn.base.fields import Table
-from iterlearn.base.registry import Registry, _keys
+from iterlearn.base.registry import Registry
 from iterlearn.scenario import schema
 
 MODULES = ("", ".agents", ".models", ".networks", ".plots", ".testing")
@@ -35,7 +35,7 @@ def public():
                 found[f"{module.__name__}.{name}()"] = parameters(value)
             elif isinstance(value, Registry):
                 for kind in value.kinds.values():
-                    found[f"{name} {kind.name}"] = " ".join(_keys(kind).model_fields)
+                    found[f"{name} {kind.name}"] = " ".join(kind.keys)
     for owner in (iterlearn.Scenario, iterlearn.Result, iterlearn.Fit):
         found[owner.__name__] = " ".join(sorted(n for n in dir(owner) if n[0] != "_"))
     for table in vars(schema).values():

@@ -20,7 +20,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 
 import iterlearn
-from iterlearn.agents import Beta, Clitics
+from iterlearn.agents import Clitics, Dirichlet
 from iterlearn.models.theory.finite.enumeration import Enumeration
 from iterlearn.models.theory.finite.pairs import Pairs
 from iterlearn.models.theory.finite.totals import Totals
@@ -212,7 +212,9 @@ def test_the_entropy_of_a_sampled_rate(a, b):
             lambda x: stats.entropy([x, 1 - x], base=2) ** k * stats.beta.pdf(x, a, b), 0, 1
         )[0]
 
-    assert Beta(a, b).entropy_moments() == pytest.approx((moment(1), moment(2)), abs=1e-7)
+    assert Dirichlet(np.array([a, b])).entropy_moments() == pytest.approx(
+        (moment(1), moment(2)), abs=1e-7
+    )
 
 
 def test_neutral_fixation_has_the_chance_of_the_founders_share():

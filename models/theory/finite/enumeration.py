@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import linalg, special
 
-from iterlearn.agents.beliefs import Beta
+from iterlearn.agents.languages.capabilities import Proportions
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array, one_hot
 from iterlearn.base.histogram import Histogram, bin_of
@@ -192,13 +192,14 @@ class _SampledRates(PopulationChain):
     def __init__(self, states: States, budget: Budget) -> None:
         super().__init__(states, budget)
         budget.spend(states.count * _NARROW_BINS * 30, "the lessons are too long")
-        self.measures = [name for name in self.measures if name == "rate"]
+        self._language = self.spec.language.offering(Proportions)
+        self.measures = [name for name in self.measures if name in self._language.rate_measures]
 
     def of(self, measure: str, generations: Array, rough: bool = False) -> Histogram:
-        rates, edges = (
-            Beta.unpack(self.profiles.fields["choice"]),
-            np.linspace(0, 1, _NARROW_BINS + 1),
-        )
-        within = np.diff(special.betainc(rates.a[:, None], rates.b[:, None], edges))
-        within[rates.is_point] = one_hot(bin_of(rates.mean[rates.is_point], edges), _NARROW_BINS)
+        rates = self._language.dirichlet(self.profiles.fields["choice"])
+        sure, sentence = rates.is_point, self._language.rate_measures[measure]
+        own, edges = rates.counts[:, sentence], np.linspace(0, 1, _NARROW_BINS + 1)
+        within = one_hot(bin_of(own, edges), _NARROW_BINS)
+        others = np.delete(rates.counts, sentence, axis=1).sum(axis=1)
+        within[~sure] = np.diff(special.betainc(own[~sure, None], others[~sure, None], edges))
         return Histogram(edges[:-1], edges[1:], self.history[generations] @ within)

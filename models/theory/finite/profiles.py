@@ -12,13 +12,12 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from iterlearn.agents.beliefs import Beta
 from iterlearn.agents.languages.adults import Adults
-from iterlearn.agents.languages.capabilities import Counted, Listed, Rated, Tabled
+from iterlearn.agents.languages.capabilities import Counted, Listed, Proportions, Tabled
 from iterlearn.base.arrays import Array, one_hot
 from iterlearn.models.measures.base import Census, Measure
 from iterlearn.models.spec import Spec
-from iterlearn.models.theory.base import NOT_MINE, Solver
+from iterlearn.models.theory.base import NOT_MINE, Solver, of_rates
 from iterlearn.models.theory.budget import STEP, Budget
 from iterlearn.models.theory.grammars import Matrices
 from iterlearn.models.theory.numerics import counts, readings, speakers, transition
@@ -35,7 +34,7 @@ class OverProfiles(Solver):
     follows_depth: ClassVar[bool] = False
 
     def objection(self, spec: Spec) -> str | None:
-        if not (spec.language.offers(Tabled) or spec.language.offers(Rated)):
+        if not (spec.language.offers(Tabled) or of_rates(spec)):
             return NOT_MINE
         if spec.depth > 1 and not self.follows_depth:
             return "with teachers from several generations, the last one does not say everything"
@@ -57,7 +56,7 @@ class Profiles(ABC):
 
     fields: Fields
     founding: Array
-    drawn = False  # whether a profile is only the Beta distribution that a rate was drawn from
+    drawn = False  # whether a profile is only the distribution that its rates were drawn from
 
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
@@ -187,10 +186,11 @@ class _Lessons(Profiles):
             shape = len(origins[key].grammar), self.size
             self._made[key] = sparse.csr_array((chance, (origin, own)), shape)
         self.founding = self._made[None].toarray()
-        if self._keeps and not spec.language.offers(Listed):
-            self.drawn = not Beta.unpack(self.fields["choice"]).is_point.all()
+        if self._keeps and (rates := spec.language.offers(Proportions)):
+            self.drawn = not rates.dirichlet(self.fields["choice"]).is_point.all()
         if "one teacher" in spec.features:
             cells = self.size * max(self.size, *(made.shape[0] for made in self._made.values()))
+            cells *= len(spec.language.offering(Counted).sentence_names) // 2
             why = f"the lessons make {self.size:,} sorts of speaker"
             budget.spend(4 * cells * len(origins), why, cells)
 
@@ -203,7 +203,7 @@ class _Lessons(Profiles):
             choice = np.asarray(language.point(grammar)) if self._keeps else choice[origin]
         else:
             origin, chance = np.arange(len(choice)), np.ones(len(choice))
-            grammar = Beta.unpack(choice).mean
+            grammar = language.family.unpack(choice).mean
         fields = {"grammar": grammar, "choice": choice, "type": np.zeros_like(origin)}
         return fields | dict(adults.take(origin).traits), origin, chance
 

@@ -66,7 +66,9 @@ def cost(language: Counted, learner_type: LearnerType, items: int) -> tuple[floa
     """The work of `choices`, and the size of its largest table."""
     sentences, listed = len(language.sentence_names), language.offers(Listed)
     table = how_many(items, sentences) * (sentences + (listed.size if listed else sentences))
-    each = learner_type.rule.slowness + learner_type.policy.slowness
+    each = (
+        learner_type.rule.work(language, learner_type.prior, items) + learner_type.policy.slowness
+    )
     each += language.posterior_work(learner_type.prior)
     return 2 * table + how_many(items, sentences) * each, table
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from iterlearn.agents.beliefs import Beta
 from iterlearn.agents.languages.adults import Adults
-from iterlearn.agents.languages.capabilities import Counted, Listed
+from iterlearn.agents.languages.capabilities import Counted, Listed, Proportions
 from iterlearn.base.arrays import Array, entropy
 from iterlearn.models.measures.named import Diversity, Entropy, Fixed
 from iterlearn.models.spec import Spec
@@ -26,9 +25,8 @@ def of_grammars(spec: Spec, choice: Array) -> dict[str, Array]:
 
 def of_speech(spec: Spec, speech: Array) -> dict[str, Array]:
     """The rate and the entropy, from the chance of each sentence along the last axis."""
-    marked, found = spec.language.offering(Counted).marked_sentence, {}
-    if marked is not None and "measures" not in overrides(spec):
-        found["rate"] = speech[..., marked]
+    rates = {} if "measures" in overrides(spec) else spec.language.offering(Counted).rate_measures
+    found = {name: speech[..., sentence] for name, sentence in rates.items()}
     if asks_for(spec, Entropy):
         found["entropy"] = entropy(speech)
     return found
@@ -41,10 +39,11 @@ def of_adults(spec: Spec, t: int, adults: Adults) -> tuple[dict[str, Array], dic
     coins = of_grammars(spec, choice) if listed else {}
     means = of_speech(spec, now.language.offering(Counted).speech(adults))
     squares = {name: mean**2 for name, mean in means.items()}
-    if not listed and now.teaching.voice.redraw == "never":  # the rate itself is drawn
-        rates = Beta.unpack(choice)
-        if "rate" in means:
-            squares["rate"] += rates.variance
+    proportions = now.language.offers(Proportions)
+    if proportions and now.teaching.voice.redraw == "never":  # the rates themselves are drawn
+        rates = proportions.dirichlet(choice)
+        for name in means.keys() & proportions.rate_measures:
+            squares[name] += rates.variance[:, proportions.rate_measures[name]]
         if "entropy" in means:
             means["entropy"], squares["entropy"] = rates.entropy_moments()
     return coins | means, coins | squares

@@ -1,11 +1,10 @@
 """The adult that each possible lesson produces, for languages whose lessons are counts."""
 
 import numpy as np
-from scipy import special
 
 from iterlearn.agents.beliefs import Beta
 from iterlearn.agents.languages.adults import Adults
-from iterlearn.agents.languages.capabilities import Counted, Listed, Rated
+from iterlearn.agents.languages.capabilities import Counted, Listed, Proportions, Rated
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, softmax
 from iterlearn.models.conditions import Conditions
@@ -56,19 +55,12 @@ def lessons_from(adults: Adults, now: Conditions, items: int) -> Array:
     language, choice = now.language.offering(Counted), choice_of(adults)
     if now.teaching.voice.redraw == "item":
         return counts.chances(language.speech(adults), items)
-    if not language.offers(Listed):
-        return _beta_binomial(Beta.unpack(choice), items)
+    if rates := language.offers(Proportions):
+        lessons, orders = counts.lessons(items, len(language.sentence_names))
+        return softmax(orders + rates.dirichlet(choice[:, None]).log_chances(lessons))
     chances = np.zeros((len(choice), len(counts.lessons(items, len(language.sentence_names))[1])))
     for grammar in np.flatnonzero(choice.any(axis=0)):
         (rows,) = choice[:, grammar].nonzero()
         held = Adults(np.full(len(rows), grammar), None, **adults.take(rows).traits)
         chances[rows] += choice[rows, grammar, None] * counts.chances(language.speech(held), items)
     return chances
-
-
-def _beta_binomial(rates: Beta, items: int) -> Array:
-    lessons, orders = counts.lessons(items, 2)
-    a, b = rates.a[:, None], rates.b[:, None]
-    spread = softmax(orders + special.betaln(a + lessons[:, 1], b + lessons[:, 0]))
-    fixed = counts.chances(np.stack([1 - rates.mean, rates.mean], axis=-1), items)
-    return np.where(rates.is_point[:, None], fixed, spread)

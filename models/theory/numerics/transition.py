@@ -50,14 +50,14 @@ def transition(
         ways = special.comb(masked.bits, range(masked.bits + 1))
         return np.asarray((flips(masked, items) / ways)[apart])
     if learner_type.rule.online:
-        matrix = expected_choice(language, learner_type, language.table, items)
+        matrix = expected_choice(language, learner_type, language.spoken_table, items)
     elif _never_errs(language, learner_type, items):
         matrix = np.eye(language.size)
     else:
         choice = np.asarray(counts.choices(language, learner_type, items, generation))
         if holding is not None:
             choice = choice * choice[:, holding].sum(axis=1, keepdims=True)
-        return np.asarray(counts.chances(language.table, items) @ choice)
+        return np.asarray(counts.chances(language.spoken_table, items) @ choice)
     if holding is None:
         return matrix
     return np.where(np.isin(np.arange(language.size), holding), matrix, 0)
@@ -80,7 +80,7 @@ def closed_form(language: Language, learner_type: LearnerType) -> Masked | None:
     """The language as bits, if whatever no item rules out is equally likely to be chosen."""
     if not (masked := language.offers(Masked)):
         return None
-    plain = learner_type.rule.bayesian and learner_type.policy.sharpness is not None
+    plain = learner_type.rule.worth and learner_type.policy.sharpness is not None
     if language.offers(Tabled):
         return masked if plain and not np.ptp(learner_type.prior) else None
     if not plain:
@@ -101,6 +101,8 @@ def _never_errs(language: Tabled, learner_type: LearnerType, items: int) -> bool
     if not learner_type.rule.bayesian or exponent is None or exponent < 0.5:
         return False
     if "posterior" in language.overrides or prior.min() == 0:
+        return False
+    if language.spoken_table is not language.table:
         return False
     roots = np.sqrt(language.table)
     overlap = (roots @ roots.T - np.eye(language.size)).max() + 1e-15

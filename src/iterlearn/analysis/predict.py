@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from iterlearn.agents.languages.capabilities import Tabled
+from iterlearn.agents.languages.capabilities import Proportions, Tabled
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, NoTheory
 from iterlearn.base.reading import announce
 from iterlearn.models.measures.named import measure as measure_kinds
 from iterlearn.models.spec import Spec
-from iterlearn.models.theory import limit
+from iterlearn.models.theory import lessons, limit
 from iterlearn.models.theory.base import Theory
 from iterlearn.models.theory.budget import Budget, none_because
 from iterlearn.models.theory.grammars import GrammarChain
@@ -74,6 +74,9 @@ def _left_out(built: Built, theory: Theory, finite: bool) -> list[str]:
 def transition_matrix(scenario: ScenarioLike, generation: int = 1) -> Array:
     """P[i, j], the chance that a pupil of grammar i takes grammar j, averaged over types.
 
+    For `frequency` and `variants`, i and j are the counts that the teacher and the pupil heard,
+    from all of the first variant to all of the last.
+
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
         generation: The pupil's, since lessons may change.
@@ -82,6 +85,8 @@ def transition_matrix(scenario: ScenarioLike, generation: int = 1) -> Array:
     if not 1 <= generation <= spec.generations:
         raise InputError(f"must be from 1 to {spec.generations}.", "generation")
     now = spec.at(generation)
+    if now.language.offers(Proportions):
+        return lessons.transition(spec, generation)
     language = now.language.offers(Tabled)
     if not language or not now.teaching.voice.one_grammar_a_lesson:
         raise NoTheory("a transition matrix needs a table of grammars, and one grammar a lesson.")

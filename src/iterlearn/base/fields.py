@@ -43,6 +43,11 @@ class Table(BaseModel):
 T = TypeVar("T", bound=Table)
 
 
+def key_names(table: type[Table]) -> list[str]:
+    """As a scenario spells them, which for a name that Python code already uses is an alias."""
+    return [field.alias or name for name, field in table.model_fields.items()]
+
+
 def validated(table: type[T], values: Any) -> T:
     """Check a table's keys, and word the first complaint for the user."""
     if not isinstance(values, Mapping):
@@ -61,7 +66,7 @@ def _reworded(table: type[Table], values: Any, failure: ValidationError) -> Inpu
     path = _real_path(values, first["loc"])
     key = ".".join(map(str, path))
     if first["type"] == "extra_forbidden":
-        known = functools.reduce(inner_table, path[:-1], table).model_fields
+        known = key_names(functools.reduce(inner_table, path[:-1], table))
         cure = suggestion(str(path[-1]), known) if known else "This takes no keys; remove it."
         return WrongValue(f"unknown key. {cure}", key)
     if first["type"] == "missing":

@@ -28,7 +28,7 @@ def withdraw_claims(cls: type, root: type, claims: Iterable[str]) -> None:
     A subclass of `Sample` with a `choose` of its own no longer samples, whatever its parent's
     `sharpness` says. A claim stands if it was made with, or after, every change of behaviour.
     """
-    changes = overridden(cls) - {*claims, "check", "slowness", "online"}
+    changes = overridden(cls) - {*claims, "check", "slowness", "work", "online"}
     for claim in claims:
         if any(_depth(cls, name) < _depth(cls, claim) for name in changes):
             setattr(cls, claim, vars(root)[claim])

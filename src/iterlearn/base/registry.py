@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar, get_type_hints, overload
 from pydantic import create_model
 
 from iterlearn.base.errors import InputError, Notice, brief, suggestion
-from iterlearn.base.fields import Table, plain, validated
+from iterlearn.base.fields import Table, key_names, plain, validated
 from iterlearn.base.overrides import is_built_in
 from iterlearn.base.reading import note_use
 
@@ -40,7 +40,7 @@ class Kind:
     @property
     def keys(self) -> Collection[str]:
         """Those that a scenario may give it."""
-        return _keys(self).model_fields
+        return key_names(_keys(self))
 
     @contextmanager
     def blamed(self, given: object) -> Iterator[None]:
@@ -82,7 +82,8 @@ class Registry(Generic[T]):
         if not (inspect.isfunction(maker) or inspect.isclass(maker)):
             raise InputError(f"a {self.noun} is a function or a class, not {brief(maker)}.")
         if inspect.isclass(maker) and "__dataclass_fields__" not in vars(maker):
-            maker = dataclasses.dataclass(eq=False)(maker)
+            # A subclass of a class whose keys are not its fields keeps that class's constructor.
+            maker = dataclasses.dataclass(eq=False, init=_by_fields(maker))(maker)
         name = (name or maker.__name__).lower()
         taken = self.kinds.get(name)
         # The same definition may come twice, as when a notebook cell is run again.
@@ -110,7 +111,8 @@ class Registry(Generic[T]):
             if value is kind.maker:
                 return {"kind": kind.name}
             if type(value) is kind.maker:
-                keys = {key: plain(getattr(value, key)) for key in kind.keys}
+                fields = _keys(kind).model_fields.items()
+                keys = {field.alias or key: plain(getattr(value, key)) for key, field in fields}
                 return {"kind": kind.name} | keys
         return None
 
@@ -146,6 +148,11 @@ class Registry(Generic[T]):
             return self._make(kind, keys)
 
 
+def _by_fields(maker: type) -> bool:
+    """Whether a class's constructor is, or is to be, made from its annotated fields."""
+    return bool(getattr(getattr(maker, "__dataclass_params__", None), "init", True))
+
+
 def _origin(maker: Callable[..., Any]) -> str:
     return f"{maker.__module__}.{maker.__qualname__}"
 
@@ -154,6 +161,8 @@ def _origin(maker: Callable[..., Any]) -> str:
 def _keys(kind: Kind) -> type[Table]:
     try:
         hints = get_type_hints(kind.maker, include_extras=True)
+        if inspect.isclass(kind.maker) and not _by_fields(kind.maker):
+            hints = get_type_hints(kind.maker.__init__, include_extras=True)
     except NameError:
         hints = {}
     fields: dict[str, Any] = {}

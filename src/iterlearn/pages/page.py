@@ -197,6 +197,7 @@ def _network(recorded: RecordedReplicate) -> tuple[Any, dict[str, Any]]:
         "key": {"name": colouring.name, "names": colouring.names, "span": colouring.span},
         "palette": colouring.palette,
         **{key: recorded.point[key] for key in ("belief", "grammars", "types")},
+        "meanings": recorded.point.get("meanings", []),
     }
     make: Any = plotting.figure
     span = (-0.05, 1.05)

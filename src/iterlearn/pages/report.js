@@ -43,6 +43,7 @@ const iterlearn = (() => {
       generation: born,
       type: type.name,
       grammar: arrays.grammar ? data.held[arrays.grammar[cell]] : row("value", cell).map(short).join(", "),
+      ...(data.meanings.length && {signals: data.held[arrays.grammar[cell]].split(" ").pop().split("-").map((signal, i) => `${data.meanings[i]} → ${signal}`).join("\n")}),
       ...(arrays.rate && {rate: arrays.rate[cell] / 1000}),
       prior: belief(which ? which.map((g) => type.prior[g]) : type.prior, which),
       posterior: belief(row("posterior", cell).map((p) => p / scale), which),

@@ -34,6 +34,7 @@ def report(
     """
     from iterlearn import plots  # Matplotlib and Bokeh take seconds to import
     from iterlearn.pages.page import PARTING, page
+    from iterlearn.plots.mappings import MOST_SETTINGS
     from iterlearn.plots.seats import animation
     from iterlearn.plots.spread import mean_misleads
     from iterlearn.plots.style import rendered
@@ -51,12 +52,21 @@ def report(
     if result.swept:
         drawn["sweep"] = plots.sweep(result, measure)
         captions = {"trajectories": "Trajectories", "sweep": "The sweep"}
+        points = result.info["points"]
+        if len(points) <= MOST_SETTINGS and all(point.get("classes") for point in points):
+            drawn["classes"] = plots.classes(result)
+            captions = {"classes": "The classes at each setting"} | captions
     elif mean_misleads(result):
         drawn["distribution"] = plots.distribution(result, measure)
         captions["distribution"] = PARTING
     if recorded:
         drawn["genealogy"], captions["genealogy"] = plots.genealogy(result), "Who taught whom"
         drawn |= {"belief": plots.belief(result), "posteriors": plots.posteriors(result)}
+        if result.info["points"][0].get("meanings"):
+            drawn["mapping"], captions["mapping"] = (
+                plots.mapping(result),
+                "The first seat's grammar",
+            )
         if result.info["points"][0]["seats"] > 1:
             drawn["network"] = plots.network(result, _turning_point(result))
     images = {f"{name}.{format}": rendered(figure, format) for name, figure in drawn.items()}

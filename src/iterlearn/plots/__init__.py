@@ -2,6 +2,7 @@
 
 from iterlearn.plots.beliefs import belief, posteriors
 from iterlearn.plots.lineage import genealogy
+from iterlearn.plots.mappings import classes, mapping
 from iterlearn.plots.seats import animate, network
 from iterlearn.plots.series import trajectories
 from iterlearn.plots.spread import distribution
@@ -9,6 +10,6 @@ from iterlearn.plots.sweeps import sweep
 from iterlearn.plots.theory import joint_posterior, joint_prior, schedules, transition_diagram
 
 __all__ = [
-    "animate", "belief", "distribution", "genealogy", "joint_posterior", "joint_prior", "network",
-    "posteriors", "schedules", "sweep", "trajectories", "transition_diagram",
+    "animate", "belief", "classes", "distribution", "genealogy", "joint_posterior", "joint_prior",
+    "mapping", "network", "posteriors", "schedules", "sweep", "trajectories", "transition_diagram",
 ]  # fmt: skip

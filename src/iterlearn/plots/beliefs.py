@@ -47,12 +47,15 @@ def belief(
         x = np.arange(len(shown))
         ax.bar(x - 0.2, prior[shown], 0.38, color="white", edgecolor=style.OTHER, hatch="////")
         ax.bar(
-            x + 0.2, posterior[shown], 0.38, color=[style.colour(g if listed else 0) for g in shown]
+            x + 0.2,
+            posterior[shown],
+            0.38,
+            color=[recorded.key.colour(names[g]) if listed else style.colour(0) for g in shown],
         )
         ax.set_xticks(
             x,
-            [style.literal(names[g], 12) for g in shown],
-            rotation=45 if listed and len(x) > 8 else 0,
+            [style.literal(names[g], 16) for g in shown],
+            rotation=90 if listed and len(x) > 8 else 0,
         )
         most = f"the {len(x)} likeliest grammars" if len(x) < len(names) else "grammar"
         ax.set(
@@ -85,6 +88,8 @@ def _densities(ax: Axes, prior: Array, posterior: Array, depiction: Depiction) -
                 xlabel=style.literal(depiction.part),
                 ylabel="mean ± one standard deviation",
             )
+            if 0 < len(depiction.names) <= 20:
+                ax.set_xticks(range(len(mean)), [style.literal(x, 12) for x in depiction.names])
             continue
         ax.set(xlabel="grammar", ylabel="density")
         if sd[0] <= 1e-9 * abs(mean[0]):
@@ -114,7 +119,7 @@ def posteriors(
         ax: Where to draw. By default, a new figure.
     """
     recorded = recorded_replicate(result, replicate)
-    (form, part), averaged = recorded.depiction, seat is None and recorded.shape[1] > 1
+    form, averaged = recorded.depiction.form, seat is None and recorded.shape[1] > 1
     values = (
         recorded.posterior.mean(axis=1)
         if averaged
@@ -123,15 +128,11 @@ def posteriors(
     whole, ax = style.axes(ax, 7.2, 3.8)
     x = np.arange(len(values))
     if form == "listed":
-        count = len(style.PALETTE)
-        names, parts = recorded.point["grammars"][:count], list(values.T[:count])
-        if values.shape[1] > count:
-            names, parts = [*names, "other"], [*parts, values[:, count:].sum(axis=1)]
+        parts = recorded.key.shares(recorded.point["grammars"], values)
         edges = np.repeat(np.append(x, len(x)) - 0.5, 2)[1:-1]
-        shades = [style.colour(i) for i in range(len(parts))]
-        style.legend(
-            ax, ax.stackplot(edges, np.repeat(parts, 2, axis=1), colors=shades), names, "grammar"
-        )
+        shades = [style.colour(i if i < len(recorded.key.names) else -1) for i in range(len(parts))]
+        layers = ax.stackplot(edges, np.repeat(list(parts.values()), 2, axis=1), colors=shades)
+        style.legend(ax, layers, list(parts), recorded.key.title)
         ax.set(ylabel="posterior probability", ylim=(0, 1), xlim=(-0.5, len(x) - 0.5))
     elif form == "bits":
         extent = (-0.5, len(x) - 0.5, values.shape[1] + 0.5, 0.5)
@@ -145,7 +146,7 @@ def posteriors(
             ax.fill_between(x, mean - sd, mean + sd, color=shade, alpha=0.2, linewidth=0)
             handles += ax.plot(x, mean, color=shade, linewidth=2)
         if len(handles) > 1:
-            style.legend(ax, handles, [f"{part} {i}" for i in range(len(handles))])
+            style.legend(ax, handles, [recorded.part(i) for i in range(len(handles))])
         ax.set_ylabel("posterior mean ± one standard deviation")
     style.by_generation(ax)
     style.title(ax, f"{recorded.title}: posteriors{', averaged over seats' if averaged else ''}")

@@ -16,6 +16,7 @@ from scipy import sparse
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
 from iterlearn.plots import style
+from iterlearn.plots.colours import Key, by_class, by_grammar
 from iterlearn.plots.layout import Arcs, Layout, lay_out
 from iterlearn.results.data import ResultData
 from iterlearn.results.format import depiction
@@ -46,6 +47,11 @@ class RecordedReplicate:
         self.learners = result._recorded("learners", replicate)
         self.point, self.title = result.info["points"][0], result.title
         self.depiction = depiction(self.point)
+        self._keys: dict[str, Key] = {}
+        if self.point.get("classes"):
+            self._keys["class"] = by_class(result)
+        if "grammar" in self.learners:
+            self._keys["grammar"] = by_grammar(result)
         self.labels = result.seats["seat"].tolist()
         self.shape = (
             len(self.learners) // len(self.labels),
@@ -63,6 +69,11 @@ class RecordedReplicate:
     @cached_property
     def posterior(self) -> Array:
         return self.grid("posterior")
+
+    def part(self, index: int) -> str:
+        """What an entry of a vector is called."""
+        names = self.depiction.names
+        return f"rate of {names[index]}" if names else f"{self.depiction.part} {index}"
 
     def has(self, column: str) -> bool:
         return column in self.learners and bool(self.learners[column].notna().all())
@@ -142,29 +153,26 @@ class RecordedReplicate:
         if by is not None and not possible.get(by):
             known = ", ".join(f'"{name}"' for name, offered in possible.items() if offered)
             raise InputError(f"cannot be {by!r} here. Choose from {known}.", "colour")
-        if classes and by in (None, "class"):
-            return self._by_class(classes)
         if by == "type":
             return self._named("type", [each["name"] for each in self.point["types"]])
         if by != "rate" and self.has("grammar"):
-            return self._named("grammar", self.point["grammars"])
+            key = self._keys[by] if by else self.key
+            codes = self.learners["grammar"].astype(str).map(key.codes).fillna(-1).to_numpy(int)
+            return self._keyed(key.title, codes, key.names)
         if self.has("rate"):
             name, values, span = "rate", self.grid("rate"), (0.0, 1.0)
         else:
-            name = "grammar" if self.has("value") else f"{self.depiction.part} 0"
+            name = "grammar" if self.has("value") else self.part(0)
             values = self.grid("value") if self.has("value") else self.grid("weights")[..., 0]
             low, high = np.quantile(values, [0.005, 0.995])
             span = (low, high if high > low else low + abs(low) + 1)
         shade = np.clip((values - span[0]) / (span[1] - span[0]), 0, 1) * 255
         return Colouring(name, shade.round().astype(np.uint8), style.ramp(256), [], span)
 
-    def _by_class(self, classes: dict[str, list[int]]) -> Colouring:
-        """A grammar that is in several classes takes the first."""
-        class_of = np.full(len(self.point["grammars"]), -1)
-        for index, members in reversed(list(enumerate(classes.values()))):
-            class_of[members] = index
-        held = self.codes(self.learners["grammar"], self.point["grammars"])
-        return self._keyed("class", class_of[held], list(classes))
+    @property
+    def key(self) -> Key:
+        """Of named grammars: by class, if there are classes."""
+        return next(iter(self._keys.values()))
 
     def _named(self, column: str, names: list[str]) -> Colouring:
         return self._keyed(column, self.codes(self.learners[column], names), names)

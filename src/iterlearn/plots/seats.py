@@ -15,7 +15,7 @@ from PIL import Image
 from iterlearn.agents.languages.capabilities import Discrete
 from iterlearn.base import files
 from iterlearn.base.arrays import Array
-from iterlearn.models.spec import MOST_SHARES, Spec
+from iterlearn.models.spec import Spec
 from iterlearn.plots import style
 from iterlearn.plots.layout import Layout, lay_out
 from iterlearn.plots.recorded import Colouring, RecordedReplicate, recorded_replicate
@@ -155,9 +155,8 @@ def founding(spec: Spec, title: str) -> Figure:
             shade, name = -1, "drawn by share"
         else:
             grammar = int(founders.belief.grammars[0])
-            shade = (
-                grammar if language.size <= MOST_SHARES else spec.founding.tolist().index(grammar)
-            )
+            few = language.size <= len(style.PALETTE)
+            shade = grammar if few else spec.founding.tolist().index(grammar)
             name = language.name(grammar)
         names.setdefault(colour := style.colour(shade), name)
         shades.append(list(names).index(colour))

@@ -10,7 +10,8 @@ from matplotlib.lines import Line2D
 from iterlearn.base.arrays import Array
 from iterlearn.plots import bands, style
 from iterlearn.plots.bands import Band
-from iterlearn.plots.words import axis_label, family_label, value_label
+from iterlearn.plots.colours import by_grammar, class_colour
+from iterlearn.plots.words import axis_label, family_label, key_label, value_label
 from iterlearn.results.data import ResultData
 
 _PANEL_OF = {"within": "survival", "spread": "variance"}
@@ -46,6 +47,8 @@ def _worth_drawing(result: ResultData) -> list[str]:
             del families[family]
     if "survival" in families and not later.max()["survival"]:
         del families["survival"]
+    if "survival" in families and "class" in families:
+        del families["survival"]
     if "class" in families:  # they say the same in fewer lines
         del families["share"]
     for family, own in families.items():
@@ -71,7 +74,9 @@ def panels(
     chosen, found, used = band or usual_band(result), dict[str, list[Series]](), set[Band]()
 
     def add(panel: str, text: str, label: str, shade: str) -> None:
-        coin = names[text].family in ("survival", "within", "fixed")
+        coin = names[text].family in ("survival", "within", "fixed") or (
+            names[text].family in ("class", "share") and point["seats"] <= 4
+        )
         used.add(own := "mean" if coin and not band else chosen)
         rows = tables[text]
         columns = rows["generation"].to_numpy(), rows["mean"].to_numpy()
@@ -82,10 +87,10 @@ def panels(
         family, which, _ = name = names[text]
         panel = axis_label(name) if measure else family_label(_PANEL_OF.get(family, family))
         place = len(found.get(panel, ()))
-        if family in ("share", "fixed", "class"):
-            shade = style.colour(
-                list(point["classes" if family == "class" else "grammars"]).index(which)
-            )
+        if family == "class":
+            shade = class_colour(list(point["classes"]), which)
+        elif family in ("share", "fixed"):
+            shade = by_grammar(result).colour(which)
         elif point["grammars"] and not which:
             shade = (style.INK, style.OTHER)[place % 2]  # colours are for grammars
         else:
@@ -189,7 +194,12 @@ def _swept(result: ResultData, measure: str, ax: Axes | None, band: Band) -> Fig
     handles = [_draw(ax, x, x.colour, width) for x, width in zip(group, widths, strict=True)]
     theories = _draw_theories(ax, group, shades)
     labels = [*(series.name for series in group), *theories]
-    style.legend(ax, [*handles, *theories.values()], labels, "\n".join(result.swept))
+    style.legend(
+        ax,
+        [*handles, *theories.values()],
+        labels,
+        "\n".join(key_label(key, result.info["scenario"]) for key in result.swept),
+    )
     style.title(ax, result.title)
     style.by_generation(ax)
     style.label_y(ax, axis_label(result._names[measure]))

@@ -69,7 +69,7 @@ def mark_changes(ax: Axes, generations: Sequence[int], colour: str = OTHER) -> s
 
 
 def label_y(ax: Axes, text: str) -> None:
-    ax.set_ylabel(textwrap.fill(literal(text, 64), 32))
+    ax.set_ylabel(wrapped(text, 32))
 
 
 def colour(index: int, cycle: bool = False) -> str:
@@ -85,6 +85,10 @@ def literal(text: object, most: int = 40) -> str:
     """Users' text as Matplotlib will show it unchanged: never as mathematics."""
     line = re.sub(r"[\x00-\x1f\x7f]", " ", str(text))
     return (line if len(line) <= most else line[: most - 1] + "…").replace("$", r"\$")
+
+
+def wrapped(text: str, columns: int) -> str:
+    return textwrap.fill(literal(text, 3 * columns), columns)
 
 
 def title(ax: Axes, text: str) -> None:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from iterlearn.base.errors import InputError
 from iterlearn.plots import bands, style
 from iterlearn.plots.bands import Band
-from iterlearn.plots.words import axis_label, value_label
+from iterlearn.plots.words import axis_label, key_label, value_label
 from iterlearn.results.data import ResultData
 
 
@@ -42,10 +42,13 @@ def sweep(
         note += f" Bars cover {bands.MEANING[band]}." if band != "none" else ""
     else:
         whole.colorbar(_phases(ax, rows, keys[0], keys[1]), ax=ax, label=label)
-    ax.set_xlabel(style.literal(keys[0]))
+    words = {key: style.literal(key_label(key, result.info["scenario"]), 60) for key in keys}
+    ax.set_xlabel(words[keys[0]])
+    if len(keys) > 1:
+        ax.set_ylabel(words[keys[1]])
     style.title(ax, result.title)
     note += "".join(
-        f" {style.literal(k)} is {style.literal(value_label(v))}." for k, v in held.items()
+        f" {words[k].capitalize()} is {style.literal(value_label(v))}." for k, v in held.items()
     )
     style.caption(ax, note, 34 if pd.api.types.is_numeric_dtype(rows[keys[0]]) else 84)
     return whole
@@ -90,7 +93,6 @@ def _phases(ax: Axes, rows: pd.DataFrame, across: str, up: str) -> Any:
     )
     _ticks(ax.xaxis, list(grid.columns))
     _ticks(ax.yaxis, list(grid.index))
-    ax.set_ylabel(style.literal(up))
     return image
 
 

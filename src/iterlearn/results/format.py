@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from iterlearn.agents.beliefs import Depiction
-from iterlearn.agents.languages.capabilities import Discrete, Listed
+from iterlearn.agents.languages.capabilities import Discrete, Listed, Meaningful
 from iterlearn.base import files
 from iterlearn.base.errors import InputError
 from iterlearn.models.spec import Spec
@@ -50,6 +50,8 @@ def described(spec: Spec, replicates: int) -> Info:
         "many_teachers": "many teachers" in spec.features,
         "belief": language.depiction.form,
         "part": language.depiction.part,
+        "parts": list(language.depiction.names),
+        "meanings": list(x.meaning_names) if (x := language.offers(Meaningful)) else [],
         "grammars": [discrete.name(g) for g in grammars] if discrete else [],
         "classes": {name: own.tolist() for name, own in spec.outcomes.classes.items()},
         "changes": [era.start for era in spec.eras[1:]],
@@ -66,7 +68,9 @@ def depiction(point: Info) -> Depiction:
     """How to draw the beliefs of a point, whichever release wrote it."""
     form = _FORMS.get(point["belief"]) or point["belief"]
     known = form in ("listed", "bits", "normal", "beta")
-    return Depiction(form if known else "intervals", point.get("part", "weight"))
+    return Depiction(
+        form if known else "intervals", point.get("part", "weight"), tuple(point.get("parts", ()))
+    )
 
 
 def has_finite(point: Info) -> bool:

@@ -27,7 +27,7 @@ class Name(NamedTuple):
         """Whether it lies between 0 and 1."""
         return self.family in (
             *("share", "class", "fixed", "rate"),
-            *("survival", "within", "diversity", "unexplained"),
+            *("survival", "within", "diversity", "unexplained", "understood"),
         )
 
 

@@ -60,7 +60,7 @@ def check_runnable(spec: Spec, engine: Engine) -> None:
     if problem := engine.refusal(spec):
         raise InputError(problem, "network")
     pooled = any(isinstance(era.conditions.teaching, PooledTeachers) for era in spec.eras)
-    wide = pooled or spec.measured & {"choice", "posterior"}
+    wide = pooled or spec.kept & {"choice", "posterior"}
     held = spec.seats * (spec.depth + 1) * (3 + (spec.language.effort(1, False) if wide else 0))
     for teaching in (now.teaching for _, now in spec.eras if "prefer" in now.teaching.features):
         arcs = teaching.teachers.network.arcs

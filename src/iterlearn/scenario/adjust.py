@@ -42,9 +42,10 @@ def _sharing_with(data: dict[str, Any], key: str) -> dict[str, float]:
         given = {value_at(data, ["start", "grammar"]) or (listed.name(0) if listed else ""): 1}
     elif re.fullmatch(r"learners\.\d+\.prior", vector):
         listed = _listed(data)
-        if not (listed and listed.offers(Tabled)):  # other priors are no probabilities
-            return {}
-        if given in (None, "uniform") and not key.rpartition(".")[2].isdecimal():
+        part = key.rpartition(".")[2]
+        if not (listed and listed.offers(Tabled) and (part.isdecimal() or part in listed.grammars)):
+            return {}  # other priors are no probabilities
+        if given in (None, "uniform") and not part.isdecimal():
             given = dict.fromkeys(listed.grammars, 1)
     elif not re.fullmatch(
         r"start\.(groups\.\d+\.)?(shares|rates)|language\.(likelihood|speech)\.\d+", vector

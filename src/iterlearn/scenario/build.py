@@ -151,6 +151,11 @@ class _Resampled:
 
 def _check_lengths(spec: Spec) -> None:
     for era in spec.eras:
+        rounds = max(later.conditions.rounds for later in spec.eras)
+        for each in era.conditions.types:
+            items = each.items or int(spec.items[era.start :].max())
+            talk = rounds * (spec.generations if spec.overlaps else 1)
+            each.rule.work(era.conditions.language, each.prior, items + talk)
         for each in (each for each in era.conditions.types if each.rule.online):
             cure = "Online rules hear them one by one. Shorten the lessons."
             items = each.items or spec.items[era.start :].max()

@@ -12,7 +12,7 @@ from iterlearn.base.reading import notice
 from iterlearn.scenario.data import Scenario, adjusted, keys_of
 from iterlearn.scenario.schema import ScenarioKeys
 
-_TABLES = ("teaching", "learners", "network", "conversation", "language")
+CHANGEABLE = ("teaching", "learners", "network", "conversation", "language")
 _FIXED = ("kind", "grammars", "sentences", "variants", "classes", "marked")  # of a language
 
 
@@ -63,8 +63,8 @@ def drafts(scenario: Scenario, keys: ScenarioKeys) -> list[Draft]:
 
 def _check_key(key: str, place: str) -> None:
     table, _, rest = key.partition(".")
-    if table not in _TABLES:
-        raise InputError(f"cannot change. A change sets keys of {', '.join(_TABLES)}.", place)
+    if table not in CHANGEABLE:
+        raise InputError(f"cannot change. A change sets keys of {', '.join(CHANGEABLE)}.", place)
     if table == "language" and rest.partition(".")[0] in _FIXED:
         raise InputError("cannot change. Only the language's numbers can.", place)
 

@@ -51,12 +51,16 @@ class LearnerKeys(Table):
 
 class TeachingKeys(Table):
     items: Any
-    teachers: Annotated[Literal["one", "many", "cohort"], AnyCase] = "one"
+    teachers: Annotated[Literal["one", "many", "cohort", "overheard"], AnyCase] = "one"
     redraw: Annotated[Literal["never", "lesson", "item"], AnyCase] = "never"
     parent: Probability = 0.0
     depth: Count | Annotated[Literal["all"], AnyCase] | None = None
     turnover: Probability = 1.0
     prefer: str | dict[str, object] | None = None
+
+
+class ConversationKeys(Table):
+    rounds: Annotated[Whole, Field(le=limits.ITEMS_ONE_BY_ONE)]
 
 
 class ChangeKeys(Table):
@@ -99,6 +103,7 @@ class ScenarioKeys(Table):
     shocks: Annotated[list[ShockKeys], Field(max_length=1000)] = Field([])
     record: RecordKeys = RecordKeys()
     stop: str | None = None
+    conversation: ConversationKeys | None = None
     changes: Annotated[list[ChangeKeys], Field(max_length=1000)] | None = None
     resample_network: bool | None = None
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)

@@ -1,6 +1,7 @@
 """Builds the conditions of each era. What a change leaves alone is shared with the era before."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import reduce
 from typing import TypeVar
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from iterlearn.agents.languages.adults import Founders
 from iterlearn.agents.languages.base import Language, language
-from iterlearn.agents.languages.capabilities import Listed
+from iterlearn.agents.languages.capabilities import Counted, Listed
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, at
@@ -22,7 +23,7 @@ from iterlearn.networks.network import Network
 from iterlearn.networks.preferences import Preference, preference
 from iterlearn.networks.teachers import Teachers
 from iterlearn.networks.topologies import topology
-from iterlearn.scenario.changes import Draft, check_same_grammars, check_same_types
+from iterlearn.scenario.changes import CHANGEABLE, Draft, check_same_grammars, check_same_types
 from iterlearn.scenario.outcomes import without_classes
 from iterlearn.scenario.schema import ScenarioKeys
 from iterlearn.scenario.seats import Start, learner_types, seating
@@ -36,7 +37,9 @@ class Society:
     def __init__(self, drafts: list[Draft], seed: int) -> None:
         self.drafts, self._seed = drafts, seed
         self._plain = self._each(self._language, "language")
-        self._prepare(any(draft.keys.teaching.redraw == "item" for draft in drafts))
+        self._talks = any(_rounds(draft.keys) for draft in drafts)
+        self._prepare(self._talks or any(x.keys.teaching.redraw == "item" for x in drafts))
+        self._each(self._check_conversation, *CHANGEABLE)
         self._preferences = self._each(self._preference, "teaching")
         self._topologies = self._each(self._topology, "network")
         kinds = (topology.find(topology.as_table(x.keys.network)["kind"]) for x in drafts)
@@ -68,17 +71,44 @@ class Society:
         """In a `mixed` lesson, the items may come from different grammars."""
 
         def prepared(index: int) -> Language:
-            check_same_grammars(self._plain[0], self._plain[index])
             return self._plain[index].prepared(mixed)
+
+        def start(index: int) -> Start:
+            with at("start"):  # a language may take its size from the founders
+                return Start(self._languages[index], self.drafts[0].keys.start)
+
+        def same(index: int) -> None:
+            with suppress(InputError):  # a change of grammars has a better message
+                start(index)
+            check_same_grammars(self.language, self._languages[index])
 
         def types(index: int) -> tuple[LearnerType, ...]:
             return learner_types(self._languages[index], self.drafts[index].keys.learners)
 
         self._languages = self._each(prepared, "language")
-        with at("start"):
-            self._start = Start(self.language, self.drafts[0].keys.start)
+        self._start = start(0)
+        self._each(same, "language")
         self._types = self._each(types, "language", "learners")
         self._each(lambda i: check_same_types(self._types[0], self._types[i]), "learners")
+
+    def _check_conversation(self, index: int) -> None:
+        teaching = self.drafts[index].keys.teaching
+        if self._talks and any(each.rule.online for each in self._types[index]):
+            raise InputError(
+                "has learners weigh all their items anew, which an online rule cannot do.",
+                "conversation",
+            )
+        if teaching.teachers != "overheard":
+            return
+        with at("teaching.teachers"):
+            if not self._talks:
+                raise InputError("overhears a conversation. Add [conversation] with `rounds`.")
+            if not self.language.offers(Counted):
+                raise InputError('overhears only sentences that are listed. Use "many".')
+            if teaching.parent or teaching.depth not in (None, 1):
+                raise InputError(
+                    "overhears all of the last generation. Remove `parent` and `depth`."
+                )
 
     def _preference(self, index: int) -> Preference | None:
         teaching = self.drafts[index].keys.teaching
@@ -140,15 +170,25 @@ class Society:
                     keys.teachers, teachers[index], voice, spoken, self._preferences[index]
                 )
             parts = spoken, self._types[index], seatings[index], networks[index], teaching
-            return Era(drafts[index].start, Conditions(*parts, keys.turnover))
+            return Era(
+                drafts[index].start, Conditions(*parts, keys.turnover, _rounds(drafts[index].keys))
+            )
 
-        eras = dict.fromkeys(self._each(era, "teaching", "learners", "network", "language"))
+        eras = dict.fromkeys(self._each(era, *CHANGEABLE))
         last = drafts[0].keys.generations
         return tuple(era for era in eras if era.start <= last), (founders, group)
 
 
+def _rounds(keys: ScenarioKeys) -> int:
+    return keys.conversation.rounds if keys.conversation else 0
+
+
 def _teachers(keys: ScenarioKeys, network: Network) -> Teachers:
     teaching = keys.teaching
+    if teaching.teachers == "overheard" and (network.arcs is not None or network.hopped):
+        raise InputError("overhears everyone, so it needs a complete network.", "teaching.teachers")
+    if _rounds(keys) and network.size == 1:
+        notice("With one seat there is nobody to talk to. Use a complete network of two or more.")
     if count := len(network.untaught):
         notice(f"{count} of {network.size} seats have no teacher, and learn from their own past.")
     if network.hopped and teaching.depth not in (None, "all"):

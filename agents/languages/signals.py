@@ -1,0 +1,228 @@
+"""Every mapping from meanings to signals: the languages of Kirby, Griffiths and their colleagues.
+
+A meaning is a tuple of features, a signal has a letter for each position, and an item is a meaning,
+drawn evenly, with the signal that was said for it.
+"""
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from string import ascii_lowercase
+from typing import Annotated, Literal, TypeAlias
+
+import numpy as np
+from pydantic import Field
+
+from iterlearn.agents.languages.base import language
+from iterlearn.agents.languages.capabilities import Meaningful
+from iterlearn.agents.languages.finite import Finite
+from iterlearn.base import limits
+from iterlearn.base.arrays import Array, one_hot, read_only, softmax
+from iterlearn.base.errors import InputError
+from iterlearn.base.fields import (
+    AnyCase,
+    Count,
+    NonNegative,
+    Positive,
+    Probability,
+    Table,
+    validated,
+)
+
+# The coding rule gives a compositional grammar 59.2008 bits. Kirby and colleagues' table and code
+# have four fewer, and so do we.
+_COMPOSITIONAL = "SAB.A0a.A1b.B2a.B3b"
+_THEIR_DISCOUNT = 4
+
+
+class _Ambiguity(Table):
+    ambiguity: NonNegative
+
+
+class _Regularity(Table):
+    regularity: Positive
+
+
+class _Compositional(Table):
+    compositional: Probability = 0.5
+
+
+_Sizes: TypeAlias = Annotated[
+    list[Annotated[Count, Field(le=10)]], Field(min_length=1, max_length=10)
+]
+Speaker: TypeAlias = Annotated[Literal["literal", "careful"], AnyCase] | _Ambiguity
+
+
+class _Mappings(Finite, Meaningful):
+    """`mappings[g, m]` is the number of the signal that grammar g has for meaning m."""
+
+    def __init__(self, meanings: Sequence[int], signals: Sequence[int], error: float) -> None:
+        count, self._signals = math.prod(meanings), math.prod(signals)
+        if self._signals < 2:
+            raise InputError("gives only one signal. Allow at least two.", "signals")
+        size = float(self._signals) ** min(count, 30)
+        cure = "Use fewer meanings or signals."
+        limits.within(size, math.isqrt(limits.TABLE_CELLS), "grammars", cure, "meanings")
+        self._features = np.array(list(np.ndindex(*meanings)))
+        self._letters = np.array(list(np.ndindex(*signals)))
+        self.meaning_names = ["".join(map(str, row)) for row in self._features]
+        self.signal_names = ["".join(ascii_lowercase[i] for i in row) for row in self._letters]
+        self.mappings = np.array(list(itertools.product(range(self._signals), repeat=count)))
+        self._error = error
+
+    def _tabulate(self, names: list[str], assumed: Speaker, speaker: Speaker) -> None:
+        pairs = [f"{m}:{s}" for m in self.meaning_names for s in self.signal_names]
+        spoken = None if speaker == assumed else self._table(speaker)
+        Finite.__init__(self, names, self._table(assumed), pairs, spoken=spoken)
+        self.understanding = self._understanding()
+
+    def _name(self, mapping: Array) -> str:
+        return "-".join(self.signal_names[signal] for signal in mapping)
+
+    @property
+    def _uses(self) -> Array:
+        """By grammar and signal, how many meanings take it."""
+        return np.asarray(one_hot(self.mappings, self._signals).sum(axis=1))
+
+    def _table(self, speaker: Speaker) -> Array:
+        error, others = self._error, self._signals - 1
+        own = one_hot(self.mappings, self._signals)
+        sharing = np.take_along_axis(self._uses, self.mappings, 1)[..., None]
+        if isinstance(speaker, _Ambiguity):
+            if not error:  # then no other signal has any weight
+                return self._table("literal")
+            weights = own * (1 - error) * sharing**-speaker.ambiguity + (1 - own) * error / others
+            said = weights / weights.sum(axis=-1, keepdims=True)
+        else:
+            meant = (
+                own if speaker == "literal" else own / sharing + (1 - 1 / sharing) / self._signals
+            )
+            said = meant * (1 - error) + (1 - meant) * error / others
+        return np.asarray(said.reshape(len(said), -1) / len(self.meaning_names))
+
+    def _understanding(self) -> Array:
+        """A hearer picks evenly among the meanings that have this signal, or else among all."""
+        own, uses = one_hot(self.mappings, self._signals), self._uses[:, None]
+        chances = np.where(uses > 0, own / np.maximum(uses, 1), 1 / len(self.meaning_names))
+        return chances.reshape(len(own), -1)
+
+
+@language
+@dataclass(eq=False, init=False, repr=False)
+class Signals(_Mappings):
+    """A grammar gives each meaning a signal, and is named by them, as in aa-ab-bb-ba.
+
+    Its priors include "compressible" and { regularity = α }.
+
+    Args:
+        meanings: How many values each feature has.
+        signals: How many letters each position has.
+        error: The chance of saying another signal than the one that was meant.
+        speaker: A "literal" one means its grammar's signal. A "careful" one does so with chance
+            1/a, if a meanings share it, and otherwise means any. { ambiguity = γ } weighs its
+            own signal down by a^γ.
+        assume: Whether learners take speakers to be "literal", or know the "speaker".
+        classes: By "structure", or by the "pattern" of how often each signal is used.
+
+    Example:
+        >>> language = Signals(speaker="careful")
+        >>> language.size, len(language.default_classes()["compositional"])
+        (256, 8)
+    """
+
+    def __init__(
+        self,
+        meanings: _Sizes = [2, 2],  # noqa: B006  (never changed)
+        signals: _Sizes = [2, 2],  # noqa: B006
+        error: Probability = 0.05,
+        speaker: Speaker = "literal",
+        assume: Annotated[Literal["literal", "speaker"], AnyCase] = "literal",
+        classes: Annotated[Literal["structure", "pattern"], AnyCase] = "structure",
+    ) -> None:
+        super().__init__(meanings, signals, error)
+        self.meanings, self.signals, self.error = list(meanings), list(signals), error
+        self.speaker = speaker.model_dump() if isinstance(speaker, _Ambiguity) else speaker
+        self.assume, self.classes = assume, classes
+        if isinstance(self.speaker, Mapping):
+            speaker = validated(_Ambiguity, self.speaker)
+        names = list(map(self._name, self.mappings))
+        self._tabulate(names, speaker if assume == "speaker" else "literal", speaker)
+
+    def default_classes(self) -> Mapping[str, Array]:
+        by_pattern = self.classes == "pattern"
+        labels = np.array(list(map(_pattern if by_pattern else self._structure, self.mappings)))
+        order = sorted(set(labels.tolist())) if by_pattern else _STRUCTURES
+        return {name: np.flatnonzero(labels == name) for name in order if name in labels}
+
+    def _structure(self, mapping: Array) -> str:
+        if len(set(mapping)) < len(mapping):
+            return "degenerate" if len(set(mapping)) == 1 else "other"
+
+        def codes(letters: Array, feature: Array) -> bool:
+            return len(set(zip(feature, letters, strict=True))) == len(set(feature))
+
+        positions = self._letters[mapping].T
+        coded = all(any(codes(letters, x) for x in self._features.T) for letters in positions)
+        return "compositional" if coded else "holistic"
+
+    def prior(self, given: object) -> Array:
+        if isinstance(given, Mapping) and "regularity" in given:
+            alpha = validated(_Regularity, given).regularity
+            # Π Γ(n + α), as a product of rising factors, which a large α does not blur.
+            rising = np.append(0, np.log(alpha + np.arange(len(self.meaning_names))).cumsum())
+            return read_only(softmax(rising[self._uses.astype(int)].sum(axis=1)))
+        if isinstance(given, str) and given.strip().lower() == "compressible":
+            if self.meanings != [2, 2] or self.signals != [2, 2]:
+                raise InputError("is defined only for meanings = [2, 2] and signals = [2, 2].")
+            return read_only(softmax(-math.log(2) * np.array(list(map(self._bits, self.mappings)))))
+        if isinstance(given, str) and given != "uniform":
+            raise InputError('should be "uniform", "compressible", { regularity = α } or chances.')
+        return super().prior(given)
+
+    def _bits(self, mapping: Array) -> float:
+        """The length of the grammar written out, in the shortest code for its characters."""
+        if self._structure(mapping) == "compositional":
+            return _code_length(_COMPOSITIONAL) - _THEIR_DISCOUNT
+        spelt = np.array(["02", "03", "12", "13"])
+        rules = (f"S{','.join(spelt[mapping == s])}{self.signal_names[s]}" for s in set(mapping))
+        return _code_length(".".join(rules))
+
+
+_STRUCTURES = ("degenerate", "holistic", "compositional", "other")
+
+
+def _pattern(mapping: Array) -> str:
+    counts = sorted(Counter(mapping.tolist()).values(), reverse=True)
+    return "".join(letter * count for letter, count in zip(ascii_lowercase, counts, strict=False))
+
+
+def _code_length(text: str) -> float:
+    return math.fsum(count * math.log2(len(text) / count) for count in Counter(text).values())
+
+
+@language(name="griffiths_kalish")
+@dataclass(eq=False, init=False, repr=False)
+class GriffithsKalish(_Mappings):
+    """Four compositional rules beside all 256 mappings, of which four say just what they do.
+
+    The prior { compositional = α } shares α among the rules, and the rest among the mappings.
+    """
+
+    def __init__(self, error: Probability = 0.05) -> None:
+        super().__init__([2, 2], [2, 2], error)
+        self.error, rules = (
+            error,
+            np.arange(4)[:, None] ^ np.arange(4),
+        )  # either bit flipped, or not
+        names = [*(f"rule {self._name(x)}" for x in rules), *map(self._name, self.mappings)]
+        self.mappings = np.vstack([rules, self.mappings])
+        self._tabulate(names, "literal", "literal")
+
+    def default_classes(self) -> Mapping[str, Array]:
+        return {"holistic": np.arange(4, self.size), "compositional": np.arange(4)}
+
+    def prior(self, given: object) -> Array:
+        alpha = validated(_Compositional, given or {}).compositional
+        return read_only(np.repeat([alpha / 4, (1 - alpha) / 256], [4, 256]))
