@@ -4,6 +4,9 @@ BIN = $(VENV)/bin
 # Without this, a script beside a checkout named iterlearn would import that folder as the package.
 ON_PATH = echo "$(CURDIR)/src" > "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/iterlearn-src.pth"
 
+# Without bytecode, each of the tests' many processes would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: example test check
 
 example: $(VENV)/.installed

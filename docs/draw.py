@@ -1,4 +1,4 @@
-"""Redraws the README's pictures: python docs/draw.py"""
+"""Redraws the manual's pictures: python docs/draw.py"""
 
 from pathlib import Path
 
@@ -12,3 +12,4 @@ plots.trajectories(iterlearn.run(many), "share:EP").savefig(HERE / "trajectories
 dialects = iterlearn.run(iterlearn.Scenario.read("dialects").set({"replicates": 1}))
 shares = dialects.replicates["share:EP"]
 plots.network(dialects, int((shares - 0.5).abs().idxmin())).savefig(HERE / "network.png", dpi=130)
+plots.classes(iterlearn.run("kirby-2015")).savefig(HERE / "classes.png", dpi=130)

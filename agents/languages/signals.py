@@ -154,7 +154,7 @@ class Signals(_Mappings):
         by_pattern = self.classes == "pattern"
         labels = np.array(list(map(_pattern if by_pattern else self._structure, self.mappings)))
         order = sorted(set(labels.tolist())) if by_pattern else _STRUCTURES
-        return {name: np.flatnonzero(labels == name) for name in order if name in labels}
+        return {name: np.flatnonzero(labels == name) for name in order}
 
     def _structure(self, mapping: Array) -> str:
         if len(set(mapping)) < len(mapping):

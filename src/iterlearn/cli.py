@@ -291,13 +291,20 @@ def fit(
 
 
 @app.command(cls=_Command)
-def reproduce(out: Out = None) -> None:
-    """Recompute both papers' claims and figures."""
+def reproduce(
+    out: Out = None,
+    paper: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Such as kirby-2015, or all. Default: the founding two."),
+    ] = None,
+) -> None:
+    """Recompute papers' claims and figures."""
     out = out or Path("results", "reproduce")
-    table = iterlearn.reproduce(out, progress=True)
-    for paper, rows in table.groupby("paper"):
-        typer.echo(f"\n{paper}")
+    table = iterlearn.reproduce(out, progress=True, paper=paper)
+    for title, rows in table.groupby("paper", sort=False):
+        typer.echo(f"\n{title}")
         claims = rows["where"] + ": " + rows["claim"] + "\n  " + rows["quantity"]
+        claims += ("\n  " + rows["source"]).where(~rows["source"].str.startswith("The paper,"), "")
         _show(rows.assign(claim=claims)[["claim", "theory", "agents", "holds", "agree"]], len(rows))
     typer.echo(f"The page and its figures: {out / 'index.html'}")
     if not table["agree"].all():
@@ -310,8 +317,8 @@ def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = Non
     """List the bundled scenarios, or print one to start from."""
     if name is None:
         for known, title in runs.examples().items():
-            typer.echo(f"{known:22}{title}")
-        typer.echo(f"{runs.CORPUS:22}Not a scenario: simulated counts to try `fit` on")
+            typer.echo(f"{known:24}{title}")
+        typer.echo(f"{runs.CORPUS:24}Not a scenario: simulated counts to try `fit` on")
     elif name in (*runs.names(), runs.CORPUS):
         typer.echo(runs.path(name).read_bytes(), nl=False)
     else:

@@ -96,6 +96,13 @@ KEYS = {
     "graph": {"edges": [["a", "b"], ["b", "a", 2.0]]},
     "sustain": {"epsilon": 0.1},
     "cheapest": {"epsilon": 0.3},
+    "always": {"grammar": "b"},
+    "mixture": {"concentration": 1},
+    "variants": {"variants": ["x", "y", "z"]},
+    "signals": {"meanings": [2], "signals": [3]},
+    "conformist": {"exponent": 2},
+    "content": {"appeal": {"b": 2}},
+    "fitness": {"payoff": 0.5},
 }
 STARTS = {
     "finite": {"grammar": "a"},
@@ -104,8 +111,11 @@ STARTS = {
     "frequency": {"rate": 0.3},
     "gaussian": {"mean": 1, "variance": 1},
     "regression": {"mean": [1, 2], "variance": 1},
+    "variants": {"rates": [0.5, 0.5, 0]},
+    "signals": {"grammar": "a-b"},
+    "griffiths_kalish": {"grammar": "aa-aa-aa-aa"},
 }
-NOUNS = ("policy", "rule", "language", "topology", "schedule")
+NOUNS = ("policy", "rule", "language", "topology", "schedule", "preference", "measure")
 
 
 @pytest.mark.parametrize(
@@ -119,6 +129,7 @@ def test_every_built_in_keeps_its_contract(noun, name, tmp_path):
     elif noun == "topology" and name not in ("chain", "hopped", "graph"):
         spec["size"] = 16
     extra = [STARTS.get(name, {"grammar": "CIP"})] if noun == "language" else []
+    extra += [{"kind": "variants"} | KEYS["variants"], STARTS["variants"]] if name == "mean" else []
     assert getattr(testing, f"check_{noun}")(spec, *extra) is None
 
 

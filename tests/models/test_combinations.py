@@ -159,3 +159,124 @@ def test_a_fresh_network_for_each_replicate():
         assert_same(simulated(given, engine, 120), slow, ["share:b", "diversity"])
     with pytest.raises(iterlearn.NoTheory, match="another network"):
         iterlearn.predict(given)
+
+
+TALK = {"conversation": {"rounds": 2}}
+MIXED = {"start": {"shares": {"a": 0.5, "c": 0.5}}}
+VARIANTS = {
+    "language": {"kind": "variants", "variants": ["x", "y", "z"]},
+    "start": {"rates": [0.6, 0.4, 0]},
+}
+THREE = {"kind": "complete", "size": 3}
+SIGNALS = {
+    "language": {
+        "kind": "signals",
+        "meanings": [2],
+        "signals": [3],
+        "error": 0.1,
+        "speaker": "careful",
+    },
+    "start": {"shares": {"a-b": 0.5, "c-c": 0.5}},
+}
+HALF = {"kind": "bayes", "weight": 0.4}
+LANDMARKS = {
+    "speech": {"language": finite(speech=np.eye(3)[[1, 2, 0]], noise=0.1)},
+    "speech, many": {
+        "language": finite(speech=np.eye(3)[[1, 2, 0]]),
+        "network": THREE,
+        "teaching": {"items": 2, "teachers": "many"},
+        **MIXED,
+    },
+    "variants": VARIANTS
+    | {"learners": [{"prior": [0.3, 1, 2]}], "record": {"measures": ["entropy"]}},
+    "variants, mixed": VARIANTS
+    | {
+        "network": GRAPH,
+        "learners": [
+            {"policy": "mean", "share": 0.5},
+            {"policy": "map", "share": 0.5, "prior": 0.7, "rule": HALF},
+        ],
+    },
+    "weight, gaussian": {
+        "language": {"kind": "gaussian", "noise": 1},
+        "start": {"mean": 2},
+        "learners": [{"rule": HALF}],
+    },
+    "weight, clitics": {
+        "language": {"kind": "clitics"},
+        "start": {"rate": 0.7},
+        "learners": [{"rule": HALF}],
+    },
+    "mixture": MIXED
+    | {
+        "network": THREE,
+        "teaching": {"items": 3, "teachers": "many"},
+        "learners": [{"rule": {"kind": "mixture", "concentration": 0.7}}],
+    },
+    "talk on a graph": TALK
+    | MIXED
+    | {
+        "network": GRAPH,
+        "teaching": {
+            "items": 1,
+            "turnover": 0.6,
+            "prefer": {"kind": "content", "appeal": {"a": 0, "b": 5}},
+        },
+    },
+    "talk, conformist": TALK
+    | MIXED
+    | {
+        "network": THREE,
+        "teaching": {"items": 1, "prefer": PREFERENCES[3]},
+        "learners": [{"policy": "map"}],
+    },
+    "talk after a change": TALK
+    | MIXED
+    | {
+        "network": THREE,
+        "teaching": {"items": 1, "turnover": 0.5},
+        "changes": [{"at": 2, "set": {"learners.0.prior": [0.02, 0.96, 0.02]}}],
+    },
+    "talk, gaussian": TALK
+    | {
+        "language": {"kind": "gaussian", "noise": 1},
+        "start": {"mean": 2, "variance": 1},
+        "network": THREE,
+    },
+    "talk, clitics": TALK
+    | {"language": {"kind": "clitics"}, "start": {"rate": 0.5}, "network": GRAPH},
+    "overheard signals": TALK
+    | SIGNALS
+    | {"network": THREE, "teaching": {"items": 3, "teachers": "overheard", "turnover": 0.7}},
+    "overheard variants": TALK
+    | VARIANTS
+    | {
+        "network": THREE,
+        "teaching": {"items": 5, "teachers": "overheard"},
+        "learners": [{"prior": 0.2}],
+    },
+}
+
+
+@pytest.mark.parametrize("name", LANDMARKS)
+def test_landmark_mechanisms(name):
+    check(scenario(**{"learners": [{}]} | LANDMARKS[name]))
+
+
+def test_agents_talk_through_their_own_hooks():
+    class Liar(iterlearn.agents.Learner):
+        def speak(self, items):
+            return np.array([0, 0, items]) if self.generation else super().speak(items)
+
+    given = scenario(
+        **TALK,
+        language=finite(np.eye(3)),
+        network=THREE,
+        teaching={"items": 1, "teachers": "overheard"},
+    )
+    model = iterlearn.models.Population(given, learner=Liar)
+    model.step()
+    assert [each.lesson.tolist() for each in model.learners] == [[1, 0, 2]] * 3
+    model.step()
+    assert [each.lesson.tolist() for each in model.learners] == [[0, 0, 3]] * 3
+    assert all(each.teachers[0].generation == 1 for each in model.learners)

@@ -1,47 +1,90 @@
 """`iterlearn.reproduce`: every claim with its verdict, and the page that shows them."""
 
 import os
+import re
 import warnings
+from collections.abc import Sequence
 
 import pandas as pd
 from rich.console import Console
 
 from iterlearn.base import files
-from iterlearn.base.errors import Notice
+from iterlearn.base.errors import InputError, Notice
 from iterlearn.pages.page import render
-from iterlearn.papers import chazelle_wang, lai
+from iterlearn.papers import chazelle_wang, lai, landmarks
+from iterlearn.papers.evidence import Paper
 from iterlearn.plots.style import save
 from iterlearn.results.tables import csv_text
 
-_PAPERS = {"Chazelle and Wang 2017": chazelle_wang, "Lai 2008": lai}
+_PAPERS = {
+    "chazelle-wang-2017": Paper(
+        "Chazelle and Wang 2017", chazelle_wang.claims, chazelle_wang.figures
+    ),
+    "lai-2008": Paper("Lai 2008", lai.claims, lai.figures),
+    **landmarks.PAPERS,
+}
+_FOUNDING = 2
 
 
-def reproduce(out: str | os.PathLike[str] | None = None, progress: bool = False) -> pd.DataFrame:
-    """A row for each claim. `holds` is theory's verdict, and `agree` compares it with agents.
+def _chosen(asked: str | Sequence[str] | None) -> list[Paper]:
+    """A name may be shortened to any of its words, such as nowak or 2015, that no other has."""
+    if not asked:
+        return list(_PAPERS.values())[:_FOUNDING]
+    found: dict[str, Paper] = {}
+    for text in [asked] if isinstance(asked, str) else asked:
+        words = set(re.findall(r"[a-z]+|\d+", text.lower())) - {"and", "et", "al"}
+        if words == {"all"}:
+            return list(_PAPERS.values())
+        fits = [
+            n
+            for n, x in _PAPERS.items()
+            if words and words <= set(re.findall(r"\w+", x.title.lower()))
+        ]
+        fits = [n for n in fits if words <= set(n.split("-"))] or fits
+        if len(fits) != 1:
+            what = "could be several papers" if fits else "is no paper here"
+            raise InputError(
+                f"{text!r} {what}. Choose from {', '.join(fits or ['all', *_PAPERS])}.", "paper"
+            )
+        found[fits[0]] = _PAPERS[fits[0]]
+    return list(found.values())
+
+
+def reproduce(
+    out: str | os.PathLike[str] | None = None,
+    progress: bool = False,
+    paper: str | Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """A row for each claim, with the `source` of its expected value.
+
+    `holds` is theory's verdict, or the agents' where there is no theory. `agree` compares the two.
 
     Args:
         out: A folder for the figures, claims.csv and index.html.
         progress: Whether to show how far it has come.
+        paper: One such as "kirby-2015", several, or "all". By default, Chazelle and Wang 2017
+            and Lai 2008.
     """
+    papers = _chosen(paper)
     folder = None if out is None else files.make_folder(out)
     rows: list[dict[str, object]] = []
     figures = {}
     status = Console(stderr=True, quiet=not progress).status("Recomputing")
     with status, warnings.catch_warnings(action="ignore", category=Notice):
-        for paper, module in _PAPERS.items():
-            for claim in module.claims():
-                status.update(f"{paper}: {len(rows) + 1} claims done")
+        for title, claims, draw in papers:
+            for claim in claims():
+                status.update(f"{title}: {len(rows) + 1} claims done")
                 found = claim.evidence
                 rows.append(
-                    {"paper": paper, "where": claim.where, "claim": claim.says}
+                    {"paper": title, "where": claim.where, "claim": claim.says}
                     | {"quantity": found.quantity, "theory": float(found.theory)}
                     | {"agents": found.agents, "error": found.error}
                     | {"holds": bool(claim.holds), "agree": found.agree}
+                    | {"source": claim.source or f"The paper, {claim.where}."}
                 )
             if folder is not None:
-                drawn = module.figures()
-                figures[paper] = {
-                    save(f, folder / f"{name}.png").name: text for name, text, f in drawn
+                figures[title] = {
+                    save(f, folder / f"{name}.png").name: text for name, text, f in draw()
                 }
     table = pd.DataFrame(rows)
     if folder is not None:

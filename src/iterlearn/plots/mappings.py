@@ -7,9 +7,9 @@ from matplotlib.patches import Patch, Rectangle
 
 from iterlearn.base.errors import InputError
 from iterlearn.plots import style
-from iterlearn.plots.colours import by_class, class_colour
+from iterlearn.plots.colours import class_colour
 from iterlearn.plots.recorded import recorded_replicate
-from iterlearn.plots.words import key_label, value_label
+from iterlearn.plots.words import setting_label
 from iterlearn.results.data import ResultData
 
 MOST_SETTINGS = 12
@@ -76,24 +76,36 @@ def classes(result: ResultData, ax: Axes | None = None) -> Figure:
         raise InputError("this result has no classes. Give the language some.")
     if len(points) > (1 if ax else MOST_SETTINGS):
         raise InputError("has too many points to draw. Choose one, with result.at({...}).")
-    across = min(len(points), 4)
-    down = -(-len(points) // across)
-    whole = style.axes(ax)[0] if ax else style.figure(max(1.5 + 1.9 * across, 6), 0.6 + 3.1 * down)
-    row = [ax] if ax else list(whole.subplots(down, across, sharey=True, squeeze=False).flat)
+    across, first = min(len(points), 4), points[0]
+    tabled = ax is None and bool(first.info["points"][0].get("meanings")) and first._has("learners")
+    panels, tables = ([ax], []) if ax else _grid(len(points), across, tabled)
     layers: dict[str, Patch] = {}
-    for panel, point in zip(row, points, strict=False):
+    for panel, point in zip(panels, points, strict=True):
         layers |= _stack(style.axes(panel)[1], point)
         settings = point.info["points"][0]["parameters"].items() if result.swept else ()
-        words = (f"{key_label(k, result.info['scenario'])}: {value_label(x)}" for k, x in settings)
+        words = (setting_label(key, value, result.info["scenario"]) for key, value in settings)
         panel.set_title("\n".join(style.wrapped(line, 24) for line in words), fontsize="small")
-    for unused in row[len(points) :]:
-        unused.remove()
-    for panel in row[::across]:
+    for table, point in zip(tables, points, strict=False):
+        _typical(table, point)
+    for panel in panels[::across]:
         panel.set_ylabel("share of learners")
-    style.legend(row[across - 1], list(layers.values())[::-1], list(layers)[::-1])
+    style.legend(panels[across - 1], list(layers.values())[::-1], list(layers)[::-1])
+    whole = style.axes(panels[0])[0]
     if ax is None:
         style.heading(whole, result.title)
     return whole
+
+
+def _grid(count: int, across: int, tabled: bool) -> tuple[list[Axes], list[Axes]]:
+    """The panels and, if asked for, a strip under each."""
+    down, heights = -(-count // across), [2.6, 0.8] if tabled else [2.6]
+    whole = style.figure(max(1.5 + 1.8 * across, 6), 0.5 + (0.6 + sum(heights)) * down)
+    grid = whole.add_gridspec(down * len(heights), across, height_ratios=heights * down)
+    cells = [(i // across * len(heights), i % across) for i in range(count)]
+    panels = [whole.add_subplot(grid[row, column]) for row, column in cells]
+    for panel, (_, column) in zip(panels, cells, strict=True):
+        panel.tick_params(labelleft=not column)
+    return panels, [whole.add_subplot(grid[row + 1, column]) for row, column in cells if tabled]
 
 
 def _stack(ax: Axes, result: ResultData) -> dict[str, Patch]:
@@ -102,33 +114,27 @@ def _stack(ax: Axes, result: ResultData) -> dict[str, Patch]:
     shares = {name: means[f"class:{name}"] for name in point["classes"]}
     shades = [class_colour(list(shares), name) for name in shares]
     ax.stackplot(means.index, list(shares.values()), colors=shades, linewidth=0)
-    ax.set(xlim=(0, point["generations"]), ylim=(0, max(1, sum(shares.values()).max())))
+    top = np.sum(list(shares.values()), axis=0).max()  # above 1 if classes overlap
+    ax.set(xlim=(0, point["generations"]), ylim=(0, max(1, top)))
     style.by_generation(ax)
-    if point.get("meanings") and result._has("learners"):
-        _typical(ax, result, max(shares, key=lambda name: shares[name].iloc[-1]))
     return {name: Patch(color=shade) for name, shade in zip(shares, shades, strict=True)}
 
 
-def _typical(ax: Axes, result: ResultData, leading: str) -> None:
-    learners, key = result.learners, by_class(result)
+def _typical(ax: Axes, result: ResultData) -> None:
+    ax.set_axis_off()
+    point, learners = result.info["points"][0], result.learners
+    means = result._last_rows().set_index("measure")["mean"]
+    leading = max(point["classes"], key=lambda name: means[f"class:{name}"])
     last = learners.loc[learners["generation"] == learners["generation"].max(), "grammar"].astype(
         str
     )
-    own = last[last.map(key.codes) == (key.names.index(leading) if leading in key.names else -1)]
+    own = last[last.isin([point["grammars"][g] for g in point["classes"][leading]])]
     if not len(own):
         return
-    signals, meanings = _signals(own.mode().iloc[0]), result.info["points"][0]["meanings"]
-    table = ax.inset_axes((0, -0.62, 1, 0.3))
-    for column, (meaning, signal) in enumerate(zip(meanings, signals, strict=True)):
-        table.text(column, -1, meaning, ha="center", va="center", fontsize="small")
-        _cell(table, column, 0, signal, sorted(set(signals)), 1)
-    table.text(
-        (len(signals) - 1) / 2,
-        1.1,
-        f"a last grammar: {style.literal(leading, 16)}",
-        ha="center",
-        va="center",
-        fontsize="small",
-    )
-    table.set(xlim=(-0.55, len(signals) - 0.45), ylim=(1.5, -1.5))
-    table.set_axis_off()
+    signals = _signals(own.mode().iloc[0])
+    for column, (meaning, signal) in enumerate(zip(point["meanings"], signals, strict=True)):
+        ax.text(column, -1, meaning, ha="center", va="center", fontsize="small")
+        _cell(ax, column, 0, signal, sorted(set(signals)), 1)
+    name = f"{style.literal(leading, 16)}, as in"
+    ax.text((len(signals) - 1) / 2, -2, name, ha="center", va="center", fontsize="small")
+    ax.set(xlim=(-0.55, len(signals) - 0.45), ylim=(0.6, -2.5))

@@ -61,6 +61,15 @@ def key_label(key: str, scenario: Info) -> str:
     return next((found.expand(words) for found, words in matches if found), key).replace("_", " ")
 
 
+def setting_label(key: str, value: object, scenario: Info) -> str:
+    """A key with its value."""
+    what, _, since = key_label(key, scenario).partition(" from generation ")
+    words = f"{what}: {value_label(value)}"
+    if what == "turnover" and value in (0, 1):
+        words = "all are replaced" if value else "nobody is replaced"
+    return f"{words} from generation {since}" if since else words
+
+
 def _entry(scenario: Info, table: str, index: int) -> Info:
     tables = scenario.get(table, [])
     return tables[index] if index < len(tables) else {}

@@ -244,7 +244,7 @@ class ResultData:
             return most_telling(self._last_rows(), self._names, ("fixed", "class", "share"))
         if wanted is None:
             moving = self.summary[~self.summary["measure"].isin(["survival", "within"])]
-            return most_telling(moving, self._names, ("class", "share"))
+            return most_telling(moving, self._names, ("class", "share", "rate"))
         if wanted not in self._names:
             cure = suggestion(wanted, self._names)
             raise InputError(f"this result has no measure {wanted!r}. {cure}")
