@@ -12,7 +12,7 @@ from iterlearn.base.arrays import Array, Rng, entropy, fold, normalised, softmax
 class Dirichlet(Distribution):
     """A belief with a pseudo-count in `counts` for each variant.
 
-    `packed` ends with 1 where it is a point, and the counts are then the rates themselves.
+    Where it `is_point`, `packed` ends with 1, and the counts are the rates themselves.
     """
 
     depiction = Depiction("intervals", "variant")

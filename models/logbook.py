@@ -9,6 +9,7 @@ from iterlearn.models.conditions import Conditions
 from iterlearn.models.measures.base import Census
 from iterlearn.models.spec import Spec
 from iterlearn.models.state import State
+from iterlearn.models.voice import Fields
 
 _BATCH = 4096  # learners. Measuring fewer at a time costs more in calls than in arithmetic
 
@@ -56,22 +57,40 @@ class Logbook:
     def _measure(self) -> None:
         if not self._entries:
             return
-        spec, fields = self.spec, {}
+        fields = {}
         for name, notes in self._noted.items():
-            joined = notes[0] if len(notes) == 1 else np.concatenate(notes)
-            fields[name] = joined.reshape(-1, spec.seats, *joined.shape[1:])
+            fields[name] = notes[0] if len(notes) == 1 else np.concatenate(notes)
             notes.clear()
-        generations = np.repeat([t for _, t in self._entries], len(self._entries[0][0]))
-        found = Census(fields, self._now, generations, spec.reported).measured(spec.measures)
+        runs = []
+        for replicates, entries in groupby(self._entries, key=lambda entry: entry[0]):
+            generations = [generation for _, generation in entries]
+            runs.append((replicates, range(generations[0], generations[-1] + 1)))
+        self._entries, self._rows = [], 0
+        self._enter(runs, fields, self._now)
+
+    def note_many(self, replicate: range, generations: range, fields: Fields) -> None:
+        """Take down generations that are all alike. `fields` has their rows one after another."""
+        self._measure()
+        self._enter([(replicate, generations)], fields, self.spec.at(generations[0]))
+
+    def _enter(self, runs: list[tuple[range, range]], fields: Fields, now: Conditions) -> None:
+        """`runs` gives the replicates and generations of the rows of the `fields`, in order."""
+        spec = self.spec
+        fields = {name: x.reshape(-1, spec.seats, *x.shape[1:]) for name, x in fields.items()}
+        when = np.concatenate([np.arange(t.start, t.stop).repeat(len(own)) for own, t in runs])
+        found = Census(fields, now, when, spec.reported).measured(spec.measures)
         for name in ("items", "total_items"):  # these are the spec's, whatever a language says
             found.pop(name, None)
         if not self._names:
             self._begin(list(found))
-        rows = np.empty((len(found), len(generations)))
+        rows = np.empty((len(found), len(when)))
         for row, name in zip(rows, self._names[:-2], strict=True):
             row[:] = found[name]
-        self._enter(rows)
-        self._entries, self._rows = [], 0
+        for replicates, generations in runs:
+            count = len(generations) * len(replicates)
+            shape = len(rows), len(generations), len(replicates)
+            self._write(replicates, generations, rows[:, :count].reshape(shape))
+            rows = rows[:, count:]
 
     def _begin(self, names: list[str]) -> None:
         spec = self.spec
@@ -83,18 +102,26 @@ class Logbook:
         self._lasting = [i for i, x in enumerate(names) if x.partition("[")[0] in spec.guarantees]
         self._kept = np.ones((len(self._lasting), len(self.replicates)))
 
-    def _enter(self, rows: Array) -> None:
-        """`rows` is by measure, and then by population in the order of the entries."""
-        for replicates, entries in groupby(self._entries, key=lambda entry: entry[0]):
-            generations = [generation for _, generation in entries]
-            start, count = replicates.start - self.replicates.start, len(replicates)
-            own = slice(start, start + count)
-            new = rows[:, : len(generations) * count].reshape(len(rows), len(generations), count)
-            for measure, kept in zip(self._lasting, self._kept, strict=True):
-                # A type that nobody has just now is NaN, but its past still counts.
-                lowest = np.fmin.accumulate(new[measure]) if len(generations) > 1 else new[measure]
-                lowest = np.fmin(lowest, kept[own])
-                kept[own] = lowest[-1]
-                np.minimum(new[measure], lowest, out=new[measure])
-            self._values.T[:-2, generations[0] : generations[-1] + 1, own] = new
-            rows = rows[:, len(generations) * count :]
+    def _write(self, replicates: range, generations: range, new: Array) -> None:
+        """`new` is by measure, generation and replicate."""
+        own = slice(
+            replicates.start - self.replicates.start, replicates.stop - self.replicates.start
+        )
+        for measure, kept in zip(self._lasting, self._kept, strict=True):
+            # A type that nobody has just now is NaN, but its past still counts.
+            lowest = np.fmin.accumulate(new[measure]) if len(generations) > 1 else new[measure]
+            lowest = np.fmin(lowest, kept[own])
+            kept[own] = lowest[-1]
+            np.minimum(new[measure], lowest, out=new[measure])
+        self._values.T[:-2, generations.start : generations.stop, own] = new
+
+    def snapshot(self, generation: int) -> dict[str, Array]:
+        """All that it knows up to that generation."""
+        self._measure()
+        ends = np.array(list(self._ends.items()), dtype=int)
+        return {"values": self._values[:, : generation + 1], "kept": self._kept, "ends": ends}
+
+    def restore(self, saved: dict[str, Array]) -> None:
+        self._measure()  # the founders, which give the measures' names
+        self._values[:, : saved["values"].shape[1]] = saved["values"]
+        self._kept, self._ends = saved["kept"], dict(saved["ends"].tolist())

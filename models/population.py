@@ -182,6 +182,13 @@ class Population(mesa.Model):  # type: ignore[misc]
         """The place of a `seat` in the network."""
         return self._network.seat(seat)
 
+    def reseat(self) -> None:
+        """Have every agent `arrive` as the state says that its seat's holder did."""
+        fields, spec = self.store.fields, self.simulation.spec
+        holders = zip(fields["born"].tolist(), fields["type"].tolist(), strict=True)
+        for learner, (born, index) in zip(self._seated, holders, strict=True):
+            learner.arrive(spec.at(born).types[index], born)
+
     def release(self) -> None:
         """Let the model be freed. Mesa 3.3 keeps every model in a table of agent ids."""
         getattr(mesa.Agent, "_ids", {}).pop(self, None)

@@ -36,6 +36,8 @@ class Simulation:
         self.state: State = found(spec, len(replicates), rng, kept)
         self.now = spec.at(0)
         self.finished = False
+        self.streams = [rng]  # all that the engine draws from
+        self.resumable = True  # whether those and the state are all that its future depends on
         self.taught = 0  # lessons so far
         self.ends = np.array([spec.generations] * len(replicates))  # sooner, with `stop`
 

@@ -62,6 +62,22 @@ class Network:
         return cls(size, arcs, None if isinstance(names, int) else names, attributes)
 
     @classmethod
+    def from_ties(
+        cls,
+        size: int,
+        first: Array,
+        second: Array,
+        attributes: Mapping[str, Sequence[str]] | None = None,
+    ) -> "Network":
+        """Numbered seats with distinct two-way ties of weight 1, in as little memory as can be."""
+        ends = first.astype(np.int32, copy=False), second.astype(np.int32, copy=False)
+        half = sparse.csr_array((np.ones(len(first), dtype=bool), ends), (size, size))
+        both = half + half.T
+        del half
+        arcs = sparse.csr_array((np.ones(both.nnz), both.indices, both.indptr), both.shape)
+        return cls(size, arcs, attributes=attributes or {})
+
+    @classmethod
     def from_graph(cls, graph: Any) -> "Network":
         """Any NetworkX graph. Its labels and node attributes become text."""
         limits.within(graph.number_of_edges(), limits.EDGES, "edges", "Use a sparser network.")
@@ -98,6 +114,11 @@ class Network:
         weights = self.arcs + sparse.csr_array(own, self.arcs.shape)
         weights.data /= np.repeat(weights.sum(axis=1), np.diff(weights.indptr))
         return weights
+
+    @cached_property
+    def is_even(self) -> bool:
+        """Whether every seat has teachers, and all weights are equal. Then `arcs` is enough."""
+        return not len(self.untaught) and not np.ptp(self.arcs.data)
 
     @cached_property
     def most_teachers(self) -> int:

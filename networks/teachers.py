@@ -38,6 +38,12 @@ class Teachers:
         own = 1 if self.parent and self.network.arcs is not None else 0
         return self.network.most_teachers * self.depth + own
 
+    def usual(self, items: int) -> float:
+        """The same for a lesson of that many items, averaged over the seats."""
+        if self.network.arcs is None:
+            return min(items, self.most)
+        return float(np.minimum(self._degrees * self.depth + bool(self.parent), items).mean())
+
     def chances(self, seat: int, ages: int) -> tuple[Array, Array]:
         """The seats that may teach `seat`, and the chance of each holder, by age and then seat."""
         if self.network.arcs is None:
@@ -52,7 +58,7 @@ class Teachers:
         by_age[0, seats == seat] += self.parent
         return seats, by_age
 
-    def draw(self, seats: Array, ages: int, rng: Rng) -> tuple[Array, Array]:
+    def draw(self, seats: Array, ages: int | Array, rng: Rng) -> tuple[Array, Array]:
         """One teacher's age and seat for each learner, when `ages` generations can be heard."""
         network, count = self.network, len(seats)
         if network.size == 1:
@@ -60,14 +66,16 @@ class Teachers:
         elif network.arcs is None:
             seat = rng.integers(network.size, size=count)
         else:
-            starts = network.chances.indptr
-            first, degree = starts.take(seats), self._degrees.take(seats)
+            arcs = network.arcs if network.is_even else network.chances
+            first = arcs.indptr.take(seats)
+            degree = arcs.indptr.take(seats + 1) - first
             if self._running is None:
                 place = first + (rng.random(count) * degree).astype(first.dtype)
             else:
                 place = draw_places(self._running, first, first + degree, rng)
-            seat = network.chances.indices.take(place).astype(int)
-        age = rng.integers(ages, size=count) if ages > 1 else np.zeros(count, dtype=int)
+            seat = arcs.indices.take(place).astype(int)
+        latest = isinstance(ages, int) and ages == 1
+        age = np.zeros(count, dtype=int) if latest else rng.integers(ages, size=count)
         if self.parent:
             own = rng.random(count) < self.parent
             return np.where(own, 0, age), np.where(own, seats, seat)
@@ -75,11 +83,13 @@ class Teachers:
 
     @cached_property
     def _degrees(self) -> Array:
-        return np.asarray(np.diff(self.network.chances.indptr))
+        return np.asarray(np.maximum(np.diff(self.network.arcs.indptr), 1), dtype=np.int64)
 
     @cached_property
     def _running(self) -> Array | None:
         """Running sums of the teachers' chances, or None if each seat's are all equal."""
+        if self.network.is_even:
+            return None
         chances = self.network.chances.data
         even = np.allclose(chances * np.repeat(self._degrees, self._degrees), 1, 1e-12, 0)
         return None if even else running_sums(chances)

@@ -1,4 +1,4 @@
-"""The built-in topologies. Each is a function from its keys to a NetworkX graph."""
+"""The built-in topologies. Each is a function from its keys to a network, or a NetworkX graph."""
 
 import functools
 import itertools
@@ -12,9 +12,11 @@ import numpy as np
 from pydantic import Field
 
 from iterlearn.base import limits
+from iterlearn.base.arrays import Rng
 from iterlearn.base.errors import InputError, brief
 from iterlearn.base.fields import Count, Label, NonNegative, Probability
 from iterlearn.base.registry import Kind, Registry
+from iterlearn.networks import generators
 from iterlearn.networks.network import Network, as_label, node_text, text_labels
 
 
@@ -63,8 +65,8 @@ topology: Registry[Callable[[int], Network]] = Registry(
 
 
 def _check_size(size: int, edges: float) -> None:
-    limits.within(size, limits.GENERATED_SEATS, "seats", "Use fewer, or complete.", "size")
-    limits.within(edges, limits.EDGES, "edges", "Use fewer seats or neighbours.", "size")
+    limits.within(size, limits.SEATS, "seats", "Use fewer, or `iterlearn predict`.", "size")
+    limits.within(edges, limits.GENERATED_EDGES, "edges", "Use fewer seats or neighbours.", "size")
 
 
 def _check_ring(size: int, neighbours: int) -> None:
@@ -87,31 +89,30 @@ def hopped() -> Network:
 
 @topology
 def complete(size: Count) -> Network:
-    limits.within(size, limits.SEATS, "seats", "Use fewer, or `iterlearn predict`.", "size")
+    _check_size(size, 0)
     return Network(size)
 
 
 @topology
-def ring(size: Count, neighbours: Count = 2) -> Any:
+def ring(size: Count, neighbours: Count = 2) -> Network:
     _check_ring(size, neighbours)
-    return nx.circulant_graph(size, range(1, neighbours // 2 + 1))
+    return Network.from_ties(size, *generators.ring_ties(size, neighbours))
 
 
 @topology
-def grid(size: Count, width: Count | None = None, periodic: bool = False) -> Any:
+def grid(size: Count, width: Count | None = None, periodic: bool = False) -> Network:
     _check_size(size, 2 * size)
     columns = width or math.isqrt(size)
     if size % columns:
         raise InputError(f"must divide the size, {size}. Give it, or a square size.", "width")
-    lattice = nx.grid_2d_graph(size // columns, columns, periodic)
-    return nx.convert_node_labels_to_integers(lattice)
+    return Network.from_ties(size, *generators.grid_ties(size // columns, columns, periodic))
 
 
 @topology
-def star(size: Count) -> Any:
+def star(size: Count) -> Network:
     """Seat 0 is the hub."""
     _check_size(size, size)
-    return nx.star_graph(size - 1)
+    return Network.from_ties(size, np.zeros(size - 1, dtype=int), np.arange(1, size))
 
 
 @topology
@@ -120,19 +121,14 @@ def random(
     size: Count,
     neighbours: NonNegative | None = None,
     probability: Probability | None = None,
-) -> Any:
+) -> Network:
     """Erdős and Rényi's graph, by the mean number of neighbours or the chance of an edge."""
     if neighbours is not None and probability is not None:
         raise InputError("says the same as `neighbours`. Keep one of them.", "probability")
     if probability is None:
         probability = min((4 if neighbours is None else neighbours) / max(size - 1, 1), 1)
     _check_size(size, probability * size**2 / 2)
-    return nx.fast_gnp_random_graph(size, _usable(probability), seed)
-
-
-def _usable(chance: float) -> float:
-    # The sparse generators divide by log(1 − chance), which rounds to 0 for a tiny one.
-    return chance if chance > 1e-15 else 0
+    return Network.from_ties(size, *generators.random_ties(size, probability, seed))
 
 
 @topology
@@ -140,25 +136,28 @@ def scale_free(seed: int, size: Count, links: Count = 2) -> Any:
     """Barabási and Albert's graph: each new seat links to that many earlier ones."""
     if links >= size:
         raise InputError(f"must be less than the size, {size}.", "links")
-    _check_size(size, size * links)
+    limits.within(size, limits.NETWORKX_SEATS, "seats", "Use fewer, or small_world.", "size")
+    limits.within(size * links, limits.EDGES, "edges", "Use fewer seats or links.", "size")
     return nx.barabasi_albert_graph(size, links, seed)
 
 
 @topology
-def small_world(seed: int, size: Count, neighbours: Count = 4, rewire: Probability = 0.1) -> Any:
+def small_world(
+    seed: int, size: Count, neighbours: Count = 4, rewire: Probability = 0.1
+) -> Network:
     """Watts and Strogatz's graph."""
     _check_ring(size, neighbours)
-    return nx.watts_strogatz_graph(size, neighbours, rewire, seed)
+    return Network.from_ties(size, *generators.small_world_ties(size, neighbours, rewire, seed))
 
 
 @topology
 def communities(
-    rng: Any,
+    rng: Rng,
     size: Count | None = None,
     groups: Annotated[Count, Field(le=200)] | Annotated[list[Count], Field(max_length=200)] = 2,
     within: Probability = 0.2,
     between: Probability = 0.01,
-) -> Any:
+) -> Network:
     """A block model. `groups` is a number or their sizes. Seats get a `community`, from 0."""
     if isinstance(groups, int):
         if size is None or size < groups:
@@ -168,17 +167,16 @@ def communities(
         raise InputError(f"is not the sum of the groups, {total}. Remove it.", "size")
     inner = sum(n**2 for n in groups)
     _check_size(total, (within * inner + between * (total**2 - inner)) / 2)
-    # NetworkX's own block model visits every pair within a block, so the blocks are made apart.
-    starts, graph = [0, *itertools.accumulate(groups)], nx.Graph()
+    starts, parts = [0, *itertools.accumulate(groups)], []
     for a, count in enumerate(groups):
-        graph.add_nodes_from(range(starts[a], starts[a + 1]), community=a)
-        block = nx.fast_gnp_random_graph(count, _usable(within), int(rng.integers(2**32)))
-        graph.add_edges_from((u + starts[a], v + starts[a]) for u, v in block.edges)
+        first, second = generators.random_ties(count, within, int(rng.integers(2**32)))
+        parts.append((first + starts[a], second + starts[a]))
         for b in range(a):
             seed = int(rng.integers(2**32))
-            block = nx.bipartite.random_graph(count, groups[b], _usable(between), seed)
-            graph.add_edges_from((u + starts[a], v - count + starts[b]) for u, v in block.edges)
-    return graph
+            first, second = generators.crossing_ties(count, groups[b], between, seed)
+            parts.append((first + starts[a], second + starts[b]))
+    community = [text for a, count in enumerate(groups) for text in [str(a)] * count]
+    return Network.from_ties(total, *generators.joined(parts), {"community": community})
 
 
 @topology(name="graph")

@@ -44,7 +44,10 @@ class MesaEngine:
             # Mesa's clock costs as much as a lesson, and only a user's agents could read it.
             step = model.step if self.learner else partial(Population.step, model)
             try:
+                simulation.resumable = not (self.learner or (spec.converses and spec.overlaps))
                 yield simulation
+                if simulation.state.generation:  # it was moved on to where it was saved
+                    model.reseat()
                 while not simulation.finished:
                     step()
                     if simulation.finished or not simulation.state.generation % every:

@@ -46,6 +46,7 @@ class ArrayEngine:
         simulation = Simulation(spec, replicates, rng, logbook, ["posterior"] if keeps else [])
         every = pace(simulation.state.past.rows, keeps)
         streams = rng.spawn(len(range(0, simulation.state.past.rows, chunk_size(spec))))
+        simulation.streams = streams
         compiled = replicates.stop * spec.seats * spec.generations >= _WORTH_COMPILING
         with ThreadPoolExecutor(self.threads) as pool:
             spread = pool.map if self.threads > 1 and len(streams) > 1 else map

@@ -6,6 +6,7 @@ from time import perf_counter
 from typing import Protocol
 
 from iterlearn.base.arrays import Array
+from iterlearn.models.engines import resuming
 from iterlearn.models.engines.recording import Columns, Recorder, Recording
 from iterlearn.models.logbook import Logbook
 from iterlearn.models.simulation import Simulation
@@ -44,13 +45,23 @@ def simulate(
     engine: Engine,
     recording: Recording = Recording(),  # noqa: B008  (it is a tuple)
     progress: Callable[[int], None] | None = None,
+    keeper: resuming.Keeper | None = None,
 ) -> Block:
-    """`progress` is told, now and then, how many more generations of replicates are done."""
+    """`progress` is told, now and then, how many more generations of replicates are done.
+
+    A `keeper` gets a snapshot when that is due, and the block goes on from its last one.
+    """
     started, told = perf_counter(), 0
     logbook, recorder, done = Logbook(spec, replicates), Recorder(recording, spec.at(0).network), 0
     taught = 0
     for simulation in engine.run(spec, logbook, recording.replicates):
         recorder.note(simulation)
+        if keeper and not simulation.finished and resuming.can_resume(simulation):
+            if not simulation.state.generation:
+                if saved := keeper.load():
+                    resuming.restore(simulation, recorder, saved)
+            elif keeper.is_due():
+                keeper.save(resuming.snapshot(simulation, recorder))
         count = len(simulation.replicates)
         if simulation.finished:
             done, taught = done + count * spec.generations, taught + simulation.taught

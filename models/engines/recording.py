@@ -43,6 +43,11 @@ class Recorder:
             if simulation.state.generation and self._recording.lessons:
                 self._parts["lessons"].append(_lessons(simulation, replicate))
 
+    def restore(self, tables: dict[str, Columns], simulation: Simulation) -> None:
+        """Go on from these `tables`, which lead up to the simulation's present generation."""
+        self._parts = {name: [tables[name]] if name in tables else [] for name in self._parts}
+        self._networks = dict.fromkeys(simulation.replicates, simulation.now.network)
+
     def tables(self) -> dict[str, Columns]:
         return {
             table: {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -73,27 +73,23 @@ class Converse:
 
 
 class InArrays:
-    """The array engine's talkers."""
-
-    def __init__(self) -> None:
-        self._heard: Array | None = None  # by row
+    """The array engine's talkers. They keep all that they have heard in the field `lesson`."""
 
     def schooled(self, state: State) -> Array:
         for rows, heard, _ in state.lessons:
-            if self._heard is None:
+            if "lesson" not in state.fields:
                 kind = np.result_type(heard.dtype, float)
-                self._heard = np.empty((state.past.rows, *heard.shape[1:]), kind)
-            self._heard[rows] = heard
+                state.fields["lesson"] = np.empty((state.past.rows, *heard.shape[1:]), kind)
+            state.fields["lesson"][rows] = heard
         return np.asarray(state.fields["born"] > 0)
 
     def say(self, state: State, now: Conditions, rows: Array, rng: Rng) -> Array:
         return say_afresh(state, now, rows, rng)
 
     def hear(self, state: State, spec: Spec, rows: Array, items: Array, rng: Rng) -> None:
-        assert self._heard is not None
-        self._heard[rows] += items
+        state.fields["lesson"][rows] += items
         for own, types, born in _by_birth(state, spec, rows):
-            learn(state, types, born, own, self._heard[own], rng)
+            learn(state, types, born, own, state.fields["lesson"][own], rng)
 
 
 def _by_birth(

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from iterlearn.agents import counts
+from iterlearn.agents.languages.base import Language
+from iterlearn.agents.languages.capabilities import Counted
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng, span
 from iterlearn.models.simulation import chunk_size
 from iterlearn.models.spec import Spec
 from iterlearn.models.state import State
 from iterlearn.models.transmission import Lessons
+from iterlearn.models.voice import Fields
 
 
 @dataclass
@@ -32,7 +36,7 @@ class Teach:
             kept = []
             for rows, items in now.by_length(chunk, state.fields["type"]) if len(chunk) else ():
                 lessons = now.teaching.lessons(sitting, rows, items, stream)
-                learn(state, now.types, state.generation, rows, lessons.heard, stream)
+                learn(state, now.types, state.generation, rows, lessons.heard, stream, alike=True)
                 kept += [lessons] if self.keeps_lessons else []
             return kept
 
@@ -42,21 +46,48 @@ class Teach:
 
 
 def learn(
-    state: State, types: tuple[LearnerType, ...], born: int, rows: Array, heard: Array, rng: Rng
+    state: State,
+    types: tuple[LearnerType, ...],
+    born: int,
+    rows: Array,
+    heard: Array,
+    rng: Rng,
+    alike: bool = False,
 ) -> None:
-    """These rows, in ascending order, believe and choose by what they have `heard`."""
+    """These rows, in ascending order, learn from what they `heard`. If `alike`, all are as long."""
     assert state.sitting is not None
     language = state.sitting.language
     for learner_type in types:
         own, lessons = rows, heard
         if len(types) > 1:
-            alike = np.flatnonzero(state.fields["type"][rows] == learner_type.index)
-            own, lessons = rows[alike], heard[alike]
+            members = np.flatnonzero(state.fields["type"][rows] == learner_type.index)
+            own, lessons = rows[members], heard[members]
         if len(own):
-            posterior, choice = learner_type.learn(language, lessons, born, rng)
-            learned = {"grammar": language.draw(choice, rng), **language.learned_traits(lessons)}
-            if "unexplained" in state.fields:
-                learned["unexplained"] = language.unexplained(
-                    learner_type.prior, lessons, posterior
-                )
-            state.fill(span(own), choice=choice, posterior=posterior, **learned)
+            few = alike and len(own) > 100 and _can_list(language, learner_type)
+            lessons, place = (few and counts.distinct(lessons)) or (lessons, None)
+            learned = _learned(state, learner_type, born, lessons, rng)
+            if place is not None:  # each different lesson was learned from once
+                learned = {name: values.take(place, axis=0) for name, values in learned.items()}
+            grammar = language.draw(language.unpack(learned["choice"]), rng)
+            state.fill(span(own), grammar=grammar, **learned)
+
+
+def _can_list(language: Language, learner_type: LearnerType) -> bool:
+    counted = language.offers(Counted)
+    plain = counted and len(counted.sentence_names) > 1 and not language.overrides
+    return bool(plain) and not learner_type.rule.online
+
+
+def _learned(
+    state: State, learner_type: LearnerType, born: int, lessons: Array, rng: Rng
+) -> Fields:
+    """The choice, and those other fields that the state keeps."""
+    assert state.sitting is not None
+    language = state.sitting.language
+    posterior, choice = learner_type.learn(language, lessons, born, rng)
+    found = {"choice": np.asarray(choice), **language.learned_traits(lessons)}
+    if "posterior" in state.fields:
+        found["posterior"] = np.asarray(posterior)
+    if "unexplained" in state.fields:
+        found["unexplained"] = language.unexplained(learner_type.prior, lessons, posterior)
+    return found

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from iterlearn.agents import counts
 from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Tabled
 from iterlearn.base.arrays import Array
 from iterlearn.models.schools.base import School
-from iterlearn.models.theory.numerics import counts
 from iterlearn.models.transmission import Lessons, Sources
 
 _SEAT = np.zeros(1, dtype=int)

@@ -1,9 +1,13 @@
 """Lessons from teachers who are drawn by fixed weights."""
 
+import math
+from functools import partial
+
 import numpy as np
 
+from iterlearn.agents import counts
 from iterlearn.agents.languages.base import Language
-from iterlearn.agents.languages.capabilities import Counted
+from iterlearn.agents.languages.capabilities import Counted, Tabled
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.models.teaching.base import Pool, Sitting, Teaching
 from iterlearn.models.transmission import Lessons, Sources, Transmission
@@ -48,7 +52,8 @@ class ManyTeachers(Teaching):
         return past.merged(sources_of(past, rows, portions))
 
     def effort(self, language: Language, items: int, choosing_by_item: bool) -> int:
-        return language.effort(items, choosing_by_item) * 2 * self.most_teachers(items)
+        teachers = max(self.teachers.usual(items), min(items, self.teachers.most, 64))
+        return math.ceil(language.effort(items, choosing_by_item) * 2 * teachers)
 
 
 class PooledTeachers(ManyTeachers):
@@ -56,23 +61,37 @@ class PooledTeachers(ManyTeachers):
 
     def open(self, past: Transmission, language: Language, before: Sitting | None) -> Sitting:
         ages, everyone = past.ages(self.teachers.depth), np.arange(past.rows)
-        total = latest = self._speech(past, language, past.place(0, everyone))
+        # Where a table may change, the running sum is of grammars, and the table comes last.
+        table = language.offers(Tabled) if past.depth > 1 and not language.overrides else None
+        each = partial(self._mixtures if table else self._speech, past, language)
+        total = latest = each(past.place(0, everyone))
         old = before.pool if before else None
-        unchanged = before and before.language is language and old and old.voice is self.voice
+        unchanged = (
+            before and (table or before.language is language) and old and old.voice is self.voice
+        )
         if old and unchanged and old.ages + 1 == ages == past.generation:
             total = old.total + latest  # nobody has left, so a running sum keeps long runs linear
-        elif ages > 1:
-            places = past.place(np.arange(ages)[:, None], everyone)
-            total = self._speech(past, language, places).sum(axis=0)
+        elif ages > 1:  # the oldest first, which rounds as the running sum does
+            total = each(past.place(np.arange(ages)[::-1, None], everyone)).sum(axis=0)
         shape = (-1, past.seats, latest.shape[-1])
         recent = total / ages if ages > 1 else latest
         speech = self.teachers.pool(latest.reshape(shape), recent.reshape(shape))
+        speech = speech @ table.spoken_table if table else speech
         return Sitting(past, language, Pool(speech, total, ages, self.voice))
 
     def lessons(self, sitting: Sitting, rows: Array, items: int, rng: Rng) -> Lessons:
         assert sitting.pool is not None
-        speech = np.minimum(sitting.pool.speech[np.divmod(rows, sitting.past.seats)], 1)
-        return Lessons(rows, sitting.language.offering(Counted).hear(speech, items, rng), None)
+        language, pool, seats = sitting.language.offering(Counted), sitting.pool, sitting.past.seats
+        if self.teachers.network.arcs is None and not self.teachers.parent:
+            # A replicate's learners all hear the same speech, so its lessons can be listed once.
+            replicates = rows // seats
+            own = pool.speech[replicates[0] : replicates[-1] + 1, 0]
+            if 8 * len(own) * counts.how_many(items, own.shape[1]) <= len(rows):
+                return Lessons(
+                    rows, counts.drawn(own, items, replicates - replicates[0], rng), None
+                )
+        speech = np.minimum(pool.speech[np.divmod(rows, seats)], 1)
+        return Lessons(rows, language.hear(speech, items, rng), None)
 
     def credit(self, sitting: Sitting, lessons: Lessons, rng: Rng) -> list[Sources]:
         """A sentence goes to a teacher by its chance of being picked and then of saying it."""
@@ -88,6 +107,11 @@ class PooledTeachers(ManyTeachers):
 
     def effort(self, language: Language, items: int, choosing_by_item: bool) -> int:
         return language.effort(items, choosing_by_item)
+
+    def _mixtures(self, past: Transmission, language: Language, places: Array) -> Array:
+        adults = self.voice.usual(language, past.elders(places.ravel(), self.voice.needs))
+        mixtures = language.point(adults.grammar) if adults.choice is None else adults.choice
+        return np.asarray(mixtures).reshape(*places.shape, -1)
 
     def _speech(self, past: Transmission, language: Language, places: Array) -> Array:
         elders = past.elders(places.ravel(), self.voice.needs)

@@ -85,7 +85,7 @@ def _pajek(path: str, text: str) -> Edges:
                 if section in ("*partition", "*vector") or (section == "*vertices" and labels):
                     break
                 if section == "*vertices":
-                    limits.within(int(words[1]), limits.GENERATED_SEATS, "seats", "Use fewer.")
+                    limits.within(int(words[1]), limits.NETWORKX_SEATS, "seats", "Use fewer.")
                     labels = [str(i + 1) for i in range(int(words[1]))]
                 continue
             if section == "*vertices" and len(words) > 1:

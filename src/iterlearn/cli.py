@@ -17,6 +17,7 @@ import iterlearn
 from iterlearn import runs
 from iterlearn.base import files
 from iterlearn.base.errors import InputError, Notice, suggestion
+from iterlearn.pages.artist import standing_by
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -130,20 +131,21 @@ def run(
     force: Annotated[bool, typer.Option("--force", help="Replace earlier results.")] = False,
 ) -> None:
     """Simulate a scenario. Repeat the command to resume an interrupted run."""
+    with standing_by(not no_plots):
+        scenario = _scenario(source, settings, plugins)
+        out = out or Path("results", scenario.name)
+        result = iterlearn.run(
+            scenario,
+            out,
+            engine=engine,
+            workers=workers,
+            scheduler=scheduler,
+            plots=not no_plots,
+            force=force,
+            progress=True,
+        )
     from iterlearn.results.format import theory_note
 
-    scenario = _scenario(source, settings, plugins)
-    out = out or Path("results", scenario.name)
-    result = iterlearn.run(
-        scenario,
-        out,
-        engine=engine,
-        workers=workers,
-        scheduler=scheduler,
-        plots=not no_plots,
-        force=force,
-        progress=True,
-    )
     typer.echo(f"{result.title} (seed {result.info['seed']})")
     _show(result._brief())
     notes = map(theory_note, result.info["points"])

@@ -210,6 +210,8 @@ def _agree(scenario: Scenario, replicates: int = 200) -> None:
         _require(np.isfinite(few).all() and np.isfinite(many).all(), f"{name} is not finite.")
         # The second term allows for outcomes too rare to have shown their spread.
         sd, reach = many.std(axis=0), np.ptp(many) + 1e-9 * (1 + np.abs(many).max())
+        if np.isin(many, (0, 1)).all():  # a chance, of which only one side may have been seen
+            reach = 1.0
         rivals = {"the Mesa engine": (few.mean(axis=0), len(few))}
         rivals |= {"theory": (means[name], len(many))} if name in means else {}
         for rival, (mean, count) in rivals.items():

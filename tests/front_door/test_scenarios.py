@@ -42,7 +42,7 @@ from iterlearn.scenario.data import keys_of
         ("seed=-1", "seed: should be at least 0"),
         ("teaching.items=0", "teaching.items: should be at least 1"),
         ("teaching.items=[1,2]", "teaching.items: lists 2 lengths for 25 generations"),
-        ("teaching.teachers=few", "teaching.teachers: should be 'one', 'many' or 'cohort'"),
+        ("teaching.teachers=few", "teaching.teachers: should be 'one', 'many', 'cohort' or"),
         ("shocks=[{start=1,bias=1}]", "shocks: shocks and alignment move a rate"),
         ('sweep.teaching.items=[1,"x"]', "teaching.items: unknown schedule 'x'"),
         ("teaching.items=[1,", "not valid TOML"),

@@ -12,8 +12,8 @@ from scipy import integrate
 import iterlearn
 from iterlearn import plots, runs
 from iterlearn.agents import Dirichlet, Finite, Mixture, Signals
+from iterlearn.agents.counts import lessons
 from iterlearn.models import second_eigenvalue, stationary_laws
-from iterlearn.models.theory.numerics.counts import lessons
 from iterlearn.scenario.build import build
 
 VALUES = json.loads((DATA / "landmarks.json").read_text())

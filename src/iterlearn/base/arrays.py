@@ -91,6 +91,9 @@ def pick(weights: Array, rng: Rng) -> Array:
     if weights.ndim == 1 and len(weights) <= _SHORT:
         running = list(itertools.accumulate(weights.tolist()))
         return _INDICES[bisect.bisect_right(running, rng.random() * running[-1])]
+    if weights.ndim == 2 and weights.shape[1] == 2:  # NumPy is slow along so short an axis
+        first, second = weights.T
+        return np.asarray(first <= rng.random(len(first)) * (first + second), dtype=int)
     sums = np.add.accumulate(weights, axis=-1)
     below = sums <= rng.random((*sums.shape[:-1], 1)) * sums[..., -1:]
     return np.asarray(below.sum() if sums.ndim == 1 else fold(np.add, below)[..., 0])

@@ -1,6 +1,7 @@
 """report.html: one offline file. Bokeh draws; users' text goes through the template alone."""
 
 import base64
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,6 @@ from iterlearn.plots.seats import pupils_with_arrows
 from iterlearn.results.data import ResultData
 from iterlearn.results.format import theory_note
 
-PARTING = "The replicates part ways"  # the caption of the picture that leads, if it is there
 _HERE = Path(__file__).parent
 _DATA_BYTES = 10_000_000
 _TEACHERS = 5  # listed for each learner
@@ -32,8 +32,8 @@ def render(template: str, **values: Any) -> str:
     return jinja2.Environment(loader=loader, autoescape=True).get_template(template).render(values)
 
 
-def page(result: ResultData, pictures: dict[str, bytes]) -> str:
-    """`pictures` are PNGs to embed, by their captions."""
+def page(result: ResultData) -> Callable[[dict[str, tuple[str, bytes]]], str]:
+    """Makes the charts. What it returns takes the captions and PNGs to embed, by their names."""
     charts: dict[str, Any] = {}
     panels: list[dict[str, Any]] = []
     data, meaning = None, ""
@@ -51,7 +51,7 @@ def page(result: ResultData, pictures: dict[str, bytes]) -> str:
     inline = resources.Resources("inline", components=["bokeh", "bokeh-widgets"], log_level="warn")
     scenario, point = tomli_w.dumps(result.info["scenario"]), result.info["points"][0]
     table = result._brief().head(200)
-    return render(
+    return lambda pictures: render(
         "report.html",
         result=result,
         bokeh=inline.render_js() if charts else "",
@@ -64,8 +64,9 @@ def page(result: ResultData, pictures: dict[str, bytes]) -> str:
         data=data,
         columns=list(table.columns),
         rows=[[_cell(value) for value in row] for row in table.itertuples(index=False)],
-        leading=PARTING,
-        pictures={name: base64.b64encode(png).decode() for name, png in pictures.items()},
+        pictures={
+            name: (text, base64.b64encode(png).decode()) for name, (text, png) in pictures.items()
+        },
         scenario=scenario if len(scenario) < 20_000 else scenario[:20_000] + "\n… (see run.json)",
     )
 

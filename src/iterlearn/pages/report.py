@@ -3,12 +3,11 @@
 import os
 from pathlib import Path
 
-import numpy as np
-
 from iterlearn.base import files
 from iterlearn.base.errors import InputError
 from iterlearn.base.reading import announce
 from iterlearn.networks.files import export
+from iterlearn.pages.artist import hired
 from iterlearn.results.data import ResultData
 from iterlearn.results.ownership import add_pictures
 from iterlearn.scenario.build import build
@@ -16,6 +15,8 @@ from iterlearn.scenario.data import ScenarioLike, single
 
 PAGE = "report.html"
 _FORMATS = ("png", "svg", "pdf")
+# The rest need the network's layout, as the page does, or the page leaves time for them.
+_ARTISTS = ("trajectories", "distribution", "genealogy", "belief", "posteriors", "sweep", "classes")
 
 
 def report(
@@ -32,13 +33,6 @@ def report(
         gif: Whether to animate the spread as well.
         measure: The one to plot. By default, all that say something.
     """
-    from iterlearn import plots  # Matplotlib and Bokeh take seconds to import
-    from iterlearn.pages.page import PARTING, page
-    from iterlearn.plots.mappings import MOST_SETTINGS
-    from iterlearn.plots.seats import animation
-    from iterlearn.plots.spread import mean_misleads
-    from iterlearn.plots.style import rendered
-
     result = result if isinstance(result, ResultData) else ResultData._open(Path(result))
     if result._whole:
         raise InputError("this is one point of a sweep. Draw it with iterlearn.plots.")
@@ -47,44 +41,25 @@ def report(
     recorded = result._has("learners") and not result.swept
     if gif and not recorded:
         raise InputError("needs the recorded learners of a run that is no sweep.", "gif")
-    drawn = {"trajectories": plots.trajectories(result, measure)}
-    captions = {}
-    if result.swept:
-        drawn["sweep"] = plots.sweep(result, measure)
-        captions = {"trajectories": "Trajectories", "sweep": "The sweep"}
-        points = result.info["points"]
-        if len(points) <= MOST_SETTINGS and all(point.get("classes") for point in points):
-            drawn["classes"] = plots.classes(result)
-            captions = {"classes": "The classes at each setting"} | captions
-    elif mean_misleads(result):
-        drawn["distribution"] = plots.distribution(result, measure)
-        captions["distribution"] = PARTING
-    if recorded:
-        drawn["genealogy"], captions["genealogy"] = plots.genealogy(result), "Who taught whom"
-        drawn |= {"belief": plots.belief(result), "posteriors": plots.posteriors(result)}
-        if result.info["points"][0].get("meanings"):
-            drawn["mapping"], captions["mapping"] = (
-                plots.mapping(result),
-                "The first seat's grammar",
-            )
-        if result.info["points"][0]["seats"] > 1:
-            drawn["network"] = plots.network(result, _turning_point(result))
-    images = {f"{name}.{format}": rendered(figure, format) for name, figure in drawn.items()}
-    embedded = {text: rendered(drawn[name], "png", 130) for name, text in captions.items()}
+    # Matplotlib and Bokeh take seconds to import, and an artist can draw meanwhile.
+    if artist := hired() if (format, measure) == ("png", None) else None:
+        artist.order(result.folder, list(_ARTISTS))
+    from iterlearn.pages.page import page
+    from iterlearn.plots.gallery import drawn, pictures_of
+    from iterlearn.plots.seats import animation
+
+    pictures = pictures_of(result, measure)
+    finish = page(result)
+    made = drawn(result, [x for x in pictures if not (artist and x in _ARTISTS)], format, measure)
+    made |= artist.collect() if artist else {}
+    made |= drawn(result, [x for x in pictures if f"{x}.{format}" not in made], format, measure)
+    images = {f"{name}.{format}": made[f"{name}.{format}"] for name in pictures}
     if gif:
         images["spread.gif"] = animation(result)
-    images[PAGE] = page(result, embedded).encode()  # last, since a run takes it for "all drawn"
+    shown = {name: (x.caption, made[f"{name}.png"]) for name, x in pictures.items() if x.caption}
+    images[PAGE] = finish(shown).encode()  # last, since a run takes it for "all drawn"
     result.info["pictures"] = add_pictures(result.folder, images)["pictures"]
     return [result.folder / name for name in images]
-
-
-def _turning_point(result: ResultData) -> int:
-    """The last generation or, if all have come to agree by then, the one that differs most."""
-    from iterlearn.plots.recorded import recorded_replicate
-
-    shade = recorded_replicate(result, 0).colouring(None).shade
-    spread = shade[1:].std(axis=1)
-    return -1 if np.ptp(shade[-1]) or not spread.any() else int(spread.argmax()) + 1
 
 
 def write_network(scenario: ScenarioLike, path: Path) -> None:

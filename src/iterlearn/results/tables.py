@@ -47,4 +47,7 @@ def csv_text(table: pd.DataFrame) -> str:
     safe = table.rename(columns=as_text)
     for name in safe.select_dtypes(exclude=["number", "bool"]):
         safe[name] = safe[name].map({text: as_text(str(text)) for text in safe[name].unique()})
-    return str(safe.to_csv(index=False, float_format="%.15g", lineterminator="\n"))
+    for name in safe.select_dtypes("float"):  # numbers repeat a great deal, so each is spelt once
+        codes, numbers = pd.factorize(safe[name])
+        safe[name] = np.array([*(f"{x:.15g}" for x in numbers.tolist()), ""], dtype=object)[codes]
+    return str(safe.to_csv(index=False, lineterminator="\n"))

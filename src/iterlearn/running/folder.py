@@ -25,6 +25,7 @@ from iterlearn.results.format import (
 )
 from iterlearn.results.pieces import Piece
 from iterlearn.results.stores import TableWriter, writing
+from iterlearn.running.checkpoint import HALFWAY
 
 _LOCK = ".iterlearn.lock"
 _CURE = "Choose another --out, or add --force to replace the files that iterlearn wrote."
@@ -34,7 +35,7 @@ class Folder:
     """It is also the shelf of finished pieces: `folder[key]` is saved under that key."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._parts = path, path / PARTS
+        self.path, self.parts = path, path / PARTS
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -72,7 +73,7 @@ class Folder:
 
     def begin(self, info: Info, force: bool, doubt: str) -> int:
         """Resume the same run, or start afresh, and return the seed. Old results stay for now."""
-        begun = info_in(self._parts)
+        begun = info_in(self.parts)
         old = begun or info_in(self.path)
         same = old is not None and old["identity"] == info["identity"]
         others = versions.differences(begun["versions"]) if begun else ""
@@ -85,8 +86,8 @@ class Folder:
             what = f"a run begun with other versions: {others}" if same and others else None
             raise InputError(f"{self.path} holds {what or self._contents(old, info)}. {_CURE}")
         self._drop_parts()
-        self._parts.mkdir()
-        write_info(self._parts, info)
+        self.parts.mkdir()
+        write_info(self.parts, info)
         return int(info["seed"])
 
     def _visible(self) -> list[str]:
@@ -106,7 +107,7 @@ class Folder:
         try:
             yield
         except BaseException as error:
-            if reusable and any(self._parts.glob(f"*{pieces.ENDING}")):
+            if reusable and any(any(self.parts.glob(f"*{x}")) for x in (pieces.ENDING, HALFWAY)):
                 error.add_note("Finished work is saved. Repeat the command to resume.")
             else:
                 self._drop_parts()
@@ -115,13 +116,13 @@ class Folder:
     @contextmanager
     def staging(self) -> Iterator[TableWriter]:
         """Write the new tables out of sight, so that the old ones stay whole."""
-        shutil.rmtree(self._parts / STAGED, ignore_errors=True)
-        (self._parts / STAGED).mkdir()
+        shutil.rmtree(self.parts / STAGED, ignore_errors=True)
+        (self.parts / STAGED).mkdir()
         try:
-            with writing(self._parts / STAGED) as writer:
+            with writing(self.parts / STAGED) as writer:
                 yield writer
         except BaseException:
-            shutil.rmtree(self._parts / STAGED, ignore_errors=True)  # the disk may be full
+            shutil.rmtree(self.parts / STAGED, ignore_errors=True)  # the disk may be full
             raise
 
     def finish(self, info: Info, force: bool) -> None:
@@ -133,8 +134,8 @@ class Folder:
                 f"{self.path} holds a run that gave other numbers, so its plug-ins changed, or "
                 f"what they read. {_CURE}"
             )
-        write_info(self._parts / STAGED, info)
-        (self._parts / STAGED).rename(self.path / STAGED)  # from here on, readers see the new one
+        write_info(self.parts / STAGED, info)
+        (self.parts / STAGED).rename(self.path / STAGED)  # from here on, readers see the new one
         ownership.publish(self.path)
         if info["status"] == "done":
             self._drop_parts()
@@ -146,13 +147,14 @@ class Folder:
             return False
 
     def __getitem__(self, key: str) -> Piece:
-        return pieces.unpack(self._parts / f"{key}{pieces.ENDING}")
+        return pieces.unpack(self.parts / f"{key}{pieces.ENDING}")
 
     def __setitem__(self, key: str, piece: Piece) -> None:
-        files.write(self._parts / f"{key}{pieces.ENDING}", pieces.pack(piece))
+        files.write(self.parts / f"{key}{pieces.ENDING}", pieces.pack(piece))
+        (self.parts / f"{key}{HALFWAY}").unlink(missing_ok=True)
 
     def _drop_parts(self) -> None:
-        shutil.rmtree(self._parts, ignore_errors=True)
+        shutil.rmtree(self.parts, ignore_errors=True)
         for leftover in self.path.glob(f".*{files.UNFINISHED}"):
             leftover.unlink()
 

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from time import perf_counter
 
 from iterlearn.base import limits
@@ -14,6 +15,7 @@ from iterlearn.results.format import FORMAT, Info, described
 from iterlearn.results.joining import Point
 from iterlearn.results.tables import swept_columns
 from iterlearn.running import preflight
+from iterlearn.running.checkpoint import HALFWAY, Checkpoint
 from iterlearn.running.tasks import Simulate, Solve, Task
 from iterlearn.running.workers import ship_by_value
 from iterlearn.scenario.build import Built, build
@@ -57,7 +59,10 @@ class Job:
         self.setup_seconds = perf_counter() - started
 
     def _add(self, setting: dict[str, object], built: Built) -> None:
-        keys, spec, engine = built.keys, built.spec, self._engines[len(self.points)]
+        keys, spec, index = built.keys, built.spec, len(self.points)
+        engine = self._engines[index] = preflight.quickest(
+            self._engines[index], spec, keys.replicates
+        )
         preflight.check_runnable(spec, engine)
         recording, recorded = preflight.recording(keys, spec, bool(setting))
         rows = (spec.generations + 1) * spec.width
@@ -74,7 +79,7 @@ class Job:
         size, total = engine.block_size(spec), keys.replicates
         self.points.append(
             Point(
-                index=len(self.points),
+                index=index,
                 swept=swept_columns(self.scenario.sweep, setting),
                 description=described(spec, total),
                 blocks=[range(start, min(start + size, total)) for start in range(0, total, size)],
@@ -113,8 +118,13 @@ class Job:
             "notices": list(dict.fromkeys(self.notices)),
         }
 
-    def tasks(self, point: Point, wanted: Callable[[str], bool]) -> Iterator[tuple[str, Task]]:
-        """A point's tasks by the keys of their pieces. `wanted` is asked just before each."""
+    def tasks(
+        self, point: Point, wanted: Callable[[str], bool], halfway: Path | None
+    ) -> Iterator[tuple[str, Task]]:
+        """A point's tasks by the keys of their pieces. `wanted` is asked just before each.
+
+        A long one saves itself now and then in the folder `halfway`.
+        """
         built, setting = None, self.settings[point.index]
         for block in (*point.blocks, None):
             if not wanted(point.key(block)):
@@ -128,4 +138,5 @@ class Job:
             else:
                 recording = preflight.recording(built.keys, built.spec, bool(setting))[0]
                 engine = self._engines[point.index]
-                yield point.key(block), Simulate(built.spec, block, engine, recording)
+                keeper = Checkpoint(halfway / f"{point.key(block)}{HALFWAY}") if halfway else None
+                yield point.key(block), Simulate(built.spec, block, engine, recording, keeper)

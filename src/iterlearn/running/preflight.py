@@ -13,6 +13,7 @@ from iterlearn.models.conditions import Seating
 from iterlearn.models.engines.agents import MesaEngine, too_many_agents
 from iterlearn.models.engines.arrays import ArrayEngine
 from iterlearn.models.engines.base import Engine
+from iterlearn.models.engines.lookup import LookupEngine
 from iterlearn.models.engines.recording import Recording
 from iterlearn.models.phases.found import found
 from iterlearn.models.spec import Era, Spec
@@ -24,6 +25,8 @@ from iterlearn.scenario.schema import ScenarioKeys
 
 _SMALL_LEARNERS = 1_000_000
 _SMALL_LESSONS = 3_000_000
+_FEW_LEARNERS = 400  # in a generation
+_MANY_GENERATIONS = 500
 
 
 def engine_for(keys: ScenarioKeys, learner: type | None, threads: int) -> Engine:
@@ -53,6 +56,14 @@ def engine_for(keys: ScenarioKeys, learner: type | None, threads: int) -> Engine
     if problem := too_many_agents(stated_seats(keys)):
         raise InputError(problem, "network")
     return MesaEngine(learner)
+
+
+def quickest(engine: Engine, spec: Spec, replicates: int) -> Engine:
+    """In place of arrays, look-ups where a generation is too little work for them."""
+    few = spec.seats * replicates <= _FEW_LEARNERS and spec.generations >= _MANY_GENERATIONS
+    if isinstance(engine, ArrayEngine) and few and not LookupEngine().refusal(spec):
+        return LookupEngine()
+    return engine
 
 
 def check_runnable(spec: Spec, engine: Engine) -> None:

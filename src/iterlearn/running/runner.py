@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from iterlearn.base.errors import InputError, brief
+from iterlearn.base.machine import cores
 from iterlearn.base.reading import announce
 from iterlearn.pages.report import PAGE, report
 from iterlearn.results.format import Info, as_written
@@ -20,7 +21,7 @@ from iterlearn.results.stores import InMemory, OnDisk, Scratch
 from iterlearn.running.folder import Folder
 from iterlearn.running.job import Job
 from iterlearn.running.result import Result, load
-from iterlearn.running.workers import Workers, cores
+from iterlearn.running.workers import Workers
 from iterlearn.scenario.data import ScenarioLike, as_scenario
 
 if TYPE_CHECKING:
@@ -113,7 +114,7 @@ def _on_disk(
     job: Job, info: Info, pool: Workers, progress: bool, folder: Folder, force: bool
 ) -> None:
     with folder.resumable(not job.doubt):
-        failures = _work(job, pool, progress, folder)
+        failures = _work(job, pool, progress, folder, folder.parts if pool.is_local else None)
         with folder.staging() as writer:
             joined = _join(job, failures, folder, writer.write)
             info = info | _outcome(job, failures, joined) | {"files": writer.finish(joined.summary)}
@@ -121,7 +122,9 @@ def _on_disk(
     _remark(job, info, joined)
 
 
-def _work(job: Job, pool: Workers, progress: bool, shelf: _Shelf) -> dict[int, BaseException]:
+def _work(
+    job: Job, pool: Workers, progress: bool, shelf: _Shelf, halfway: Path | None = None
+) -> dict[int, BaseException]:
     """Put every missing piece on the shelf. Returns the error of each point that failed."""
     announce(job.notices)
     failures: dict[int, BaseException] = {}
@@ -135,7 +138,7 @@ def _work(job: Job, pool: Workers, progress: bool, shelf: _Shelf) -> dict[int, B
     with Progress(console=Console(stderr=True), disable=not progress) as bar:
         done = sum(count for key, count in steps.items() if key not in missing)
         line = bar.add_task("Simulating", total=sum(steps.values()), completed=done)
-        tasks = (task for point in job.points for task in job.tasks(point, wanted))
+        tasks = (task for point in job.points for task in job.tasks(point, wanted, halfway))
         for key, outcome in pool.outcomes(tasks, lambda count: bar.advance(line, count)):
             if isinstance(outcome, BaseException):
                 failures.setdefault(owner[key].index, outcome)

@@ -11,6 +11,7 @@ from iterlearn.base.errors import InputError, TooLarge
 from iterlearn.base.histogram import BINS, edges_for
 from iterlearn.models.engines.base import Block, Engine, simulate
 from iterlearn.models.engines.recording import Recording
+from iterlearn.models.engines.resuming import Keeper
 from iterlearn.models.spec import Spec
 from iterlearn.models.theory.base import Laws
 from iterlearn.models.theory.budget import Budget
@@ -34,9 +35,12 @@ class Simulate:
     replicates: range
     engine: Engine
     recording: Recording
+    keeper: Keeper | None = None
 
     def __call__(self, progress: Progress = None) -> Block:
-        return simulate(self.spec, self.replicates, self.engine, self.recording, progress)
+        return simulate(
+            self.spec, self.replicates, self.engine, self.recording, progress, self.keeper
+        )
 
 
 @dataclass

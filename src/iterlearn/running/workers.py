@@ -25,10 +25,6 @@ Outcome = tuple[str, Piece | BaseException]
 Running = dict[Future[Piece], tuple[str, bytes]]
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def ship_by_value(definitions: Iterable[object]) -> None:
     """Send users' own code along with each task, since a worker may not have their files."""
     for definition in definitions:
@@ -64,6 +60,11 @@ class Workers:
     @property
     def here(self) -> bool:
         return self.count == 1 and self._scheduler is None
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the tasks can reach this machine's files."""
+        return self._scheduler is None
 
     def __enter__(self) -> Self:
         self._client = self._scheduler
