@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _BELIEFS = ("posterior", "choice")
 
+Known: TypeAlias = dict[tuple[object, ...], dict[str, Belief]]  # the fields that a lesson leaves
+
 
 class Store:
     """An agent that reads a vector gets a copy on loan, so it never changes under its holder.
@@ -28,6 +30,7 @@ class Store:
         self.fields, self._language = fields, language
         self.traits = language.trait_names
         self.loans: dict[tuple[str, int], Belief] = {}
+        self.known: Known | None = None  # only where no user's code can reach the agents
 
     def get(self, name: str, row: int) -> Any:
         values = self.fields[name]

@@ -9,7 +9,6 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-from scipy import optimize
 
 from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.capabilities import Counted, Listed, Rated, Tabled
@@ -58,11 +57,14 @@ class MeanField(Solver):
                 averages.newcomers(read(by_type[:, None], t))
             return {None: groups.types(spec.at(t)) @ by_type}
 
-        overall = []
+        states, one_by_one = [], averages.by_type or spec.language_changes
         for t, law in enumerate(flow(spec, groups, start, learn)):
-            averages.add(read(law[None], t))
-            overall.append(groups.mean(law[None]))
-        return as_limit(spec, averages, np.array(overall)[:, : limit.grammars])
+            states.append(law[None])
+            if one_by_one:
+                averages.add(read(law[None], t))
+        if not one_by_one:
+            averages.add_all(read(np.array(states), 0))
+        return as_limit(spec, averages, groups.mean(np.array(states))[:, : limit.grammars])
 
 
 def as_limit(spec: Spec, averages: Averages, shares: Array) -> Theory:
@@ -211,6 +213,8 @@ def one_step(spec: Spec, cip_rate: float | None) -> Callable[[float], float]:
 
 def fixed_points(step: Callable[[float], float]) -> list[tuple[float, bool]]:
     """Each fixed point in [0, 1], and whether it is stable. Drifts under 10⁻¹³ count as none."""
+    from scipy import optimize  # which takes a tenth of a second
+
     edge = np.geomspace(1e-11, 1e-3, 33)
     grid = np.unique(np.concatenate([np.linspace(0, 1, 1001), edge, 1 - edge]))
     drift = np.array([step(x) - x for x in grid])

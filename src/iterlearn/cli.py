@@ -17,6 +17,7 @@ import iterlearn
 from iterlearn import runs
 from iterlearn.base import files
 from iterlearn.base.errors import InputError, Notice, suggestion
+from iterlearn.base.machine import collect_less
 from iterlearn.pages.artist import standing_by
 
 app = typer.Typer(
@@ -338,6 +339,7 @@ def main() -> None:
     # As an exception, a request to stop also releases the folder and calls off a cluster's work.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     os.environ.setdefault("MPLBACKEND", "Agg")
+    collect_less()
     with warnings.catch_warnings():
         warnings.showwarning = _print_notice
         warnings.simplefilter("always", Notice)

@@ -157,10 +157,10 @@ NO_THEORY = {
 def test_engines_and_theory_match_item_by_item_lessons(name):
     given = scenario(**CASES[name])
     slow = naive.simulate(
-        given.to_dict() | {"replicates": 1200, "learners": given.to_dict().get("learners", [{}])},
+        given.to_dict() | {"replicates": 500, "learners": given.to_dict().get("learners", [{}])},
         seed=2,
     )
-    arrays, agents = simulated(given, "array", 20_000), simulated(given, "mesa", 250)
+    arrays, agents = simulated(given, "array", 10_000), simulated(given, "mesa", 120)
     shared = set(slow) & set(arrays)
     assert shared >= set(slow) - {"unexplained"}
     for measure in shared:

@@ -41,6 +41,10 @@ class Averages:
         row = self._parts @ values
         self._rows.append(np.vstack([row, self._of_types(values)]) if self.by_type else row)
 
+    def add_all(self, values: Array) -> None:
+        """Every generation's at once, if not `by_type`."""
+        self._rows = list(self._parts @ values)
+
     def _of_types(self, values: Array) -> Array:
         now, sizes = self._spec.at(len(self._rows)), self._groups.sizes
         new, turnover = (self._newcomers, now.turnover) if self._rows else (values, 1)

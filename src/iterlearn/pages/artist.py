@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from iterlearn.base.errors import Notice
-from iterlearn.base.machine import cores
+from iterlearn.base.machine import collect_less, cores
 
 _waiting: "ContextVar[Artist | None]" = ContextVar("artist", default=None)
 
@@ -69,6 +69,7 @@ def hired() -> Artist | None:
 
 
 def _work() -> None:
+    collect_less()
     from iterlearn.plots import gallery, style
     from iterlearn.results.data import ResultData
 

@@ -1,0 +1,168 @@
+"""Shortcuts change no law, and a replicate that was saved halfway ends with the same bytes."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import (
+    ERRORS,
+    assert_alike,
+    assert_mean,
+    crowd,
+    finite,
+    lai,
+    predicted,
+    scenario,
+    simulated,
+)
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import iterlearn
+from iterlearn.models.engines.base import simulate
+from iterlearn.models.engines.lookup import LookupEngine
+from iterlearn.networks import generators, topologies
+from iterlearn.running.checkpoint import Checkpoint
+from iterlearn.scenario.build import build
+
+SEEDS = st.integers(0, 2**32 - 1)
+CHANCES = st.sampled_from([0, 1e-300, 0.02, 0.5, 1])
+
+
+def same(network, graph):
+    return np.array_equal(network.arcs.toarray(), nx.to_numpy_array(graph, range(network.size)))
+
+
+@settings(max_examples=60)
+@given(SEEDS, st.integers(3, 70), st.integers(1, 35), CHANCES)
+def test_a_seed_gives_the_network_that_networkx_gives(seed, size, half, chance):
+    neighbours, usable = 2 * min(half, (size - 1) // 2), chance * (chance > 1e-15)
+    assert same(
+        topologies.small_world(seed, size, neighbours, chance),
+        nx.watts_strogatz_graph(size, neighbours, chance, seed),
+    )
+    assert same(
+        topologies.random(seed, size, probability=chance),
+        nx.fast_gnp_random_graph(size, usable, seed),
+    )
+    first, second = generators.crossing_ties(size, half, chance, seed)
+    crossing = nx.bipartite.random_graph(size, half, usable, seed)
+    assert sorted(zip(first, second + size, strict=True)) == sorted(crossing.edges)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 5), (2, 2), (3, 4)])
+@pytest.mark.parametrize("periodic", [False, True])
+def test_grids(shape, periodic):
+    lattice = nx.convert_node_labels_to_integers(nx.grid_2d_graph(*shape, periodic))
+    assert same(topologies.grid(shape[0] * shape[1], shape[1], periodic), lattice)
+
+
+def test_rewiring_at_once_has_the_law_of_rewiring_in_turn(monkeypatch):
+    def statistics(seed):
+        arcs = topologies.small_world(seed, 12, 4, 0.6).arcs.toarray()
+        assert (arcs.sum(), arcs.trace()) == (48, 0)
+        return [arcs[0, 1], arcs[11, 1], arcs[0, 5], np.trace(arcs @ arcs @ arcs), arcs[0].sum()]
+
+    in_turn = np.array([statistics(seed) for seed in range(1500)])
+    monkeypatch.setattr(generators, "AS_NETWORKX", 0)
+    assert_alike(np.array([statistics(seed) for seed in range(1500)]), in_turn)
+
+
+GRAPH = {"kind": "graph", "edges": [[0, 1, 3], [2, 1, 1], [1, 2], [0, 2], [2, 0]]}
+FEW = {
+    "chain": {},
+    "hopped": {"network": "hopped"},
+    "society": {
+        "network": GRAPH,
+        "teaching": {"items": 2, "parent": 0.3, "depth": 2, "turnover": 0.6},
+        "learners": [{"policy": "map", "items": 4}, {"prior": [0, 0.5, 0.5]}],
+        "language": finite([[1, 0, 0], [0, 0.5, 0.5], [0.2, 0, 0.8]]),
+        "start": {"grammar": "a", "seats": {"b": [2]}},
+        "record": {"measures": "diversity"},
+    },
+}
+
+
+@pytest.mark.parametrize("name", FEW)
+def test_look_ups_have_the_law_of_the_array_engine(name):
+    given = scenario(**FEW[name], generations=4)
+    block, arrays = simulate(build(given).spec, range(800), LookupEngine()), simulated(given)
+    assert block.names == list(arrays)
+    for column, measure in enumerate(block.names):
+        assert_alike(block.values[..., column], arrays[measure], measure)
+
+
+def test_a_long_run_is_looked_up_and_recording_changes_nothing(monkeypatch):
+    @iterlearn.policy
+    def counted(posterior):
+        calls.append(1)
+        return posterior
+
+    calls, given = [], scenario(**FEW["society"], generations=600, engine="array")
+    given = given.set({"learners.1.policy": "counted"})
+    monkeypatch.setattr("iterlearn.models.engines.arrays.ArrayEngine.run", None)
+    recorded, plain = iterlearn.run(given), iterlearn.run(given.set({"record.learners": False}))
+    pd.testing.assert_frame_equal(recorded.replicates, plain.replicates)
+    assert len(calls) < 100
+    holders = recorded.learners.set_index(["generation", "seat"])["grammar"]
+    shares = (holders == "b").groupby("generation").mean()
+    assert shares.tolist() == pytest.approx(plain.replicates["share:b"].tolist())
+    assert recorded.genealogy().number_of_edges() == plain.info["timing"]["lessons"]
+    assert "one teacher" in LookupEngine().refusal(build(scenario(**crowd(2, 3))).spec)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        lai(0.7, 20, 3, 400),
+        scenario(**crowd(400, 3)),
+        scenario(language="frequency", start={"rate": 0.2}, **crowd(400, 4)),
+    ],
+    ids=["clitics", "table", "rates"],
+)
+def test_listed_lessons_keep_the_law(given):
+    measure = iterlearn.predict(given)["measure"].iloc[0]
+    values = simulated(given, replicates=300)[measure]
+    assert_mean(values[:, 1], predicted(given, measure)[1])
+    if measure != "rate":  # learners are independent
+        share = values[:, 1].mean()
+        assert values[:, 1].var() * 400 / (share * (1 - share)) == pytest.approx(
+            1, abs=ERRORS * (2 / 300) ** 0.5
+        )
+
+
+LONG = {
+    "history": scenario(
+        **crowd(30, 5, depth="all", turnover=0.7), learners=[{}, {"policy": "map"}]
+    ),
+    "changes": scenario(
+        network={"kind": "ring", "size": 6},
+        teaching={"items": 2, "prefer": {"kind": "conformist", "exponent": 2}},
+        changes=[{"at": 2, "set": {"network.neighbours": 4}}],
+        stop="fixed:c",
+    ),
+    "talk": scenario(**crowd(4, 3, teachers="overheard"), conversation={"rounds": 2}),
+    "rates": lai(0.5, 10, size=9, shocks=[{"start": 2, "bias": 0.1}]),
+}
+
+
+@pytest.mark.parametrize("engine", ["mesa", "array"])
+@pytest.mark.parametrize("name", LONG)
+def test_one_replicate_resumes_from_halfway(name, engine, tmp_path, monkeypatch):
+    given = LONG[name].set({"generations": 8, "engine": engine})
+    whole = iterlearn.run(given, tmp_path / "whole", plots=False)
+    save, saved = Checkpoint.save, []
+
+    def save_and_die(self, snapshot):
+        save(self, snapshot)
+        saved.append(snapshot["logbook"]["values"].shape[1] - 1)
+        if len(saved) == 4:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Checkpoint, "is_due", lambda self: True)
+    monkeypatch.setattr(Checkpoint, "save", save_and_die)
+    with pytest.raises(KeyboardInterrupt):
+        iterlearn.run(given, tmp_path / "cut", plots=False)
+    resumed = iterlearn.run(given, tmp_path / "cut", plots=False)
+    assert saved == [1, 2, 3, 4, 5, 6, 7]
+    assert resumed.info["files"] == whole.info["files"]
