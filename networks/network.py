@@ -127,7 +127,9 @@ class Network:
     def around(self, values: Array) -> Array:
         """Each seat's weighted mean over its teachers. The axes are replicate, seat, and any."""
         if self.arcs is None:
-            return np.broadcast_to(values.mean(axis=1, keepdims=True), values.shape)
+            # `mean` is many times slower across a short last axis.
+            means = np.einsum("rs...->r...", values)[:, None] / self.size
+            return np.broadcast_to(means, values.shape)
         by_seat = np.moveaxis(values, 1, 0)
         pooled = self.chances @ by_seat.reshape(self.size, -1)
         return np.asarray(np.moveaxis(pooled.reshape(by_seat.shape), 0, 1))

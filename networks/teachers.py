@@ -68,7 +68,7 @@ class Teachers:
         else:
             arcs = network.arcs if network.is_even else network.chances
             first = arcs.indptr.take(seats)
-            degree = arcs.indptr.take(seats + 1) - first
+            degree = arcs.indptr[1:].take(seats) - first
             if self._running is None:
                 place = first + (rng.random(count) * degree).astype(first.dtype)
             else:

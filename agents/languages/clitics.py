@@ -67,7 +67,9 @@ class Clitics(Rated, Listed):
         return Founders(self.shares(keys), rate=keys.rate)
 
     def marked_rate(self, adults: Adults) -> Array:
-        european = adults.grammar if adults.choice is None else adults.choice[..., 1]
+        if adults.choice is None:
+            return np.maximum(adults.traits["rate"], adults.grammar)  # type: ignore[no-any-return]
+        european = adults.choice[..., 1]
         return np.asarray(european + (1 - european) * adults.traits["rate"])
 
     def posterior(self, prior: Any, lesson: Array) -> Array:

@@ -65,7 +65,8 @@ class LookupEngine:
             simulation.resumable = False  # it takes seconds
             simulation.measure()
             yield simulation
-            history, learners = _live(spec, table, simulation.state.fields, rng)
+            with_lessons = replicate < recorded or not spec.measured.isdisjoint(table.rows)
+            history, learners = _live(spec, table, simulation.state.fields, rng, with_lessons)
             if replicate < recorded:
                 yield from _replay(simulation, table, history, learners)
                 continue
@@ -125,7 +126,9 @@ def _sums(chances: Array) -> list[list[float]]:
     return (sums / sums[:, -1:]).tolist()  # type: ignore[no-any-return]
 
 
-def _live(spec: Spec, table: _Table, founders: Fields, rng: Rng) -> tuple[_History, Fields]:
+def _live(
+    spec: Spec, table: _Table, founders: Fields, rng: Rng, with_lessons: bool
+) -> tuple[_History, Fields]:
     """One replicate, with each learner's grammar, type, generation and row of the table."""
     now, seats = spec.opening, spec.seats
     new = np.ones((spec.generations + 1, seats), dtype=bool)
@@ -138,18 +141,17 @@ def _live(spec: Spec, table: _Table, founders: Fields, rng: Rng) -> tuple[_Histo
     types = now.seating.draw(seat, rng)
 
     held: list[int] = founders["grammar"].tolist()
-    heard: list[int] = []
-    lesson_sums, choice_sums = table.lesson_sums, table.choice_sums
-    teachers, (first, second) = (
-        holder[born - 1 - age, source].tolist(),
-        rng.random((2, len(seat))).tolist(),
-    )
-    for teacher, own, x, y in zip(teachers, types.tolist(), first, second, strict=True):
-        lesson = bisect(lesson_sums[own][held[teacher]], x)
-        heard.append(lesson)
-        held.append(bisect(choice_sums[own][lesson], y))
+    teachers, (first, second) = holder[born - 1 - age, source], rng.random((2, len(seat)))
+    lesson_sums, choice_sums, hold = table.lesson_sums, table.choice_sums, held.append
+    # Memory views hand out plain numbers one by one, where lists of them would all be made first.
+    draws = [np.ascontiguousarray(x).data for x in (teachers, types, first, second)]
+    for teacher, own, x, y in zip(*draws, strict=True):
+        hold(bisect(choice_sums[own][bisect(lesson_sums[own][held[teacher]], x)], y))
 
-    rows = table.starts[types] + np.fromiter(heard, int, len(heard))
+    rows = table.starts[types]
+    if with_lessons:  # the same look-up again, which the loop is quicker without
+        again = zip(*draws[:3], strict=True)
+        rows += np.array([bisect(lesson_sums[own][held[i]], x) for i, own, x in again], dtype=int)
     learners = {
         "grammar": np.fromiter(held, int, len(held)),
         "type": np.append(founders["type"], types),

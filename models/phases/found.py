@@ -15,35 +15,32 @@ from iterlearn.models.state import State
 from iterlearn.models.transmission import Transmission
 from iterlearn.models.voice import Fields
 
-_FEW = 10  # learners
-
 
 def found(spec: Spec, replicates: int, rng: Rng, kept: Iterable[str] = ()) -> State:
     """The state holds the fields that the spec needs, and those named in `kept`."""
     wanted = spec.kept.union(kept)
-    if replicates * spec.seats <= _FEW and _are_certain(spec):
-        fields = {
-            name: values.copy() for name, values in _certain(spec, replicates, wanted).items()
-        }
+    count = replicates * spec.seats
+    if _are_certain(spec):
+        fields = {name: one.repeat(count, axis=0) for name, one in _certain(spec, wanted).items()}
     else:
-        fields = _drawn(spec, replicates, rng, wanted)
+        fields = _drawn(spec, count, rng, wanted)
     return State(fields, Transmission(fields, spec.spoken | {"born"}, spec.seats, spec.depth))
 
 
 def _are_certain(spec: Spec) -> bool:
     language = spec.language
-    one_grammar = language.offers(Listed) and len(spec.founding) == 1
+    one_grammar = language.offers(Listed) and len(spec.founding) == len(spec.founders) == 1
     return bool(one_grammar and len(spec.at(0).types) == 1 and not language.overrides)
 
 
 @functools.lru_cache(maxsize=1)
-def _certain(spec: Spec, replicates: int, wanted: frozenset[str]) -> Fields:
-    """Founders that leave nothing to chance are made once, since a short chain costs no more."""
-    return _drawn(spec, replicates, np.random.default_rng(0), wanted)
+def _certain(spec: Spec, wanted: frozenset[str]) -> Fields:
+    """A founder that leaves nothing to chance is made once, for every seat and replicate."""
+    return _drawn(spec, 1, np.random.default_rng(0), wanted)
 
 
-def _drawn(spec: Spec, replicates: int, rng: Rng, wanted: frozenset[str]) -> Fields:
-    now, count = spec.at(0), replicates * spec.seats
+def _drawn(spec: Spec, count: int, rng: Rng, wanted: frozenset[str]) -> Fields:
+    now = spec.at(0)
     language, seats = now.language, np.arange(count) % spec.seats
     traits = now.teaching.voice.traits
     fields: Fields = {
