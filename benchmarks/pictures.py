@@ -15,14 +15,13 @@ from speed import workload
 
 import iterlearn
 
-# From setting the slider until the browser has had two frames in which to paint.
-STEP = """async (generation) => {
-    const frame = () => new Promise(requestAnimationFrame), started = performance.now();
-    Bokeh.documents[0].get_model_by_name("slider").value = generation;
-    const view = Bokeh.index.find_one(Bokeh.documents[0].get_model_by_name("network"));
-    await frame();
-    await view.ready;
-    await frame();
+# From moving the slider until the browser has painted.
+STEP = """async (frame) => {
+    const input = document.querySelector("#learners input"), started = performance.now();
+    input.value = frame;
+    input.dispatchEvent(new Event("input"));
+    await new Promise(requestAnimationFrame);
+    await new Promise((painted) => setTimeout(painted));
     return performance.now() - started;
 }"""
 
@@ -37,9 +36,9 @@ def main(folder: Path) -> None:
     with sync_playwright() as driver:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto((folder / "report.html").resolve().as_uri())
-        page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
-        step = page.evaluate("Bokeh.documents[0].get_model_by_name('slider').step")
-        times = [page.evaluate(STEP, generation) for generation in range(step, 101, step)]
+        page.locator("canvas").scroll_into_view_if_needed()
+        frames = page.evaluate("stage.replicate.frames")
+        step, times = frames[1], [page.evaluate(STEP, i) for i in range(1, len(frames))]
     median = statistics.median(times)
     print(f"Slider: steps of {step}, median {median:.0f} ms, slowest {max(times):.0f} ms")
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 
 # The tests already run on every core.
@@ -46,3 +47,37 @@ def cli(monkeypatch, capsys, tmp_path):
         return ended.value.code, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")) and not os.environ.get("CI"):
+        pytest.skip("needs Chromium on the PATH")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens an address. An error in the console, a dialog or a request elsewhere fails the test."""
+    problems, pages = [], []
+
+    def call(address, width=1100, **options):
+        page = browser.new_page(viewport={"width": width, "height": 900}, **options)
+        own = address if address.startswith("file:") else address.rstrip("/")
+        page.on("console", lambda m: m.type == "error" and problems.append(m.text))
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("dialog", lambda dialog: problems.append(dialog))
+        page.on(
+            "request", lambda r: r.url.startswith((own, "data:", "blob:")) or problems.append(r.url)
+        )
+        page.goto(address)
+        pages.append(page)
+        return page
+
+    yield call
+    for page in pages:
+        page.close()
+    assert not problems

@@ -68,7 +68,7 @@ class Clitics(Rated, Listed):
 
     def marked_rate(self, adults: Adults) -> Array:
         if adults.choice is None:
-            return np.maximum(adults.traits["rate"], adults.grammar)  # type: ignore[no-any-return]
+            return np.maximum(adults.traits["rate"], adults.grammar)
         european = adults.choice[..., 1]
         return np.asarray(european + (1 - european) * adults.traits["rate"])
 

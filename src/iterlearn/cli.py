@@ -43,7 +43,7 @@ Out = Annotated[
 ]
 
 
-_INCIDENTAL = ("replicates", "seed", "engine", "record", "generations")
+_INCIDENTAL = ("replicates", "seed", "engine", "record", "generations", "description")
 
 
 class _Command(TyperCommand):
@@ -89,6 +89,7 @@ def _scenario(source: str, settings: list[str] | None, plugins: list[Path] | Non
         and isinstance(title := scenario.to_dict().get("title"), str)
     ):
         changes["title"] = f"{title} (but with {', '.join(telling)})"
+        changes.setdefault("description", None)  # which may state that outcome too
     return scenario.set(changes)
 
 

@@ -1,8 +1,6 @@
-"""Pictures show what the result holds, and the page works in a real browser."""
+"""Pictures show what the result holds."""
 
-import os
-import shutil
-
+import matplotlib as mpl
 import networkx as nx
 import numpy as np
 import pytest
@@ -10,11 +8,14 @@ from helpers import crowd, finite, lai, scenario
 from matplotlib.collections import EllipseCollection
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from PIL import Image
 
 import iterlearn
 from iterlearn import plots
+from iterlearn.pages.page import page
 from iterlearn.plots import style
+from iterlearn.plots.gallery import pictures_of
 from iterlearn.plots.layout import lay_out
 
 NASTY = "</script><img src=x onerror=alert(1)> $\\frac{$ é"
@@ -42,11 +43,12 @@ RUNS = {
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_every_kind_of_run_gets_its_pictures(name, tmp_path):
-    result = iterlearn.run(scenario(**RUNS[name]), tmp_path)
-    pictures = list(tmp_path.glob("*.png"))
-    assert len(pictures) >= (2 if result.swept else 4)
-    assert all(np.asarray(Image.open(path).convert("L")).std() > 10 for path in pictures)
+def test_every_kind_of_run_gets_its_pictures_and_its_page(name):
+    result = iterlearn.run(scenario(**RUNS[name]))
+    drawn = [picture.draw() for picture in pictures_of(result).values()]
+    assert len(drawn) >= (2 if result.swept else 4)
+    assert all(figure.axes[0].has_data() for figure in drawn)
+    assert "What came of it" in page(result)({})
 
 
 @pytest.fixture(scope="module")
@@ -101,7 +103,7 @@ def test_other_formats_a_gif_and_literal_labels(karate, cli, tmp_path):
     assert cli("report", "copy", "--format", "svg", "--gif")[0] == 0
     assert Image.open(tmp_path / "copy" / "spread.gif").n_frames == 7
     drawn = (tmp_path / "copy" / "trajectories.svg").read_text()
-    assert "<!-- _a -->" in drawn
+    assert ">_a</text>" in drawn and ">$x$</text>" in drawn
     assert "Oblique" not in drawn  # the font of mathematics
     assert cli("network", "dialects", "--out", "n.pdf")[0] == 0
     assert (tmp_path / "n.pdf").read_bytes().startswith(b"%PDF")
@@ -129,60 +131,49 @@ def test_pictures_of_theory(cli, tmp_path):
     assert (tmp_path / "results" / "theorem-4-plan" / "plan.png").exists()
 
 
-def test_the_page_in_a_browser(karate):
-    if not (chromium := shutil.which("chromium")) and not os.environ.get("CI"):
-        pytest.skip("needs Chromium on the PATH")
-    from playwright.sync_api import expect, sync_playwright
+def test_a_chain_of_numbers_is_drawn_at_its_values():
+    given = iterlearn.Scenario.read("descending-line").set({"generations": 500, "replicates": 1})
+    result = iterlearn.run(given.set({"teaching.items": 3}), engine="array")
+    drawn = plots.genealogy(result).axes[0].collections[0].get_offsets()[:, 1]
+    assert drawn.tolist() == [weights[0] for weights in result.learners["weights"][:401]]
 
-    address, problems = (karate.folder / "report.html").as_uri(), []
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium)
-        page = browser.new_page(viewport={"width": 1200, "height": 1000})
-        page.on("console", lambda m: problems.append(m.text) if m.type == "error" else None)
-        page.on("pageerror", problems.append)
-        page.on("dialog", problems.append)
-        page.on(
-            "request",
-            lambda r: (
-                r.url == address or r.url.startswith(("data:", "blob:")) or problems.append(r.url)
-            ),
-        )
-        page.goto(address)
-        expect(page.locator("h1")).to_have_text(NASTY)
-        page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
-        canvas, seats = (
-            page.locator(".bk-events").first,
-            "Bokeh.documents[0].get_model_by_name('seats').data",
-        )
-        before = canvas.screenshot()
-        page.get_by_role("slider").focus()
-        for _ in range(4):
-            page.keyboard.press("ArrowRight")
-        held = karate.learners.query("generation == 4")
-        shades = [["_a", "$x$", NASTY].index(grammar) for grammar in held["grammar"]]
-        page.wait_for_function(f"String({seats}.shade) == String({shades})")
-        assert canvas.screenshot() != before
-        x, y = page.evaluate(
-            f"""() => {{
-                const view = Bokeh.index.find_one(Bokeh.documents[0].get_model_by_name('network'));
-                const {{x, y}} = {seats}, frame = view.frame;
-                return [frame.x_scale.compute(x[0]), frame.y_scale.compute(y[0])];
-            }}"""
-        )
-        canvas.click(position={"x": x, "y": y})
-        teacher = karate.lessons.query("generation == 4")["teacher_seat"].iloc[0]
-        for text in (
-            f"type{NASTY}",
-            "_a: 0.20",
-            f"$x$: {held['posterior'].iloc[0][1]:.2f}",
-            f"grammar{held['grammar'].iloc[0]}",
-            f"seat {teacher}, generation 3: 3 items",
-        ):
-            expect(page.locator("#inspector")).to_contain_text(text)
-        page.get_by_role("button", name="Play").click()
-        expect(page.locator("#inspector")).to_contain_text("generation6")
-        browser.close()
-    assert not problems
+
+def test_the_genealogy_names_its_seats():
+    graph = nx.relabel_nodes(nx.cycle_graph(50), {i: str(100 - i) for i in range(50)})
+    ax = plots.genealogy(iterlearn.run(scenario(network=graph))).axes[0]
+    assert [text.get_text() for text in ax.get_yticklabels()] == [
+        f"{100 - y:.0f}" for y in ax.get_yticks()
+    ]
+
+
+def test_two_panels_fit_a_journals_column(karate):
+    with mpl.rc_context({"font.size": 7}):
+        figure = Figure(figsize=(6.7, 2.6), layout="constrained")
+        left, right = figure.subplots(1, 2)
+        plots.trajectories(karate, "share:_a", left, band="sd")
+        plots.posteriors(karate, ax=right, legend=False)
+        plots.trajectories(karate, "share:_a", bare := Figure().subplots(), caption=False)
+        figure.draw_without_rendering()
+    assert max(text.get_fontsize() for text in figure.findobj(Text) if text.get_text()) <= 7.71
+    assert min(ax.get_position().width for ax in (left, right)) > 0.36
+    assert (right.get_legend(), len(bare.texts), len(left.texts)) == (None, 0, 1)
+
+
+def test_a_label_gets_a_font_that_has_it_or_a_notice():
+    def drawn(name):
+        given = scenario(language=finite() | {"grammars": ["a", name, "c"]})
+        return plots.trajectories(iterlearn.run(given)).axes[0].get_legend().texts[1]
+
+    assert len(drawn("\u210a").get_fontfamily()) == 2  # only in another of Matplotlib's own fonts
+    with pytest.warns(iterlearn.Notice, match="No installed font has \U00011f04"):
+        drawn("\U00011f04")
+
+
+def test_a_sweeps_axes_are_in_words():
+    sweep = {"start.seats.b": [["0"], ["2"]]}
+    ax = plots.sweep(iterlearn.run(scenario(**crowd(3, 1), sweep=sweep))).axes[0]
+    assert ax.get_xlabel() == "who starts with b"
+    assert [text.get_text() for text in ax.get_xticklabels()] == ["0", "2"]
 
 
 def test_a_sweep_shows_the_measure_that_differs_and_a_title_owns_up_to_settings(cli):

@@ -15,8 +15,8 @@ from iterlearn.scenario.data import ScenarioLike, single
 
 PAGE = "report.html"
 _FORMATS = ("png", "svg", "pdf")
-# The rest need the network's layout, as the page does, or the page leaves time for them.
-_ARTISTS = ("trajectories", "distribution", "genealogy", "belief", "posteriors", "sweep", "classes")
+# The network needs the same layout as the page, and the page leaves time for one or two more.
+_ARTISTS = ("trajectories", "distribution", "genealogy", "posteriors", "sweep", "classes")
 
 
 def report(
@@ -25,7 +25,7 @@ def report(
     gif: bool = False,
     measure: str | None = None,
 ) -> list[Path]:
-    """Write the pictures and `report.html` into a result's folder, and return their paths.
+    """Write the pictures, `methods.md` and `report.html` into a result's folder. Returns the paths.
 
     Args:
         result: What `run` or `load` returned, or its folder.
@@ -41,9 +41,10 @@ def report(
     recorded = result._has("learners") and not result.swept
     if gif and not recorded:
         raise InputError("needs the recorded learners of a run that is no sweep.", "gif")
-    # Matplotlib and Bokeh take seconds to import, and an artist can draw meanwhile.
+    # Matplotlib takes a second to import, and an artist can draw meanwhile.
     if artist := hired() if (format, measure) == ("png", None) else None:
         artist.order(result.folder, list(_ARTISTS))
+    from iterlearn.pages.account import markdown
     from iterlearn.pages.page import page
     from iterlearn.plots.gallery import drawn, pictures_of
     from iterlearn.plots.seats import animation
@@ -57,6 +58,7 @@ def report(
     if gif:
         images["spread.gif"] = animation(result)
     shown = {name: (x.caption, made[f"{name}.png"]) for name, x in pictures.items() if x.caption}
+    images["methods.md"] = markdown(result).encode()
     images[PAGE] = finish(shown).encode()  # last, since a run takes it for "all drawn"
     result.info["pictures"] = add_pictures(result.folder, images)["pictures"]
     return [result.folder / name for name in images]

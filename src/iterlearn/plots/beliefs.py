@@ -21,6 +21,8 @@ def belief(
     seat: object | None = None,
     replicate: int = 0,
     ax: Axes | None = None,
+    *,
+    legend: bool = True,
 ) -> Figure:
     """One learner's prior and posterior.
 
@@ -30,6 +32,7 @@ def belief(
         seat: Its label. By default, the first.
         replicate: One whose learners were recorded.
         ax: Where to draw. By default, a new figure.
+        legend: Whether to name its colours and lines.
     """
     recorded = recorded_replicate(result, replicate)
     t, place = recorded.locate(generation, seat)
@@ -38,7 +41,7 @@ def belief(
         np.array(priors[recorded.grid("type")[t, place]]),
         recorded.posterior[t, place],
     )
-    whole, ax = style.axes(ax, 6.4, 3.8)
+    _, ax = style.axes(ax, 6.4, 3.8)
     form = recorded.depiction.form
     if form in ("listed", "bits"):
         listed = form == "listed"
@@ -70,7 +73,7 @@ def belief(
     style.legend(ax, handles, ["prior", "posterior"])
     who = f"seat {recorded.labels[place]}, " if recorded.shape[1] > 1 else ""
     style.title(ax, f"One learner's belief: {who}generation {t}")
-    return whole
+    return style.finished([ax], legend=legend)
 
 
 def _densities(ax: Axes, prior: Array, posterior: Array, depiction: Depiction) -> list[Any]:
@@ -108,7 +111,12 @@ def _densities(ax: Axes, prior: Array, posterior: Array, depiction: Depiction) -
 
 
 def posteriors(
-    result: ResultData, seat: object | None = None, replicate: int = 0, ax: Axes | None = None
+    result: ResultData,
+    seat: object | None = None,
+    replicate: int = 0,
+    ax: Axes | None = None,
+    *,
+    legend: bool = True,
 ) -> Figure:
     """The posterior of each generation: in one seat, or averaged over all of them.
 
@@ -117,6 +125,7 @@ def posteriors(
         seat: Its label. By default, the average.
         replicate: One whose learners were recorded.
         ax: Where to draw. By default, a new figure.
+        legend: Whether to name its colours and lines.
     """
     recorded = recorded_replicate(result, replicate)
     form, averaged = recorded.depiction.form, seat is None and recorded.shape[1] > 1
@@ -150,4 +159,4 @@ def posteriors(
         ax.set_ylabel("posterior mean ± one standard deviation")
     style.by_generation(ax)
     style.title(ax, f"{recorded.title}: posteriors{', averaged over seats' if averaged else ''}")
-    return whole
+    return style.finished([ax], legend=legend)

@@ -13,7 +13,7 @@ from iterlearn.plots import style
 def fitted(
     data: pd.DataFrame, curves: pd.DataFrame, info: dict[str, Any], ax: Axes | None
 ) -> Figure:
-    whole, ax = style.axes(ax, 7.6, 4.6)
+    _, ax = style.axes(ax, 7.6, 4.6)
     data = data[data["total"] > 0]
     sizes = np.maximum(160 * data["total"] / data["total"].max(), 4)
     rates = data["count"] / data["total"]
@@ -30,4 +30,4 @@ def fitted(
     style.caption(
         ax, f"A dot's area follows its number of tokens. The likelihood is {info['likelihood']}."
     )
-    return whole
+    return style.finished([ax])

@@ -26,8 +26,8 @@ def pictures_of(result: ResultData, measure: str | None = None) -> dict[str, Pic
     """By the name of its file."""
     points, series = result.info["points"], partial(plots.trajectories, result, measure)
     if result.swept:
-        found = {"trajectories": Picture(series, "Trajectories")}
-        found["sweep"] = Picture(partial(plots.sweep, result, measure), "The sweep")
+        found = {"trajectories": Picture(series)}
+        found["sweep"] = Picture(partial(plots.sweep, result, measure), "The last generation")
         if len(points) <= MOST_SETTINGS and all(point.get("classes") for point in points):
             found["classes"] = Picture(
                 partial(plots.classes, result), "The classes at each setting"

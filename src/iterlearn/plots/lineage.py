@@ -18,21 +18,29 @@ _MOST_ARROWS = 700
 
 
 def genealogy(
-    result: ResultData, colour: str | None = None, replicate: int = 0, ax: Axes | None = None
+    result: ResultData,
+    colour: str | None = None,
+    replicate: int = 0,
+    ax: Axes | None = None,
+    *,
+    caption: bool = True,
+    legend: bool = True,
 ) -> Figure:
     """Who taught whom. Teachers stand to the left of their learners.
 
     Args:
         result: What `run` or `load` returned.
-        colour: By "grammar", "type", or "rate" where speakers have one.
+        colour: By "grammar", "class", "type", or "rate" where speakers have one.
         replicate: One whose learners were recorded.
         ax: Where to draw. By default, a new figure.
+        caption: Whether to explain it underneath.
+        legend: Whether to name its colours and lines.
     """
     recorded = recorded_replicate(result, replicate)
     colouring, single = recorded.colouring(colour), recorded.shape[1] == 1
     rows = recorded.main_lessons
     chain = single and bool((rows[:, 2] == rows[:, 0] - 1).all())
-    whole, ax = style.axes(ax, 8, 3.4 if chain else 5.4)
+    _, ax = style.axes(ax, 8, 3.4 if chain else 5.4)
     flows = _pooled(recorded) and recorded.shape[0] <= 61
     flows &= colouring.span is None and len(rows) == (recorded.shape[0] - 1) * recorded.shape[1]
     flows &= bool((recorded.lessons[:, 2] == recorded.lessons[:, 0] - 1).all())
@@ -42,11 +50,12 @@ def genealogy(
         note += f" The first {_MOST_IN_A_LINE} of {recorded.shape[0] - 1:,} generations are shown."
     if recorded.point["many_teachers"] and len(rows) and not flows:
         note += " Of each learner's many teachers, the one heard most is drawn."
-    colouring.explain(ax)
+    if legend:
+        colouring.explain(ax)
     style.by_generation(ax)
     style.title(ax, f"{recorded.title}: who taught whom")
     style.caption(ax, note)
-    return whole
+    return style.finished([ax], caption)
 
 
 def _pooled(recorded: RecordedReplicate) -> bool:
@@ -79,12 +88,12 @@ def _line(ax: Axes, recorded: RecordedReplicate, colouring: Colouring) -> str:
     if colouring.span is None:
         ax.set_yticks(range(len(colouring.names)), [style.literal(n, 14) for n in colouring.names])
         ax.set_ylim(len(colouring.names) - 0.5, -0.5)
-    else:
-        y = colouring.span[0] + y / 255 * (colouring.span[1] - colouring.span[0])
+    elif colouring.values is not None:
+        y = colouring.values[: len(x), 0]
     size = float(np.clip(2400 / len(x), 8, 70))
     _dots(ax, x, y, shades, colouring, size)
     _links(ax, np.column_stack([x[:-1], y[:-1], x[1:], y[1:]]), size, "#666666")
-    ax.set_ylabel(colouring.name)
+    ax.set_ylabel(style.literal(colouring.name))
     return "One chain. Each learner teaches the next."
 
 
@@ -164,7 +173,7 @@ def _layers(ax: Axes, recorded: RecordedReplicate, colouring: Colouring) -> str:
         x, y = np.indices(shades.shape)
         _dots(ax, x.ravel(), y.ravel(), shades.ravel(), colouring, size)
         ax.set_yticks(
-            range(seats), [style.literal(name, 14) for name in recorded.labels], fontsize=7
+            range(seats), [style.literal(name, 14) for name in recorded.labels], fontsize="x-small"
         )
     else:
         colours = ListedColormap(colouring.palette)
@@ -173,6 +182,11 @@ def _layers(ax: Axes, recorded: RecordedReplicate, colouring: Colouring) -> str:
         ax.imshow(
             shades.T[:: -(-seats // 2000)], colours, interpolation="nearest", extent=extent, **look
         )
+        if not pooled:
+            named = range(0, seats, -(-seats // 20))
+            ax.set_yticks(
+                named, [style.literal(recorded.labels[i], 14) for i in named], fontsize="x-small"
+            )
     ax.set_ylim((-0.5, seats - 0.5) if pooled else (seats - 0.5, -0.5))
     ax.set_ylabel("learners" if pooled else "seat")
     note = f"Each column is a generation{f', sorted by {colouring.name}' if pooled else ''}."

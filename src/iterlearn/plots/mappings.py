@@ -17,7 +17,12 @@ _SHADES = ("#FFFFFF", "#DDDDDD", "#BBBBBB", "#EFE6D2", "#D7E3EC", "#E3D7E8")
 
 
 def mapping(
-    result: ResultData, seat: object | None = None, replicate: int = 0, ax: Axes | None = None
+    result: ResultData,
+    seat: object | None = None,
+    replicate: int = 0,
+    ax: Axes | None = None,
+    *,
+    legend: bool = True,
 ) -> Figure:
     """One seat's `signals` grammar as a table, in each of up to 16 generations.
 
@@ -26,6 +31,7 @@ def mapping(
         seat: Its label. By default, the first.
         replicate: One whose learners were recorded.
         ax: Where to draw. By default, a new figure.
+        legend: Whether to name its colours and lines.
     """
     recorded = recorded_replicate(result, replicate)
     if not (meanings := recorded.point.get("meanings")):
@@ -33,7 +39,7 @@ def mapping(
     place, key = recorded.locate(0, seat)[1], recorded.key
     shown = np.unique(np.linspace(0, recorded.shape[0] - 1, 16).round().astype(int))
     held = recorded.grid("grammar")[shown, place].tolist()
-    whole, ax = style.axes(ax, 7.2, 1.7 + 0.3 * len(meanings))
+    _, ax = style.axes(ax, 7.2, 1.7 + 0.3 * len(meanings))
     signals = sorted({signal for grammar in held for signal in _signals(grammar)})
     for column, grammar in enumerate(held):
         ax.add_patch(Rectangle((column - 0.45, -1.1), 0.9, 0.45, color=key.colour(grammar), lw=0))
@@ -47,7 +53,7 @@ def mapping(
     patches = [Patch(color=style.colour(i)) for i in [*range(len(key.names)), -1]]
     style.legend(ax, patches, [*key.names, "other"], key.title)
     style.title(ax, f"{recorded.title}: the signal for each meaning")
-    return whole
+    return style.finished([ax], legend=legend)
 
 
 def _signals(grammar: str) -> list[str]:
@@ -60,7 +66,7 @@ def _cell(ax: Axes, x: float, y: float, signal: str, signals: list[str], width: 
     ax.text(x, y, signal, ha="center", va="center", family="monospace", fontsize="small")
 
 
-def classes(result: ResultData, ax: Axes | None = None) -> Figure:
+def classes(result: ResultData, ax: Axes | None = None, *, legend: bool = True) -> Figure:
     """The share of each class over the generations, in a panel for each point of a sweep.
 
     Under each is the commonest last grammar of the leading class, if `signals` were recorded.
@@ -68,6 +74,7 @@ def classes(result: ResultData, ax: Axes | None = None) -> Figure:
     Args:
         result: What `run` or `load` returned.
         ax: Where to draw a result that is no sweep. By default, a new figure.
+        legend: Whether to name its colours and lines.
     """
     points = (
         [result.at(x["parameters"]) for x in result.info["points"]] if result.swept else [result]
@@ -93,7 +100,7 @@ def classes(result: ResultData, ax: Axes | None = None) -> Figure:
     whole = style.axes(panels[0])[0]
     if ax is None:
         style.heading(whole, result.title)
-    return whole
+    return style.finished(panels, legend=legend)
 
 
 def _grid(count: int, across: int, tabled: bool) -> tuple[list[Axes], list[Axes]]:

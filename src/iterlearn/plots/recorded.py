@@ -31,6 +31,7 @@ class Colouring:
     palette: list[str]
     names: list[str]
     span: tuple[float, float] | None = None
+    values: Array | None = None  # the numbers themselves, which the shades clip and round
 
     def explain(self, ax: Axes) -> None:
         if self.span is None:
@@ -39,7 +40,7 @@ class Colouring:
         else:
             whole: Any = ax.get_figure()
             scale = ScalarMappable(Normalize(*self.span), style.SCALE)
-            whole.colorbar(scale, ax=ax, label=self.name, shrink=0.7)
+            whole.colorbar(scale, ax=ax, label=style.literal(self.name), shrink=0.7)
 
 
 class RecordedReplicate:
@@ -47,11 +48,11 @@ class RecordedReplicate:
         self.learners = result._recorded("learners", replicate)
         self.point, self.title = result.info["points"][0], result.title
         self.depiction = depiction(self.point)
-        self._keys: dict[str, Key] = {}
+        self.keys: dict[str, Key] = {}
         if self.point.get("classes"):
-            self._keys["class"] = by_class(result)
+            self.keys["class"] = by_class(result)
         if "grammar" in self.learners:
-            self._keys["grammar"] = by_grammar(result)
+            self.keys["grammar"] = by_grammar(result)
         self.labels = result.seats["seat"].tolist()
         self.shape = (
             len(self.learners) // len(self.labels),
@@ -136,6 +137,11 @@ class RecordedReplicate:
         luck = np.random.default_rng(0).random(len(rows)) if self.point["many_teachers"] else seat
         return np.asarray(rows[np.lexsort((luck, -rows[:, 4], rows[:, 0] * self.shape[1] + seat))])
 
+    def heard_in(self, rows: Array) -> Array:
+        """For rows of `lessons`, the generation whose record shows the teacher as it taught."""
+        before = rows[:, 0] - 1
+        return np.where(self.grid("born")[before, rows[:, 3]] == rows[:, 2], before, rows[:, 2])
+
     @cached_property
     def starts(self) -> Array:
         """Where each learner's rows of `lessons` start, by generation × seat, with an end."""
@@ -156,7 +162,7 @@ class RecordedReplicate:
         if by == "type":
             return self._named("type", [each["name"] for each in self.point["types"]])
         if by != "rate" and self.has("grammar"):
-            key = self._keys[by] if by else self.key
+            key = self.keys[by] if by else self.key
             codes = self.learners["grammar"].astype(str).map(key.codes).fillna(-1).to_numpy(int)
             return self._keyed(key.title, codes, key.names)
         if self.has("rate"):
@@ -167,12 +173,12 @@ class RecordedReplicate:
             low, high = np.quantile(values, [0.005, 0.995])
             span = (low, high if high > low else low + abs(low) + 1)
         shade = np.clip((values - span[0]) / (span[1] - span[0]), 0, 1) * 255
-        return Colouring(name, shade.round().astype(np.uint8), style.ramp(256), [], span)
+        return Colouring(name, shade.round().astype(np.uint8), style.ramp(256), [], span, values)
 
     @property
     def key(self) -> Key:
         """Of named grammars: by class, if there are classes."""
-        return next(iter(self._keys.values()))
+        return next(iter(self.keys.values()))
 
     def _named(self, column: str, names: list[str]) -> Colouring:
         return self._keyed(column, self.codes(self.learners[column], names), names)

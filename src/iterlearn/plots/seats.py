@@ -30,6 +30,9 @@ def network(
     colour: str | None = None,
     replicate: int = 0,
     ax: Axes | None = None,
+    *,
+    caption: bool = True,
+    legend: bool = True,
 ) -> Figure:
     """The seats in one generation, with that generation's lessons.
 
@@ -39,17 +42,21 @@ def network(
         colour: By "grammar", "class", "type", or "rate" where speakers have one.
         replicate: One whose learners were recorded.
         ax: Where to draw. By default, a new figure.
+        caption: Whether to explain it underneath.
+        legend: Whether to name its colours and lines.
     """
     recorded = recorded_replicate(result, replicate)
     t, colouring = recorded.locate(generation)[0], recorded.colouring(colour)
-    whole, ax = style.axes(ax, 7.2, 6.8)
+    _, ax = style.axes(ax, 7.2, 6.8)
     layout = recorded.layout_at(t)
     draw_seats(ax, layout, recorded.labels, colouring, t)
-    note = _draw_lessons(ax, recorded, t)
+    note = _draw_lessons(ax, recorded, colouring, t)
+    if legend:
+        colouring.explain(ax)
     style.title(ax, recorded.title)
-    ax.text(0, 1, f"generation {t}", va="top", fontsize=10, transform=ax.transAxes)
-    style.caption(ax, f"{layout.caption} {note}", 4)
-    return whole
+    ax.text(0, 1, f"generation {t}", va="top", fontsize="medium", transform=ax.transAxes)
+    style.caption(ax, f"{layout.caption} {note}")
+    return style.finished([ax], caption)
 
 
 def draw_seats(ax: Axes, layout: Layout, labels: list[str], colouring: Colouring, t: int) -> None:
@@ -72,8 +79,7 @@ def draw_seats(ax: Axes, layout: Layout, labels: list[str], colouring: Colouring
             inside, dark = len(name) <= 3, np.dot(to_rgb(shade), (0.3, 0.6, 0.1)) < 0.5
             ink = "white" if inside and dark else style.INK
             y -= 0 if inside else 1.7 * layout.radius
-            ax.text(x, y, name, ha="center", va="center", fontsize=7, color=ink, zorder=4)
-    colouring.explain(ax)
+            ax.text(x, y, name, ha="center", va="center", fontsize="x-small", color=ink, zorder=4)
 
 
 def arrows(ax: Axes, ends: Array, gap: float, colour: Any, width: float) -> Any:
@@ -95,14 +101,15 @@ def pupils_with_arrows(recorded: RecordedReplicate, t: int) -> tuple[Array, str]
     count, layout = len(recorded.layout.shown), recorded.layout
     if layout.clustered or count > 1000 or not len(recorded.lessons):
         return np.zeros(0, dtype=int), ""
-    teacher = "the teacher heard most" if recorded.point["many_teachers"] else "teacher"
+    teacher = "the teacher heard most" if recorded.point["many_teachers"] else "the teacher"
+    note = f"Dark arrows run from {teacher} to a new learner"
+    tail = "The small dot at an arrow's tail is that teacher, whose seat may have a new holder."
     if recorded.is_complete(t) and count > 40:
-        chosen = np.linspace(0, count - 1, 20).astype(int)
-        return chosen, f"Dark arrows run from {teacher} to learner, for 20 of the learners."
-    return layout.shown, f"Dark arrows run from {teacher} to learner."
+        return np.linspace(0, count - 1, 20).astype(int), f"{note}, for 20 seats. {tail}"
+    return layout.shown, f"{note}. {tail}"
 
 
-def _draw_lessons(ax: Axes, recorded: RecordedReplicate, t: int) -> str:
+def _draw_lessons(ax: Axes, recorded: RecordedReplicate, colouring: Colouring, t: int) -> str:
     pupils, note = pupils_with_arrows(recorded, t)
     if not len(pupils):
         return note
@@ -113,6 +120,16 @@ def _draw_lessons(ax: Axes, recorded: RecordedReplicate, t: int) -> str:
     )
     if drawn:
         drawn.set_zorder(3.5 if recorded.is_complete(t) else 2.5)
+        # The teacher's seat has another holder by now, so a small dot shows it as it was.
+        rows, radius = rows[rows[:, 3] != rows[:, 1]], recorded.layout.radius
+        along = xy[rows[:, 1]] - xy[rows[:, 3]]
+        tails = xy[rows[:, 3]] + radius * along / np.linalg.norm(along, axis=1, keepdims=True)
+        shades = np.array(colouring.palette)[colouring.shade[recorded.heard_in(rows), rows[:, 3]]]
+        small = EllipseCollection(
+            0.7 * radius, 0.7 * radius, 0, units="xy", offsets=tails, offset_transform=ax.transData
+        )
+        small.set(facecolor=shades, edgecolor="#444444", linewidth=0.4, zorder=3.6)
+        ax.add_collection(small)
     return note
 
 
@@ -164,8 +181,9 @@ def founding(spec: Spec, title: str) -> Figure:
         "founders", np.array(shades)[groups][None], list(names), list(names.values())
     )
     layout = lay_out(spec.seats, wiring.arcs)
-    whole, ax = style.axes(None, 7.2, 6.8)
+    _, ax = style.axes(None, 7.2, 6.8)
     draw_seats(ax, layout, wiring.labels, colouring, 0)
+    colouring.explain(ax)
     style.title(ax, title)
-    style.caption(ax, layout.caption, 4)
-    return whole
+    style.caption(ax, layout.caption)
+    return style.finished([ax])

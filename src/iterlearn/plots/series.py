@@ -120,7 +120,13 @@ def panels(
 
 
 def trajectories(
-    result: ResultData, measure: str | None = None, ax: Axes | None = None, band: Band | None = None
+    result: ResultData,
+    measure: str | None = None,
+    ax: Axes | None = None,
+    band: Band | None = None,
+    *,
+    caption: bool = True,
+    legend: bool = True,
 ) -> Figure:
     """A panel for each kind of measure, or the first one on `ax`. A sweep gets a line a point.
 
@@ -130,13 +136,16 @@ def trajectories(
         ax: Where to draw. By default, a new figure.
         band: "middle" for the middle 80% of the replicates, "mean" for a 95% confidence interval
             of their mean, "sd", or "none".
+        caption: Whether to explain it underneath.
+        legend: Whether to name its colours and lines.
     """
     if result.swept:
-        return _swept(result, result._measure(measure), ax, band or "none")
+        drawn = _swept(result, result._measure(measure), ax, band or "none")
+        return style.finished([drawn], caption, legend)
     found, meaning = panels(result, measure, band)
     row = [ax] if ax else style.stacked(len(found), 7.2, 1.6 + 2.3 * len(found))
     for panel, (label, group) in zip(row, found.items(), strict=False):
-        whole, _ = style.axes(panel)
+        style.axes(panel)
         # Theory is drawn dark and thin over a paler line, so that both show where they agree.
         lines = {
             x.name: _draw(panel, x, x.colour.replace(style.INK, "#777777"), 2.4) for x in group
@@ -150,7 +159,7 @@ def trajectories(
     style.title(row[0], result.title)
     style.by_generation(row[-1])
     style.caption(row[-1], meaning + marked)
-    return whole
+    return style.finished(row, caption, legend)
 
 
 def _draw(ax: Axes, series: Series, shade: str, width: float) -> Line2D:
@@ -173,8 +182,8 @@ def _draw_theories(ax: Axes, group: list[Series], shades: list[str]) -> dict[str
     return entries
 
 
-def _swept(result: ResultData, measure: str, ax: Axes | None, band: Band) -> Figure:
-    whole, ax = style.axes(ax, 7.2)
+def _swept(result: ResultData, measure: str, ax: Axes | None, band: Band) -> Axes:
+    _, ax = style.axes(ax, 7.2)
     rows = result.summary[result.summary["measure"] == measure]
     points = list(rows.groupby(result.swept, sort=False))
     shown = points[:: -(-len(points) // (12 if len(result.swept) == 1 else 8))]
@@ -212,4 +221,4 @@ def _swept(result: ResultData, measure: str, ax: Axes | None, band: Band) -> Fig
     note += f" Bands cover {bands.MEANING[band]}." if band != "none" else ""
     note += f" {len(shown)} of {len(points)} points are shown." if len(shown) < len(points) else ""
     style.caption(ax, note)
-    return whole
+    return ax

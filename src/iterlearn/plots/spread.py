@@ -68,13 +68,22 @@ def spread_of(result: ResultData, measure: str) -> Spread:
     return Spread(generations, edges, counts / np.maximum(counts.sum(1, keepdims=True), 1), exact)
 
 
-def distribution(result: ResultData, measure: str | None = None, ax: Axes | None = None) -> Figure:
+def distribution(
+    result: ResultData,
+    measure: str | None = None,
+    ax: Axes | None = None,
+    *,
+    caption: bool = True,
+    legend: bool = True,
+) -> Figure:
     """How a measure is spread over the replicates in each generation, beside its exact law.
 
     Args:
         result: What `run` or `load` returned. For a sweep, one point of it.
         measure: The one to draw. By default, the main one.
         ax: Where to draw the replicates alone. By default, a new figure with every panel.
+        caption: Whether to explain it underneath.
+        legend: Whether to name its colours and lines.
     """
     if result.swept:
         raise InputError("this is a sweep. Choose a point first, with result.at({...}).")
@@ -98,7 +107,7 @@ def distribution(result: ResultData, measure: str | None = None, ax: Axes | None
         _draw_last(row[-1], spread)
         style.heading(whole, result.title)
     style.caption(row[0], f"The line is the mean. Darker bins hold more replicates.{marked}")
-    return whole
+    return style.finished(row, caption, legend)
 
 
 def _panels(maps: int) -> list[Axes]:

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from iterlearn.base import files
+from iterlearn.plots import fonts
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
@@ -36,6 +37,10 @@ DOTTED = Look(linestyle=(0, (1, 2)), linewidth=1.1, alpha=0.55)
 class _Figure(Figure):
     """Unknown to pyplot, so it opens no window and leaks nothing, but a notebook shows it."""
 
+    def savefig(self, *arguments: Any, **keys: Any) -> None:
+        with mpl.rc_context({"pdf.fonttype": 42, "svg.fonttype": "none"}):  # text stays text
+            super().savefig(*arguments, **keys)
+
     def _repr_png_(self) -> bytes:
         return rendered(self, "png", dpi=100)
 
@@ -52,8 +57,7 @@ def stacked(count: int, width: float, height: float) -> list[Axes]:
 def axes(ax: Axes | None, width: float = 7, height: float = 4.4) -> tuple[Figure, Axes]:
     ax = ax or figure(width, height).subplots()
     ax.spines[["top", "right"]].set_visible(False)
-    whole: Any = ax.get_figure()
-    return whole.figure, ax
+    return figure_of(ax), ax
 
 
 def by_generation(ax: Axes) -> None:
@@ -92,45 +96,69 @@ def wrapped(text: str, columns: int) -> str:
 
 
 def title(ax: Axes, text: str) -> None:
-    ax.set_title(textwrap.fill(literal(text, 160), _columns(ax, 10)), loc="left", fontsize=11)
+    ax.set_title(
+        textwrap.fill(literal(text, 160), _columns(ax, 1.1)), loc="left", fontsize=_size(1.1)
+    )
 
 
 def heading(whole: Figure, text: str) -> None:
     """A title over several panels that stand side by side."""
-    lines = textwrap.fill(literal(text, 160), int(10 * whole.get_figwidth()))
-    whole.suptitle(lines, x=0.01, ha="left", fontsize=11)
+    lines = textwrap.fill(literal(text, 160), int(whole.get_figwidth() * 110 / _size(1.1)))
+    whole.suptitle(lines, x=0.01, ha="left", fontsize=_size(1.1))
 
 
-def caption(ax: Axes, text: str, below: float = 34) -> None:
-    ax.annotate(
-        textwrap.fill(text, _columns(ax, 13)),
-        (0, 0),
-        (0, -below),
-        "axes fraction",
-        "offset points",
-        va="top",
-        fontsize=8,
-        color="#555555",
-    )
+def caption(ax: Axes, text: str) -> None:
+    """Below the axis's label, however far down its ticks have pushed that."""
+    under = ax.xaxis.label if ax.axison and ax.get_xlabel() else ax
+    lines, place = textwrap.fill(text, _columns(ax, 0.8)), ("axes fraction", under)
+    note = ax.annotate(lines, (0, 0), (0, -4), place, "offset points", va="top", gid="caption")
+    note.set(fontsize=_size(0.8), color="#555555")
 
 
-def _columns(ax: Axes, per_inch: float) -> int:
-    whole: Any = ax.get_figure()
-    return max(int(ax.get_position().width * whole.figure.get_figwidth() * per_inch * 1.15), 30)
+def _size(scale: float) -> float:
+    """In points, by Matplotlib's own `font.size`."""
+    return scale * float(mpl.rcParams["font.size"])
+
+
+def _inches(ax: Axes) -> float:
+    return ax.get_position().width * figure_of(ax).get_figwidth()
+
+
+def _columns(ax: Axes, scale: float) -> int:
+    return max(int(_inches(ax) * 120 / _size(scale)), 24)
+
+
+def figure_of(ax: Axes) -> Figure:
+    whole = ax.get_figure(root=True)
+    assert whole is not None
+    return whole
+
+
+def finished(panels: Sequence[Axes], caption: bool = True, legend: bool = True) -> Figure:
+    """Takes away what is not wanted, and finds fonts for the text that is left."""
+    for ax in panels:
+        for note in [text for text in ax.texts if text.get_gid() == "caption" and not caption]:
+            note.remove()
+        if (box := ax.get_legend()) and not legend:
+            box.remove()
+    fonts.cover(figure_of(panels[0]))
+    return figure_of(panels[0])
 
 
 def legend(
     ax: Axes, handles: Sequence[Any], labels: Sequence[object], name: str | None = None
 ) -> None:
+    # A narrow panel of somebody's own figure has no room beside it.
+    beside = isinstance(figure_of(ax), _Figure) or _inches(ax) > 3.5
     box = ax.legend(
         handles,
         ["-"] * len(handles),
         title=name and "\n".join(literal(line, 32) for line in name.split("\n")),
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
+        loc="upper left" if beside else "best",
+        bbox_to_anchor=(1.01, 1) if beside else None,
         frameon=False,
-        fontsize=9,
-        title_fontsize=9,
+        fontsize=_size(0.9),
+        title_fontsize=_size(0.9),
         alignment="left",
     )
     # Set afterwards, since Matplotlib may drop a label that starts with an underscore.
@@ -140,8 +168,8 @@ def legend(
 
 def rendered(picture: Figure, format: str, dpi: int = 200) -> bytes:
     data = io.BytesIO()
-    with warnings.catch_warnings(), mpl.rc_context({"pdf.fonttype": 42}):
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # `fonts.cover` has given a notice
         picture.savefig(data, format=format, dpi=dpi)
     return data.getvalue()
 

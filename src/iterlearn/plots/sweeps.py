@@ -15,7 +15,13 @@ from iterlearn.results.data import ResultData
 
 
 def sweep(
-    result: ResultData, measure: str | None = None, ax: Axes | None = None, band: Band = "mean"
+    result: ResultData,
+    measure: str | None = None,
+    ax: Axes | None = None,
+    band: Band = "mean",
+    *,
+    caption: bool = True,
+    legend: bool = True,
 ) -> Figure:
     """The last generation against the first two swept keys. Others keep their first value.
 
@@ -25,6 +31,8 @@ def sweep(
         ax: Where to draw. By default, a new figure.
         band: What the bars cover: "mean" for a 95% confidence interval of the mean, "sd",
             "middle" for the middle 80% of the replicates, or "none".
+        caption: Whether to explain it underneath.
+        legend: Whether to name its colours and lines.
     """
     if not result.swept:
         raise InputError("this result is no sweep. Use plots.trajectories.")
@@ -50,8 +58,8 @@ def sweep(
     note += "".join(
         f" {words[k].capitalize()} is {style.literal(value_label(v))}." for k, v in held.items()
     )
-    style.caption(ax, note, 34 if pd.api.types.is_numeric_dtype(rows[keys[0]]) else 84)
-    return whole
+    style.caption(ax, note)
+    return style.finished([ax], caption, legend)
 
 
 def _line(ax: Axes, result: ResultData, rows: pd.DataFrame, band: Band) -> None:
@@ -104,5 +112,8 @@ def _ticks(axis: Any, values: list[Any]) -> None:
         else {}
     )
     axis.set_ticks(
-        places, [style.literal(value_label(values[i]), 24) for i in places], fontsize=9, **slant
+        places,
+        [style.literal(value_label(values[i]), 24) for i in places],
+        fontsize="small",
+        **slant,
     )

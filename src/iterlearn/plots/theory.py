@@ -47,7 +47,7 @@ def joint_posterior(
     if items:
         mean = float(Clitics.mean_alpha(items, enclitics, sharpness))
         ax.axvline(mean, color="white", linestyle="--", linewidth=1)
-        ax.text(mean + 0.02, 0.95, f"E[α] = {mean:.3f}", color="white", fontsize=9)
+        ax.text(mean + 0.02, 0.95, f"E[α] = {mean:.3f}", color="white", fontsize="small")
     style.title(ax, f"After {enclitics:,} enclitics in {items:,} items" if items else "Lai's prior")
     return whole
 
@@ -68,7 +68,7 @@ def transition_diagram(
     """
     spec = build(scenario).spec
     step = one_step(spec, cip_rate)
-    whole, ax = style.axes(ax, 6.2, 5.2)
+    _, ax = style.axes(ax, 6.2, 5.2)
     curves = [line for line in ax.lines if line.get_gid() == "map"]
     if not curves:
         rated = spec.language.offers(Rated) and cip_rate is None
@@ -89,7 +89,7 @@ def transition_diagram(
         ax.plot(value, value, "o", color=shade, mfc=shade if stable else "white", zorder=3)
     if label:
         style.legend(ax, curves, [curve.get_label() for curve in curves])
-    return whole
+    return style.finished([ax])
 
 
 def schedules(plan: pd.DataFrame, ax: Axes | None = None) -> Figure:

@@ -22,7 +22,7 @@ from iterlearn.scenario.adjust import rescaled
 from iterlearn.scenario.schema import ScenarioKeys, as_data, tidied
 from iterlearn.scenario.setting import with_keys
 
-_FIXED_IN_A_SWEEP = ("sweep", "title", "generation", "measure", "replicate")
+_FIXED_IN_A_SWEEP = ("sweep", "title", "description", "generation", "measure", "replicate")
 
 
 class Scenario:

@@ -89,6 +89,7 @@ class RecordKeys(Table):
 
 class ScenarioKeys(Table):
     title: Label = ""
+    description: Label | None = None
     generations: Annotated[Count, Field(le=limits.GENERATIONS)]
     replicates: Annotated[Count, Field(le=limits.REPLICATES)] = 1
     seed: Whole | None = None

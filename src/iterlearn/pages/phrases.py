@@ -1,0 +1,105 @@
+"""What the account says of each built-in kind, and whom it cites for it."""
+
+REFERENCES = {
+    "Briscoe 2002": "Briscoe, T. (2002), as summarised by Lai (2008).",
+    "Burkett and Griffiths 2010": "Burkett, D. and Griffiths, T. L. (2010). Iterated learning of "
+    "multiple languages from multiple teachers. The Evolution of Language (Evolang 8).",
+    "Chazelle and Wang 2017": "Chazelle, B. and Wang, C. (2017). Self-sustaining iterated "
+    "learning. ITCS 2017. doi:10.4230/LIPIcs.ITCS.2017.17",
+    "Galves and Galves 1995": "Galves, A. and Galves, C. (1995), as summarised by Lai (2008).",
+    "Gibson and Wexler 1994": "Gibson, E. and Wexler, K. (1994). Triggers. Linguistic Inquiry 25.",
+    "Griffiths and Kalish 2007": "Griffiths, T. L. and Kalish, M. L. (2007). Language evolution by "
+    "iterated learning with Bayesian agents. Cognitive Science 31.",
+    "Kirby et al. 2007": "Kirby, S., Dowman, M. and Griffiths, T. L. (2007). Innateness and "
+    "culture in the evolution of language. PNAS 104.",
+    "Kirby et al. 2015": "Kirby, S., Tamariz, M., Cornish, H. and Smith, K. (2015). Compression "
+    "and communication in the cultural evolution of linguistic structure. Cognition 141. The model "
+    "here is the authors' teaching model, and not the paper's learner.",
+    "Lai 2008": "Lai, C. (2008). Iterated Bayesian learning and Portuguese clitics. "
+    "Qualifying paper.",
+    "Niyogi 2006": "Niyogi, P. (2006). The Computational Nature of Language Learning and "
+    "Evolution. MIT Press.",
+    "Nowak et al. 2001": "Nowak, M. A., Komarova, N. L. and Niyogi, P. (2001). Evolution of "
+    "universal grammar. Science 291.",
+    "Pearl 2007": "Pearl, L. (2007), as summarised by Lai (2008).",
+    "Reali and Griffiths 2010": "Reali, F. and Griffiths, T. L. (2010). Words as alleles. "
+    "Proceedings of the Royal Society B 277.",
+    "Yang 2001": "Yang, C. (2001), as summarised by Lai (2008).",
+}
+
+_PORTUGUESE = (
+    "The two grammars are Classical Portuguese (CIP) and European Portuguese (EP). They differ in "
+    "where a clitic pronoun goes: before the verb (proclisis) or after it (enclisis)."
+)
+
+# A kind's keys fill the braces, and any that it does not mention are listed after it.
+LANGUAGES = {
+    "finite": "Each grammar ({grammars}) says each of a list of sentences with a fixed chance.",
+    "meanings": "Each grammar ({grammars}) gives a chance to each utterance for each meaning "
+    "(Chazelle and Wang 2017).",
+    "rafferty": "A grammar is {bits} bits, and a sentence shows all but {hidden} of them "
+    "(Chazelle and Wang 2017).",
+    "clitics": f"{_PORTUGUESE} An EP speaker always uses enclisis, and a CIP speaker uses it as "
+    "often as it heard it (Lai 2008).",
+    "galves": f"{_PORTUGUESE} A sentence's chance follows its stress pattern (Galves and Galves "
+    "1995; Lai 2008).",
+    "niyogi": f"{_PORTUGUESE} Each says three types of sentence (Niyogi 2006; Lai 2008).",
+    "bayesian_clitics": f"{_PORTUGUESE} Only the contexts that vary are heard (Lai 2008).",
+    "frequency": "A grammar is the rate at which a speaker uses the marked one of two variants.",
+    "variants": "A grammar is the rate at which a speaker uses each of the variants {variants} "
+    "(Reali and Griffiths 2010).",
+    "gaussian": "A grammar is a number, and an item is that number with normal noise (Chazelle "
+    "and Wang 2017).",
+    "regression": "A grammar is the weights of a linear function, and an item is a noisy point on "
+    "it (Chazelle and Wang 2017).",
+    "signals": "A grammar gives each meaning a signal, and an item is a meaning with the signal "
+    "that was said for it (Kirby et al. 2007; Kirby et al. 2015).",
+    "griffiths_kalish": "A grammar gives each of four meanings a signal, by a compositional rule "
+    "or one by one (Griffiths and Kalish 2007).",
+}
+NETWORKS = {
+    "chain": "Each generation has one learner, who learns from the one before.",
+    "hopped": "Each generation has one learner, who learns from any earlier one (Chazelle and Wang "
+    "2017).",
+    "complete": "Any seat may teach any other.",
+    "ring": "They form a ring, and neighbours may teach each other.",
+    "grid": "They form a grid, and neighbours may teach each other.",
+    "star": "They form a star, in which the hub and each other seat may teach each other.",
+    "random": "Random ties say who may teach whom.",
+    "scale_free": "A scale-free network, with a few hubs, says who may teach whom.",
+    "small_world": "A small-world network says who may teach whom.",
+    "communities": "They form communities, and random ties say who may teach whom.",
+    "graph": "A given network says who may teach whom.",
+    "file": "The network in {path} says who may teach whom.",
+}
+RULES = {
+    "bayes": "updates its prior by Bayes' rule (Griffiths and Kalish 2007)",
+    "mixture": "infers the share of each grammar among its teachers (Burkett and Griffiths 2010)",
+    "mle": "finds the grammar under which its lesson is likeliest (Galves and Galves 1995)",
+    "subset": "finds the smallest grammar that parses its lesson (Niyogi 2006)",
+    "trigger": "tries another grammar when its own fails on an item (Gibson and Wexler 1994)",
+    "briscoe": "counts the items that favour each grammar (Briscoe 2002)",
+    "pearl": "keeps a running weight for the two grammars (Pearl 2007)",
+    "yang": "rewards the grammar that parses each item (Yang 2001)",
+}
+POLICIES = {
+    "sample": "draws a grammar from its belief",
+    "map": "takes the most probable grammar",
+    "mean": "takes the mean of its belief",
+    "power": "draws a grammar from its belief raised to the power {exponent}",
+    "utility": "takes the grammar with the highest expected utility",
+    "always": "takes {grammar} whatever it heard",
+}
+PREFERENCES = {
+    "prestige": "Learners prefer teachers with prestige.",
+    "content": "Learners prefer teachers by the appeal of their grammar.",
+    "conformist": "A grammar is heard in proportion to its local share to the power {exponent}.",
+    "fitness": "Learners prefer teachers whom their own teachers understand (Nowak et al. 2001).",
+    "none": "",
+}
+SCHEDULES = {
+    "log": "a number of items that grows with the logarithm of the generation",
+    "power": "a number of items that grows as a power of the generation",
+    "sustain": "as many items as a theorem needs to keep the language (Chazelle and Wang 2017)",
+    "cheapest": "the fewest items that keep the language until the last generation",
+}
