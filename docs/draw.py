@@ -1,6 +1,12 @@
 """Redraws the manual's pictures: python docs/draw.py"""
 
+import shutil
+import signal
+import subprocess
+import sys
 from pathlib import Path
+
+from playwright.sync_api import sync_playwright
 
 import iterlearn
 from iterlearn import plots
@@ -13,3 +19,18 @@ dialects = iterlearn.run(iterlearn.Scenario.read("dialects").set({"replicates": 
 shares = dialects.replicates["share:EP"]
 plots.network(dialects, int((shares - 0.5).abs().idxmin())).savefig(HERE / "network.png", dpi=130)
 plots.classes(iterlearn.run("kirby-2015")).savefig(HERE / "classes.png", dpi=130)
+
+line = [sys.executable, "-m", "iterlearn", "explore", "portuguese", "--no-browser", "--port", "0"]
+with (
+    subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server,
+    sync_playwright() as driver,
+):
+    try:
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1300, "height": 830})
+        page.goto(server.stdout.readline().split()[-1])
+        page.wait_for_selector("#status[data-state=done]")
+        page.locator("#learners").get_by_role("slider").fill("7")
+        page.screenshot(path=HERE / "explorer.png")
+    finally:
+        server.send_signal(signal.SIGINT)

@@ -29,6 +29,7 @@ class Language(ABC):
     founders_choose: ClassVar[bool] = False  # whether founders apply their policy to `[start]`
     measures_posterior: ClassVar[bool] = False  # whether a built-in `measures` reads it
     slowness: ClassVar[int] = 1  # of one posterior, in units of a vectorised arithmetic step
+    usual_prior: ClassVar[object] = None  # the numbers that an absent `prior` stands for
 
     @abstractmethod
     def prior(self, given: Any) -> Any:

@@ -48,6 +48,7 @@ class Clitics(Rated, Listed):
     trait_names = ("rate",)
     rate_field = "rate"
     slowness = 15_000
+    usual_prior = CliticPrior().model_dump()
 
     def __post_init__(self) -> None:
         self.grammars = ("CIP", "EP")

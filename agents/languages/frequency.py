@@ -30,6 +30,7 @@ class Frequency(Rated, Proportions):
     """After k marked items among N, Beta(a, b) becomes Beta(a + k, b + N − k)."""
 
     family = Beta
+    usual_prior = _Prior().model_dump()
     rate_field = "grammar"
     grammar_shape = ()
 

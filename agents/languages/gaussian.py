@@ -36,6 +36,7 @@ class Gaussian(LinearNormal):
     noise: Positive = 1.0
 
     family = Normal
+    usual_prior = _Prior().model_dump()
     dimensions = 1
     random_inputs = False
 

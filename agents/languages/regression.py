@@ -41,6 +41,7 @@ class Regression(LinearNormal):
     noise: Positive = 1.0
 
     family = MultiNormal
+    usual_prior = _Prior().model_dump()
     random_inputs = True
 
     def __post_init__(self) -> None:

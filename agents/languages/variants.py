@@ -42,6 +42,7 @@ class Variants(Proportions):
     variants: Annotated[Sequence[Label], Field(min_length=2, max_length=1000)]
 
     family = Dirichlet
+    usual_prior = 1.0
 
     def __post_init__(self) -> None:
         if len(set(self.variants)) < len(self.variants) or not all(map(str.strip, self.variants)):
@@ -77,7 +78,9 @@ class Variants(Proportions):
 
     def prior(self, given: object) -> Dirichlet:
         try:
-            counts = validated(_Prior, {"prior": 1.0 if given is None else given}).prior
+            counts = validated(
+                _Prior, {"prior": self.usual_prior if given is None else given}
+            ).prior
         except InputError as error:
             raise type(error)(error.problem, error.key.partition(".")[2]) from None
         if isinstance(counts, list | dict):

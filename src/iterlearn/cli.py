@@ -164,6 +164,35 @@ def run(
 
 
 @app.command(cls=_Command)
+def explore(
+    source: Annotated[
+        str | None,
+        typer.Argument(metavar="[SCENARIO]", help="Default: a choice of the bundled examples."),
+    ] = None,
+    slider: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=LOW:HIGH", help="One more slider.")
+    ] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, max=65535, help="Default: 5006, or a free one."),
+    ] = None,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Only print the address.")
+    ] = False,
+    plugins: Plugins = None,
+) -> None:
+    """Move sliders in a browser, and watch theory and simulation follow."""
+    from iterlearn.explorer import server
+    from iterlearn.scenario.ranges import parse_ranges
+
+    for plugin in plugins or []:
+        iterlearn.load_plugin(plugin)
+    scenario = iterlearn.Scenario.read(source) if source else None
+    sliders = parse_ranges(slider or [], "--slider")
+    server.explore(scenario, sliders, plugins or [], port, not no_browser)
+
+
+@app.command(cls=_Command)
 def predict(
     source: Source,
     settings: Settings = None,

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from importlib.metadata import entry_points
 from typing import Any, Generic, TypeVar, get_type_hints, overload
 
-from pydantic import create_model
+from pydantic import ValidationError, create_model
 
 from iterlearn.base.errors import InputError, Notice, brief, suggestion
 from iterlearn.base.fields import Table, key_names, plain, validated
@@ -41,6 +41,20 @@ class Kind:
     def keys(self) -> Collection[str]:
         """Those that a scenario may give it."""
         return key_names(_keys(self))
+
+    @property
+    def defaults(self) -> dict[str, object]:
+        """The values of the keys that a scenario may leave out."""
+        fields = _keys(self).model_fields.items()
+        return {x.alias or name: x.default for name, x in fields if not x.is_required()}
+
+    def accepts(self, key: str, value: object) -> bool:
+        """Whether the value suits the key, whatever the other keys are."""
+        try:
+            _keys(self).model_validate({key: value})
+        except ValidationError as failure:
+            return not any(error["loc"][0] == key for error in failure.errors())
+        return True
 
     @contextmanager
     def blamed(self, given: object) -> Iterator[None]:
@@ -125,6 +139,11 @@ class Registry(Generic[T]):
         if not isinstance(value.get("kind"), str):
             raise InputError(f"needs a name. Choose from {', '.join(self.kinds)}.", "kind")
         return {**value, "kind": value["kind"].strip().lower()}
+
+    def every(self) -> dict[str, Kind]:
+        """The kinds, with those of installed packages."""
+        _load_entry_points()
+        return self.kinds
 
     def find(self, name: str) -> Kind:
         if name not in self.kinds:

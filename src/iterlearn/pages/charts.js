@@ -1,4 +1,5 @@
 // A line chart. A series has `x` and `mean`, and perhaps `low`, `high`, `exact` and `limit`.
+// One with a `pin` is from an earlier setting, and is drawn faintly under that number.
 const COLUMNS = {mean: "mean", low: "low", high: "high", exact: "exact theory", limit: "infinite population"};
 const MOST_LINES = 60, MOST_KEYS = 12;
 
@@ -27,7 +28,7 @@ class LineChart {
     const buttons = tag("div", {class: "controls"},
       button("Save the numbers", () => save("numbers.csv", csv(this.rows()))),
       button("Save the figure", () => save("figure.svg", new XMLSerializer().serializeToString(this.figure()))));
-    parent.append(tag("div", {class: "chart"}, this.heading, this.keys, this.readout, this.plot, buttons));
+    parent.append(this.box = tag("div", {class: "chart"}, this.heading, this.keys, this.readout, this.plot, buttons));
     onResize(this.plot, () => this.draw());
   }
 
@@ -47,9 +48,9 @@ class LineChart {
 
   // Entries of the legend: a name, a colour and a dash.
   legend() {
-    const named = this.series.length <= MOST_KEYS ? this.series : this.chosen ? [this.chosen] : [];
+    const own = this.series.filter((one) => !one.pin), named = own.length <= MOST_KEYS ? own : this.chosen ? [this.chosen] : [];
     const theories = ["exact", "limit"].flatMap((name) => {
-      const owner = this.series.find((one) => one[name]);
+      const owner = own.find((one) => one[name]);
       return owner ? [[COLUMNS[name], "#222", dashOf(owner, name)]] : [];
     });
     return [...named.map((one) => [one.name, one.colour, "none"]), ...theories];
@@ -86,10 +87,13 @@ class LineChart {
       const outline = [...known.map((i) => `${X(one.x[i])},${Y(one.low[i])}`), ...known.toReversed().map((i) => `${X(one.x[i])},${Y(one.high[i])}`)];
       // Each line is thinner than the one beneath it, so that both show where they coincide.
       const thickness = this.banded || one === this.chosen ? 2.6 : 1.4 + 4.5 * (1 - (rank + 1) / drawn.length) * (drawn.length <= MOST_KEYS);
-      return shape("g", {opacity: this.chosen && one !== this.chosen ? 0.2 : 1, "data-series": one.name},
+      // Until there is a simulation, theory wears the series' colour.
+      const ink = one.mean.some((y) => y !== null) ? "#222" : one.colour, end = one.mean.at(-1) ?? (one.exact ?? one.limit)?.at(-1);
+      return shape("g", {opacity: one.pin ? 0.4 : this.chosen && one !== this.chosen ? 0.2 : 1, "data-series": one.name},
+        one.pin ? text(X(one.x.at(-1)) + 7, Y(end) + 4, String(one.pin)) : null,
         banded(one) ? shape("polygon", {points: outline.join(" "), fill: one.colour, opacity: 0.18}) : null,
         stroke(path(one, "mean"), one.colour === "#222222" ? "#777" : one.colour, "none", thickness),
-        ["exact", "limit"].filter((name) => one[name]).map((name) => stroke(path(one, name), "#222", dashOf(one, name), 1.1)));
+        ["exact", "limit"].filter((name) => one[name]).map((name) => stroke(path(one, name), ink, dashOf(one, name), 1.1)));
     });
     if (width === (this.plot.clientWidth || 600)) this.scale = {X, left, right, top, bottom, last};
     return shape("svg", {width, height, "font-size": 12, "font-family": "sans-serif"},

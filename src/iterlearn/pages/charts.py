@@ -27,18 +27,33 @@ def _line(name: str, colour: str, generation: Array, columns: list[Array], most:
     return {"name": name, "colour": colour, "x": generation[kept].tolist(), **numbers}
 
 
+def _charts(result: ResultData, panels: dict[str, list[series.Series]]) -> list[Info]:
+    changes = result.info["points"][0].get("changes", [])
+    return [
+        {
+            "label": label,
+            "changes": changes,
+            "series": [
+                _line(x.name, x.colour, x.generation, list(x[3:]), _MOST_GENERATIONS) for x in group
+            ],
+        }
+        for label, group in panels.items()
+    ]
+
+
 def trajectories(result: ResultData) -> tuple[list[Info], str]:
     """A chart for each panel of the picture, and what their bands mean."""
     found, meaning = series.panels(result)
-    point, charts = result.info["points"][0], []
-    for label, group in found.items():
-        lines = [
-            _line(x.name, x.colour, x.generation, list(x[3:]), _MOST_GENERATIONS) for x in group
-        ]
-        charts.append({"label": label, "series": lines, "changes": point.get("changes", [])})
-    if point["generations"] >= _MOST_GENERATIONS:
+    if result.info["points"][0]["generations"] >= _MOST_GENERATIONS:
         meaning += " The charts hold evenly spaced generations, and summary.csv has them all."
-    return charts, meaning
+    return _charts(result, found), meaning
+
+
+def theory(result: ResultData) -> list[Info]:
+    """The same charts with their theory alone."""
+    panels = series.panels(result, band="none")[0].items()
+    blank = {label: [x._replace(mean=x.mean * np.nan) for x in group] for label, group in panels}
+    return _charts(result, blank)
 
 
 def sweep(result: ResultData) -> Info:

@@ -2,7 +2,7 @@
 
 import base64
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import jinja2
@@ -18,9 +18,18 @@ _SCRIPTS = ("parts.js", "charts.js", "sweep.js", "inspector.js", "network.js", "
 _HEADINGS = {"finite": "exact for this size"}
 
 
-def render(template: str, **values: object) -> str:
+def template(name: str) -> jinja2.Template:
     loader = jinja2.FileSystemLoader([_HERE, _HERE.parent / "papers"])
-    return jinja2.Environment(loader=loader, autoescape=True).get_template(template).render(values)
+    return jinja2.Environment(loader=loader, autoescape=True).get_template(name)
+
+
+def render(name: str, **values: object) -> str:
+    return template(name).render(values)
+
+
+def script(names: Iterable[str]) -> str:
+    """Some of the parts of a page, as one script."""
+    return "\n".join((_HERE / name).read_text("utf-8") for name in names)
 
 
 def page(result: ResultData) -> Callable[[dict[str, tuple[str, bytes]]], str]:
@@ -42,7 +51,7 @@ def page(result: ResultData) -> Callable[[dict[str, tuple[str, bytes]]], str]:
         meaning=meaning,
         theories=Counter(map(account.theory_sentence, result.info["points"])),
         data=data,
-        script="\n".join((_HERE / name).read_text("utf-8") for name in _SCRIPTS),
+        script=script(_SCRIPTS),
         columns=[_HEADINGS.get(name, name) for name in table.columns],
         rows=[]
         if result.swept

@@ -13,7 +13,7 @@ from iterlearn.models.engines.base import Block, Engine, simulate
 from iterlearn.models.engines.recording import Recording
 from iterlearn.models.engines.resuming import Keeper
 from iterlearn.models.spec import Spec
-from iterlearn.models.theory.base import Laws
+from iterlearn.models.theory.base import Laws, Theory
 from iterlearn.models.theory.budget import Budget
 from iterlearn.models.theory.solve import joined, solve, solve_finite
 from iterlearn.results.pieces import Solved
@@ -53,16 +53,7 @@ class Solve:
     def __call__(self, progress: Progress = None) -> Solved:
         if self.subclassed:
             return Solved({"theory": None, "no_theory": "a learner subclass has no theory."})
-        solved, exact = Solved({"theory": None}), None
-        try:
-            theory = solve(self.spec, Budget(_QUICK_THEORY))
-            solved = Solved({"theory": theory.label}, {"theory": theory.means})
-            exact = theory if theory.label == "exact" else None
-        except TooLarge:
-            why = "too large for a run. `iterlearn predict` tries harder, or says why not."
-            solved.about["no_theory"] = why
-        except InputError as error:
-            solved.about["no_theory"] = error.problem
+        solved, exact = self.usual()
         try:
             # Exact means already fill the column, so the laws alone are worth less of a wait.
             complete = exact and not self.spec.outcomes.named
@@ -77,6 +68,18 @@ class Solve:
             solved.about["no_finite"], solved.columns["finite"] = None, exact.means
             solved.laws = _binned(exact.laws, self.spec.generations) if exact.laws else {}
         return solved
+
+    def usual(self) -> tuple[Solved, Theory | None]:
+        """What `predict` gives without `finite`, and that theory itself if it is exact."""
+        try:
+            theory = solve(self.spec, Budget(_QUICK_THEORY))
+        except TooLarge:
+            why = "too large for a run. `iterlearn predict` tries harder, or says why not."
+            return Solved({"theory": None, "no_theory": why}), None
+        except InputError as error:
+            return Solved({"theory": None, "no_theory": error.problem}), None
+        solved = Solved({"theory": theory.label}, {"theory": theory.means})
+        return solved, theory if theory.label == "exact" else None
 
 
 def _binned(laws: Laws, last: int) -> dict[str, Array]:

@@ -150,7 +150,7 @@ class Workers:
         theirs, ours = map(self._stack.enter_context, multiprocessing.Pipe(duplex=False))
         self._lifeline = ours  # never written to. However this process ends, it then closes
         executor: Executor = loky.ProcessPoolExecutor(
-            self.count, timeout=10, initializer=_follow_the_parent, initargs=(theirs,)
+            self.count, timeout=10, initializer=follow_the_parent, initargs=(theirs,)
         )
         return executor
 
@@ -178,7 +178,7 @@ class Workers:
             self._executor = None
 
 
-def _follow_the_parent(lifeline: Connection) -> None:
+def follow_the_parent(lifeline: Connection) -> None:
     """Leave Ctrl-C for the parent to answer, and end when it ends."""
 
     def wait_and_exit() -> None:

@@ -7,7 +7,7 @@ import os
 import re
 import secrets
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -159,6 +159,27 @@ def resolved(scenario: Scenario) -> dict[str, Any]:
     """Its keys with the seed and the defaults written out."""
     data = scenario.to_dict() if scenario.sweep else keys_of(scenario).model_dump(exclude_none=True)
     return data | {"seed": scenario.seed}
+
+
+def portable(scenario: Scenario, inputs: Collection[str]) -> Scenario:
+    """The same with full paths for its `inputs`, so that it can be saved anywhere."""
+    data = scenario.to_dict()
+    tables = data | {f"changes.{i}.set": x["set"] for i, x in enumerate(data.get("changes", []))}
+    return scenario.set(
+        {
+            key: (scenario.folder / Path(value).expanduser()).resolve().as_posix()
+            for key, value in _texts(tables)
+            if value in inputs
+        }
+    )
+
+
+def _texts(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _texts(value, f"{prefix}{key}.")
+        elif prefix and isinstance(value, str):
+            yield prefix + key, value
 
 
 def single(scenario: ScenarioLike) -> Scenario:

@@ -14,7 +14,7 @@ def with_keys(data: dict[str, Any], changes: Mapping[str, object]) -> dict[str, 
     """A copy of the data. Whatever is untouched is shared."""
     before = data
     for key, value in changes.items():
-        path = _path(key)
+        path = key_path(key)
         swept = data.get("sweep") if isinstance(data.get("sweep"), dict) else {}
         with at(key):
             for table in (name for name in swept or () if key.startswith(f"{name}.")):
@@ -23,21 +23,21 @@ def with_keys(data: dict[str, Any], changes: Mapping[str, object]) -> dict[str, 
         # Setting a swept key asks for that one value.
         if isinstance(data.get("sweep"), dict) and key in data["sweep"]:
             data["sweep"] = {k: v for k, v in data["sweep"].items() if k != key}
-    for *table, last in map(_path, changes):
+    for *table, last in map(key_path, changes):
         if last == "kind" and table and table[-1] in PLUGGABLE:
             given = {
                 path[len(table)]
-                for path in map(_path, changes)
+                for path in map(key_path, changes)
                 if path[: len(table)] == table and path != table
             }
             data = _without_the_old_kind(data, before, table, given)
     for key, value in changes.items():
         if value is not None:
-            _check_spelling(data, _path(key))
+            _check_spelling(data, key_path(key))
     return data
 
 
-def _path(key: str) -> list[str]:
+def key_path(key: str) -> list[str]:
     """The keys of a sweep, and those that a change sets, have dots of their own."""
     whole = re.fullmatch(r"(sweep|changes\.\d+\.set)\.(.+)", key)
     parts = [*whole[1].split("."), whole[2]] if whole else key.split(".")

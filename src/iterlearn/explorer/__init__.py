@@ -1,0 +1,1 @@
+"""`iterlearn explore`: a live page, served to this machine alone."""

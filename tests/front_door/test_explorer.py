@@ -1,0 +1,252 @@
+"""The explorer, through a server that the tests start, and its controls without one."""
+
+import http.client
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from helpers import predicted
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from playwright.sync_api import expect
+
+import iterlearn
+from iterlearn.explorer.controls import Desk
+from iterlearn.running.unfolding import Unfolding
+from iterlearn.scenario.build import build
+
+expect.set_options(timeout=30_000)
+HOSTILE = "$$x$$<img src=x onerror=alert(1)>"
+CHAIN = iterlearn.Scenario.read("chain").set({"replicates": 40, "generations": 6})
+PLUGIN = """
+import iterlearn
+
+@iterlearn.policy
+def sharpen(posterior, by=2.0):
+    return posterior**by / sum(posterior**by)
+"""
+
+
+@contextmanager
+def serving(*arguments):
+    line = [sys.executable, "-m", "iterlearn", "explore", *arguments, "--no-browser", "--port", "0"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(line, text=True, start_new_session=True, **pipes) as process:
+        try:
+            process.address = process.stdout.readline().split()[-1]
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("explorer")
+    (folder / "plugin.py").write_text(PLUGIN)
+    (folder / "table.csv").write_text("0.6,0.3,0.1\n0.3,0.5,0.2\n0.1,0.2,0.7\n")
+    changes = {"language.likelihood": "table.csv", "language.grammars.2": HOSTILE, "seed": None}
+    (folder / "mine.toml").write_text(CHAIN.set(changes).to_toml())
+    flags = ["--plugin", folder / "plugin.py", "--slider", "language.noise=0:0.5"]
+    with serving(folder / "mine.toml", *flags) as process:
+        process.plugin = folder / "plugin.py"
+        yield process
+
+
+def settled(page, state="done"):
+    expect(page.locator("#status")).to_have_attribute("data-state", state)
+    return page
+
+
+def control(page, key):
+    return page.locator(f'[data-key="{key}"]').locator("select, [role=slider]")
+
+
+def move(page, key, option, state="done"):
+    """A slider is moved by a key of the keyboard, and a list by its words."""
+    page.evaluate("delete part('status').dataset.state")
+    widget = control(page, key)
+    widget.press(option) if option[0].isupper() else widget.select_option(option)
+    settled(page, state)
+
+
+def drawn(page, column, name="SOV"):
+    series = page.evaluate("shown.views.get('share of learners').series")
+    return next(one[column] for one in series if one["name"] == name)
+
+
+def test_what_is_drawn_follows_the_controls_and_can_be_taken_away(server, visit, cli, tmp_path):
+    page, other = settled(visit(server.address)), settled(visit(server.address, 390))
+    at_first = predicted(CHAIN, "share:SOV")
+    assert drawn(page, "exact") == pytest.approx(at_first, 1e-6)
+    page.get_by_role("button", name="Pin these curves").click()
+    move(page, "teaching.items", "ArrowRight")
+    move(page, "learners.0.prior.0", "ArrowLeft")
+    expect(control(page, "learners.0.prior.0")).to_be_focused()  # though its siblings were redrawn
+    move(page, "language.noise", "End")
+    move(page, "learners.0.policy", "sharpen")
+    move(page, "learners.0.policy.by", "ArrowRight")
+    expect(control(page, "learners.0.policy.by")).to_be_focused()
+    expect(control(page, "learners.0.policy.by")).to_have_attribute("aria-label", "policy by")
+    expect(control(page, "learners.0.prior.1")).to_have_attribute("aria-valuetext", "0.30375")
+    expect(page.locator('[data-key="learners.0.prior.2"]')).to_contain_text("<img src=x")
+    iterlearn.load_plugin(server.plugin)
+    changes = {
+        "teaching.items": 4,
+        "language.noise": 0.5,
+        "learners.0.prior": [0.19, 0.81 * 3 / 8, 0.81 * 5 / 8],
+        "learners.0.policy": {"kind": "sharpen", "by": 2.5},
+    }
+    assert drawn(page, "exact") == pytest.approx(predicted(CHAIN.set(changes), "share:SOV"), 1e-6)
+    assert drawn(page, "exact", "SOV, pin 1") == pytest.approx(at_first, 1e-6)
+    assert page.locator('[data-series="SOV, pin 1"] path').count() == 2
+    assert drawn(other, "exact") == pytest.approx(at_first, 1e-6)
+    assert other.evaluate("document.documentElement.scrollWidth") <= 390
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save scenario.toml").click()
+    download.value.save_as(tmp_path / "saved.toml")
+    assert cli("run", "saved.toml", "--no-plots")[0] == 0
+    result = iterlearn.load("results/saved")
+    means = result.summary.query("measure == 'share:SOV'")["mean"]
+    assert drawn(page, "mean") == pytest.approx(means.tolist(), 1e-6)
+    expect(page.locator("#learners")).not_to_have_class("stale")
+    page.locator("#learners").get_by_role("slider").press("End")
+    expect(page.locator("#inspector")).to_contain_text(result.learners["grammar"].iloc[-1])
+
+
+def test_an_impossible_setting_is_explained_and_the_picture_stays(server, visit):
+    page = settled(visit(server.address))
+    before = drawn(page, "mean")
+    move(page, "learners.0.policy", "mean", "refused")
+    message = page.locator('[data-key="learners.0.policy"] + [role=alert]')
+    expect(message).to_contain_text("learners.0.policy")
+    move(page, "teaching.items", "ArrowRight", "refused")
+    expect(message).to_be_visible()
+    assert drawn(page, "mean") == before
+    assert "mean" not in page.evaluate("shown.about.toml")
+    move(page, "learners.0.policy", "map")
+    expect(message).to_be_hidden()
+    wanted = CHAIN.set({"learners.0.policy": "map", "teaching.items": 4})
+    assert drawn(page, "exact") == pytest.approx(predicted(wanted, "share:SOV"), 1e-6)
+
+
+@pytest.mark.parametrize(("key", "forged"), [("teaching.items", "99999"), ("network", "file")])
+def test_a_forged_value_is_refused(server, visit, key, forged):
+    page = settled(visit(server.address))
+    before = page.evaluate("shown.about.toml")
+    page.evaluate(
+        """([key, value]) => {
+            const widget = Bokeh.documents[0].get_model_by_name(key);
+            const list = widget.categories ? "categories" : "options";
+            widget[list] = [...widget[list], value];
+            widget.value = value;
+        }""",
+        [key, forged],
+    )
+    expect(page.locator(f'[data-key="{key}"] + [role=alert]')).to_contain_text("refused")
+    move(page, "generations", "ArrowRight")
+    after = page.evaluate("shown.about.toml").replace("generations = 7", "generations = 6")
+    assert after.partition("\n")[2] == before.partition("\n")[2]  # all but the title
+
+
+def test_only_its_own_origin_is_served(server):
+    own = urlsplit(server.address)
+
+    def status(path, headers):
+        connection = http.client.HTTPConnection(own.hostname, own.port, timeout=30)
+        connection.request("GET", path, headers=headers)
+        return connection.getresponse().status
+
+    upgrade = {"Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Version": "13"}
+    upgrade["Sec-WebSocket-Key"] = "c2l4dGVlbiBieXRlcyAhIQ=="
+    assert status("/", {}) == 200
+    assert status("/ws", upgrade | {"Origin": f"http://{own.netloc}"}) == 101
+    for origin in ("http://example.invalid", f"http://127.0.0.1:{own.port + 1}", "null"):
+        assert status("/ws", upgrade | {"Origin": origin}) == 403
+    assert status("/", {"Host": f"example.invalid:{own.port}"}) == 403
+    embedded = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "script"}
+    assert status("/autoload.js?bokeh-autoload-element=x", embedded) == 403
+    sockets = psutil.Process(server.pid).net_connections()
+    assert {x.laddr.ip for x in sockets if x.status == "LISTEN"} == {"127.0.0.1"}
+
+
+def test_examples_are_offered_heavy_work_is_cancelled_and_nothing_is_left(visit):
+    with serving() as process:
+        page = visit(process.address)
+        expect(page.locator("#title")).to_contain_text("CIP and EP")
+        move(page, "generations", "End", "simulating")
+        move(page, "network.size", "End", "simulating")  # minutes of work
+        move(page, "example", "chain")
+        assert drawn(page, "exact") == pytest.approx(predicted("chain", "share:SOV"), 1e-6)
+        family = psutil.Process(process.pid).children(recursive=True)
+        assert len(family) <= 4  # the forker, its tracker, a reserve, and one that is just ending
+        move(page, "network", "complete", "simulating")
+        family = psutil.Process(process.pid).children(recursive=True)
+        page.close()
+        os.killpg(process.pid, signal.SIGINT)
+        assert (process.wait(30), process.stderr.read()) == (0, "")
+        for _ in range(300):
+            if not (family := [x for x in family if _alive(x)]):
+                break
+            time.sleep(0.1)
+        assert not family
+
+
+def _alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_busy_port_and_wrong_sliders_are_named(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        status, _, errors = cli("explore", "chain", "--port", port)
+    assert status == 2
+    assert f"port {port} is in use" in errors
+    for slider, words in {
+        "teaching.itmes=1:5": "Did you mean 'items'",
+        "title=1:5": "no number",
+        "language.noise=0:2": "at most 1",
+        "start.shares.VOS=0:1": "unknown grammar",
+        "teaching.items=5": "KEY=LOW:HIGH",
+    }.items():
+        status, _, errors = cli("explore", "chain", "--slider", slider)
+        assert (status, words in errors) == (2, True), errors
+    assert "needs a scenario" in cli("explore", "--slider", "teaching.items=1:5")[2]
+
+
+@settings(max_examples=60)
+@given(st.sampled_from(iterlearn.runs.names()), st.data())
+def test_any_moves_give_a_scenario_or_a_message(name, data):
+    desk = Desk(iterlearn.Scenario.read(name), {})
+    scenario = desk.opened
+    for _ in range(3):
+        chosen = data.draw(st.sampled_from(list(desk.controls(scenario).values())))
+        option = data.draw(st.sampled_from(list(chosen.options)))
+        scenario = desk.moved(scenario, chosen, option)
+        assert desk.controls(scenario)[chosen.key].chosen == option
+    try:
+        build(scenario)
+    except iterlearn.InputError as error:
+        assert "unknown key" not in error.problem
+
+
+@pytest.mark.parametrize("engine", ["mesa", "array"])
+def test_an_unfolding_run_ends_with_the_numbers_of_run(engine):
+    small = {"network.size": 12, "teaching.items": 8, "generations": 4, "engine": engine}
+    scenario = iterlearn.Scenario.read("portuguese").set(small)
+    unfolding, whole = Unfolding(scenario), iterlearn.run(scenario)
+    results = list(unfolding.results())
+    assert np.allclose(unfolding.theory().summary["mean"], iterlearn.predict(scenario)["mean"])
+    pd.testing.assert_frame_equal(results[-1].summary, whole.summary, atol=1e-12)
+    pd.testing.assert_frame_equal(unfolding.recorded().learners, whole.learners)
