@@ -3,7 +3,7 @@
     python benchmarks/fit_coverage.py [CORPORA]
 
 Each corpus is drawn from the example `shock` and fitted afresh. With `--write`, the script
-instead remakes the synthetic corpus that ships with the package.
+instead remakes the synthetic tables that ship with the package.
 """
 
 import sys
@@ -49,12 +49,21 @@ def covered(seed: int, overdispersion: float, likelihood: str) -> list[bool]:
     return [found[key]["low"] <= value <= found[key]["high"] for key, value in TRUTH.items()]
 
 
+def answers() -> pd.DataFrame:
+    """Samplers with a prior of 0.3, who each hear 10 items and say 20."""
+    rng, heard = np.random.default_rng(0), np.repeat([5, 6, 7, 8, 9], 24)
+    said = rng.binomial(20, rng.beta(0.3 + heard, 0.3 + 10 - heard))
+    return pd.DataFrame({"heard": heard, "heard_total": 10, "said": said, "said_total": 20})
+
+
 def main() -> None:
     if "--write" in sys.argv:
         note = (
             "# SYNTHETIC: drawn from the example `shock`. These are no counts of any real text.\n"
         )
         runs.path(runs.CORPUS).write_text(note + corpus(0).to_csv(index=False), "utf-8")
+        note = "# SYNTHETIC: drawn from the example `experiment`. No person gave these answers.\n"
+        runs.path(runs.ANSWERS).write_text(note + answers().to_csv(index=False), "utf-8")
         return
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 40
     for overdispersion, likelihood in ((0.0, "binomial"), (0.03, "beta-binomial")):

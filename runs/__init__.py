@@ -1,9 +1,10 @@
-"""The bundled example scenarios, and a synthetic corpus to fit them to."""
+"""The bundled example scenarios, and synthetic tables to fit them to."""
 
 import tomllib
 from pathlib import Path
 
-CORPUS = "synthetic-corpus"
+CORPUS, ANSWERS = "synthetic-corpus", "synthetic-answers"
+TABLES = {CORPUS: "fit", ANSWERS: "fit-learners"}  # with the command that takes each
 
 
 def names() -> list[str]:
@@ -11,7 +12,7 @@ def names() -> list[str]:
 
 
 def path(name: str) -> Path:
-    return Path(__file__).with_name(f"{name}.csv" if name == CORPUS else f"{name}.toml")
+    return Path(__file__).with_name(f"{name}.csv" if name in TABLES else f"{name}.toml")
 
 
 def examples() -> dict[str, str]:

@@ -39,7 +39,8 @@ class Frequency(Rated, Proportions):
         return ("unmarked", "marked")
 
     def prior(self, given: Any) -> Beta:
-        keys = validated(_Prior, {} if given is None else given)
+        both = {"a": given, "b": given} if isinstance(given, int | float) else given
+        keys = validated(_Prior, {} if both is None else both)
         return Beta(keys.a, keys.b)
 
     def founders(self, start: Mapping[str, Any]) -> Founders:

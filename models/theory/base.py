@@ -2,7 +2,9 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
+
+from scipy import sparse
 
 from iterlearn.agents.languages.capabilities import Proportions, Rated
 from iterlearn.base.arrays import Array
@@ -41,6 +43,17 @@ _HARMLESS = frozenset(
 )
 
 
+class MeasuredChain(NamedTuple):
+    """A population as a Markov chain, with one measure's `values` by generation and state.
+
+    Generation t's law is that of t − 1 times each matrix of `steps[t - 1]` in turn.
+    """
+
+    start: Array
+    values: list[Array]
+    steps: list[tuple[Array | sparse.csr_array, ...]]
+
+
 class Laws(ABC):
     """The whole law of some `measures`, in a finite population."""
 
@@ -52,6 +65,10 @@ class Laws(ABC):
 
         A `rough` law is only for a picture, so values that are very close may be merged.
         """
+
+    @abstractmethod
+    def chain(self, measure: str) -> MeasuredChain:
+        """What the likelihood of one history needs. The spec must have no `stop`."""
 
     def eventually(self, grammar: int) -> tuple[float, float] | None:
         """The chance that a grammar fixes after the last generation, and its mean wait if so.

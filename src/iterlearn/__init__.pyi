@@ -9,6 +9,8 @@ from .agents.policies import policy as policy
 from .agents.rules.base import rule as rule
 from .analysis.fitting.fit import Fit as Fit
 from .analysis.fitting.fit import fit as fit
+from .analysis.fitting.learners import LearnerFit as LearnerFit
+from .analysis.fitting.learners import fit_learners as fit_learners
 from .analysis.outcomes import fixation as fixation
 from .analysis.outcomes import law as law
 from .analysis.plan import plan as plan

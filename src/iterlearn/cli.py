@@ -41,7 +41,11 @@ Plugins = Annotated[
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The folder. Default: under results/.")
 ]
-
+Where = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Keep only these rows.")
+]
+Sheet = Annotated[str | None, typer.Option(help="Of an xlsx file with several.")]
+Seed = Annotated[int, typer.Option(help="Of the search, and of what it simulates.")]
 
 _INCIDENTAL = ("replicates", "seed", "engine", "record", "generations", "description")
 
@@ -276,7 +280,7 @@ def report(
 def fit(
     source: Source,
     counts: Annotated[Path, typer.Argument(metavar="COUNTS", help="A CSV, TSV or xlsx table.")],
-    time: Annotated[str, typer.Option(metavar="COLUMN", help="The dates.")],
+    time: Annotated[list[str], typer.Option(metavar="COLUMN", help="The dates. Two are a period.")],
     count: Annotated[
         list[str],
         typer.Option(metavar="COLUMN", help="The marked variant's counts. Several are summed."),
@@ -292,14 +296,30 @@ def fit(
     origin: Annotated[float | None, typer.Option(metavar="YEAR", help="Of generation 0.")] = None,
     likelihood: Annotated[str, typer.Option(help="binomial or beta-binomial.")] = "binomial",
     measure: Annotated[str, typer.Option(help="The measure that the counts estimate.")] = "rate",
-    sheet: Annotated[str | None, typer.Option(help="Of an xlsx file with several.")] = None,
-    seed: Annotated[int, typer.Option(help="Of the search.")] = 0,
+    where: Where = None,
+    variant: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Names a row's variant, which --count then picks."),
+    ] = None,
+    tokens: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="With --variant. Default: one a row.")
+    ] = None,
+    finite: Annotated[
+        bool, typer.Option("--finite", help="Fit one history, and not the mean curve.")
+    ] = False,
+    null: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Test against this value.")
+    ] = None,
+    bootstrap: Annotated[int, typer.Option(metavar="N", help="Corpora to draw for p.")] = 999,
+    sheet: Sheet = None,
+    seed: Seed = 0,
     out: Out = None,
     settings: Settings = None,
     plugins: Plugins = None,
 ) -> None:
     """Fit scenario keys to dated corpus counts, beside a logistic curve."""
-    from iterlearn.analysis.fitting.fit import parse_bounds
+    from iterlearn.scenario.data import settings as parsed
+    from iterlearn.scenario.ranges import parse_ranges
 
     scenario = _scenario(source, settings, plugins)
     out = out or Path("results", f"{scenario.name}-fit")
@@ -308,7 +328,7 @@ def fit(
         counts,
         time=time,
         count=count,
-        free=parse_bounds(free),
+        free=parse_ranges(free, "--free"),
         against=against or (),
         total=total,
         years_per_generation=years_per_generation,
@@ -318,7 +338,67 @@ def fit(
         sheet=sheet,
         seed=seed,
         out=out,
+        where=where or (),
+        variant=variant,
+        tokens=tokens,
+        finite=finite,
+        null=parsed(null or [], "--null"),
+        bootstrap=bootstrap,
+        progress=True,
     )
+    _show_fit(fitted, out)
+
+
+@app.command(cls=_Command)
+def fit_learners(
+    source: Source,
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, TSV or xlsx table.")],
+    heard: Annotated[list[str], typer.Option(metavar="COLUMN", help="Once for each variant.")],
+    said: Annotated[list[str], typer.Option(metavar="COLUMN", help="Once for each variant.")],
+    heard_total: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="In place of the last --heard.")
+    ] = None,
+    said_total: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="In place of the last --said.")
+    ] = None,
+    free: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=LOW:HIGH", help="A key to fit.")
+    ] = None,
+    compare: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=A,B", help="A model for each value.")
+    ] = None,
+    where: Where = None,
+    sheet: Sheet = None,
+    seed: Seed = 0,
+    out: Out = None,
+    settings: Settings = None,
+    plugins: Plugins = None,
+) -> None:
+    """Fit learners to what people heard and then said in an experiment."""
+    from iterlearn.scenario.data import alternatives
+    from iterlearn.scenario.ranges import parse_ranges
+
+    scenario = _scenario(source, settings, plugins)
+    out = out or Path("results", f"{scenario.name}-fit")
+    fitted = iterlearn.fit_learners(
+        scenario,
+        table,
+        heard=heard,
+        said=said,
+        heard_total=heard_total,
+        said_total=said_total,
+        free=parse_ranges(free or [], "--free"),
+        compare=alternatives(compare or [], "--compare"),
+        where=where or (),
+        sheet=sheet,
+        seed=seed,
+        out=out,
+        progress=True,
+    )
+    _show_fit(fitted, out)
+
+
+def _show_fit(fitted: "iterlearn.Fit | iterlearn.LearnerFit", out: Path) -> None:
     _show(fitted.parameters)
     typer.echo(f"{fitted.verdict}\nFiles in {out}: fit.json, fit.png, fitted.toml")
 
@@ -351,8 +431,9 @@ def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = Non
     if name is None:
         for known, title in runs.examples().items():
             typer.echo(f"{known:24}{title}")
-        typer.echo(f"{runs.CORPUS:24}Not a scenario: simulated counts to try `fit` on")
-    elif name in (*runs.names(), runs.CORPUS):
+        for known, command in runs.TABLES.items():
+            typer.echo(f"{known:24}Not a scenario: simulated counts to try `{command}` on")
+    elif name in (*runs.names(), *runs.TABLES):
         typer.echo(runs.path(name).read_bytes(), nl=False)
     else:
         raise InputError(f"there is no example {name!r}. {suggestion(name, runs.names())}")

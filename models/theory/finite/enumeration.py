@@ -1,6 +1,7 @@
 """A finite population as a Markov chain over all its states, which gives every law exactly."""
 
 import warnings
+from bisect import bisect
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,7 +15,7 @@ from iterlearn.models.measures.base import Census, Measure
 from iterlearn.models.measures.subsets import BySeats
 from iterlearn.models.measures.usual import Faithful
 from iterlearn.models.spec import Spec
-from iterlearn.models.theory.base import Laws, Theory
+from iterlearn.models.theory.base import Laws, MeasuredChain, Theory
 from iterlearn.models.theory.budget import Budget, none_because
 from iterlearn.models.theory.finite.profiles import OverProfiles, changes, profiles_of
 from iterlearn.models.theory.finite.states import States, Step
@@ -50,6 +51,7 @@ class PopulationChain(Laws):
         width = sum(each.slowness for each in self._measures) + 2 * spec.width
         work = states.count * (languages * (width + spec.seats) + spec.generations * spec.width / 8)
         budget.spend(work, "there are too many measures", states.count * spec.width)
+        self._budget = budget
         self._values: tuple[object, dict[str, Array]] = (None, {})
         self.measures = list(self.values(0))
         self.agreed = np.concatenate([census.agreed for census in self._censuses(0)])
@@ -152,6 +154,17 @@ class PopulationChain(Laws):
                 chances.append(self.history[generations][:, known] * inside[:, None])
         return Histogram.of(np.concatenate(values), np.hstack(chances))
 
+    def chain(self, measure: str) -> MeasuredChain:
+        spec, anew = self.spec, changes(self.spec)
+        cells = len(anew) * self.states.count**2
+        self._budget.spend(cells, f"one history has {self.states.count:,} states", cells)
+        matrices = {
+            t: (self._step if t == anew[-1] else self.states.step(t)).matrix() for t in anew
+        }
+        values = [own[measure] for span, own in self._stretches() for _ in self.history[span]]
+        steps = [(matrices[anew[bisect(anew, t) - 1]],) for t in range(1, spec.generations + 1)]
+        return MeasuredChain(self.history[0], values, list(steps))
+
     def eventually(self, grammar: int) -> tuple[float, float] | None:
         """With Q the steps among states that can still get there, (I − Q)h = r and (I − Q)u = h."""
         if self.spec.dated or self.states.count**2 > limits.THEORY_TABLE_CELLS:
@@ -195,11 +208,37 @@ class _SampledRates(PopulationChain):
         self._language = self.spec.language.offering(Proportions)
         self.measures = [name for name in self.measures if name in self._language.rate_measures]
 
-    def of(self, measure: str, generations: Array, rough: bool = False) -> Histogram:
+    def _within(self, measure: str, edges: Array) -> tuple[Array, Array, Array]:
+        """By profile: whether its rate is sure, that rate, and else the chance of each bin."""
         rates = self._language.dirichlet(self.profiles.fields["choice"])
         sure, sentence = rates.is_point, self._language.rate_measures[measure]
-        own, edges = rates.counts[:, sentence], np.linspace(0, 1, _NARROW_BINS + 1)
-        within = one_hot(bin_of(own, edges), _NARROW_BINS)
-        others = np.delete(rates.counts, sentence, axis=1).sum(axis=1)
+        own, others = rates.counts[:, sentence], np.delete(rates.counts, sentence, 1).sum(axis=1)
+        within = np.zeros((len(own), len(edges) - 1))
         within[~sure] = np.diff(special.betainc(own[~sure, None], others[~sure, None], edges))
+        return sure, own[sure], within
+
+    def of(self, measure: str, generations: Array, rough: bool = False) -> Histogram:
+        edges = np.linspace(0, 1, _NARROW_BINS + 1)
+        sure, rates, within = self._within(measure, edges)
+        within[sure] = one_hot(bin_of(rates, edges), _NARROW_BINS)
         return Histogram(edges[:-1], edges[1:], self.history[generations] @ within)
+
+    def chain(self, measure: str) -> MeasuredChain:
+        """The state is the rate itself: a sure one, or a bin. Those are narrowest at the ends."""
+        spec, language = self.spec, self._language
+        if len(language.sentence_names) > 2 or spec.overlaps:
+            raise none_because("one history of sampled rates needs two variants, and turnover = 1")
+        marks = np.sin(np.linspace(0, np.pi / 2, 2 * _NARROW_BINS + 1)) ** 2
+        sure, rates, within = self._within(measure, marks[::2])
+        values = np.append(marks[1::2], rates)
+        onto_values = np.hstack([within, np.eye(len(sure))[:, sure]])
+        speech = np.roll(np.stack([values, 1 - values], axis=1), language.rate_measures[measure], 1)
+        steps: list[tuple[Array, ...]] = []
+        for t in range(1, spec.generations + 1):
+            if t in changes(spec):
+                types = self.states.groups.types(spec.at(t))[0]
+                learned = np.tensordot(types, self.profiles.from_speech(t, speech), 1)
+            steps.append((learned, onto_values))
+        return MeasuredChain(
+            self.history[0] @ onto_values, [values] * len(self.history), list(steps)
+        )

@@ -19,8 +19,8 @@ from iterlearn.base.histogram import Histogram
 from iterlearn.models.conditions import Conditions
 from iterlearn.models.measures.base import Census
 from iterlearn.models.spec import Spec
-from iterlearn.models.theory.base import NOT_MINE, Laws, Theory, overrides
-from iterlearn.models.theory.budget import STEP, Budget
+from iterlearn.models.theory.base import NOT_MINE, Laws, MeasuredChain, Theory, overrides
+from iterlearn.models.theory.budget import STEP, Budget, none_because
 from iterlearn.models.theory.finite.enumeration import moments
 from iterlearn.models.theory.finite.profiles import OverProfiles, changes, price_lessons
 from iterlearn.models.theory.finite.states import flushed, power
@@ -284,6 +284,21 @@ class _Chain(Laws):
             values.append(np.minimum(np.arange(law.shape[1]) * run / step.top, 1))
             chances.append(np.maximum(law, 0))
         return Histogram.of(np.concatenate(values), np.hstack(chances))
+
+    def chain(self, measure: str) -> MeasuredChain:
+        """The state is the total. Where there are very many, neighbours are merged."""
+        if measure != "rate":
+            raise none_because("one history of clitics is followed by its `rate` alone")
+        count, values = self.weights.shape[1], [self.founder_rates]
+        steps: list[tuple[Array | sparse.csr_array, ...]] = []
+        for generations, step in self._stretches():
+            run = max(step.top // _ROUGH_VALUES, 1)
+            laws = np.maximum(step.totals(np.eye(count), np.zeros((count, count)), run), 0)
+            rates = np.minimum(np.arange(laws.shape[1]) * run / step.top, 1)
+            steps.append((_onto_nodes(values[-1], count), laws))
+            steps += [(_onto_nodes(rates, count), laws)] * (len(generations) - 1)
+            values += [rates] * len(generations)
+        return MeasuredChain(self.founders, values, steps)
 
 
 def _lattice(now: Conditions) -> int:

@@ -24,10 +24,13 @@ def fitted(
     for name, shade in zip(("model", "logistic"), style.PALETTE, strict=False):
         handles += ax.plot(curves["year"], curves[name], color=shade, linewidth=2)
         labels.append(f"{name}, AIC {info[name]['aic']:.1f}")
+    note = f"A dot's area follows its number of tokens. The likelihood is {info['likelihood']}."
+    if "low" in curves:
+        band = curves["year"], curves["low"], curves["high"]
+        ax.fill_between(*band, color=style.PALETTE[0], alpha=0.2, linewidth=0)
+        note += " The model's line is the population's path given the counts, with a 95% band."
     style.legend(ax, handles, labels)
     ax.set(xlabel="year", ylabel=f"share of {style.literal(info['variant'])}", ylim=(-0.03, 1.03))
     style.title(ax, info["verdict"].partition(":")[0])
-    style.caption(
-        ax, f"A dot's area follows its number of tokens. The likelihood is {info['likelihood']}."
-    )
+    style.caption(ax, note)
     return style.finished([ax])

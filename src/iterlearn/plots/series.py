@@ -86,6 +86,7 @@ def panels(
     for text in [result._measure(measure)] if measure else _worth_drawing(result):
         family, which, _ = name = names[text]
         panel = axis_label(name) if measure else family_label(_PANEL_OF.get(family, family))
+        panel = "rate of each variant" if family == "rate" and which and not measure else panel
         place = len(found.get(panel, ()))
         if family == "class":
             shade = class_colour(list(point["classes"]), which)

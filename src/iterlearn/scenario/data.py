@@ -192,22 +192,46 @@ def single(scenario: ScenarioLike) -> Scenario:
     return scenario
 
 
-def settings(assignments: Iterable[str]) -> dict[str, Any]:
-    """`--set` flags as keys and values. What is not TOML is a bare word."""
-    changes: dict[str, Any] = {}
+def settings(assignments: Iterable[str], flag: str = "--set") -> dict[str, Any]:
+    """`--set` flags as keys and values."""
+    return {
+        key: _value(text, f"{flag} {key}") for key, text in _assigned(assignments, flag).items()
+    }
+
+
+def alternatives(assignments: Iterable[str], flag: str) -> dict[str, list[object]]:
+    """The same where each key has several values, with commas between them."""
+    found: dict[str, list[object]] = {}
+    for key, text in _assigned(assignments, flag).items():
+        parts = [""]
+        for part in text.split(","):  # a comma inside brackets is part of its value
+            inside = sum(map(parts[-1].count, "[{")) > sum(map(parts[-1].count, "]}"))
+            parts.append(f"{parts.pop()},{part}" if inside else part)
+        found[key] = [_value(part.strip(), f"{flag} {key}") for part in parts if part.strip()]
+    return found
+
+
+def _assigned(assignments: Iterable[str], flag: str) -> dict[str, str]:
+    texts: dict[str, str] = {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not equals or not key:
-            raise InputError(f"{brief(assignment)} needs the form KEY=VALUE.", "--set")
-        if key in changes:
-            notice(f"--set gives {key} twice, so {brief(changes.pop(key), 40)} is dropped.")
-        try:
-            changes[key] = _parsed(f"value = {text}")["value"]
-        except InputError as error:
-            if text.startswith(("[", "{", '"')):
-                raise InputError(f"{brief(text)} is {error.problem}", f"--set {key}") from None
-            changes[key] = text
-    return changes
+            raise InputError(f"{brief(assignment)} needs the form KEY=VALUE.", flag)
+        if key in texts:
+            dropped = brief(_value(texts.pop(key), flag), 40)
+            notice(f"{flag} gives {key} twice, so {dropped} is dropped.")
+        texts[key] = text
+    return texts
+
+
+def _value(text: str, place: str) -> object:
+    """What is not TOML is a bare word."""
+    try:
+        return _parsed(f"value = {text}")["value"]
+    except InputError as error:
+        if text.startswith(("[", "{", '"')):
+            raise InputError(f"{brief(text)} is {error.problem}", place) from None
+        return text
 
 
 def _parsed(text: str) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def _with(node: Any, path: list[str], value: Any, name: str) -> Any:
         return value
     part, rest = path[0], path[1:]
     if node is None:
-        node = [] if name in (*LISTS, "groups") else {}
+        node = [] if name in (*LISTS, "groups") else {"kind": "bayes"} if name == "rule" else {}
     if name in PLUGGABLE and not isinstance(node, dict | list):
         node = {"kind": node} if isinstance(node, str) else {}
     if isinstance(node, list):

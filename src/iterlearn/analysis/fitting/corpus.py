@@ -1,25 +1,20 @@
 """Dated counts of competing variants, from a table as linguists keep them."""
 
-import os
-import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from dateutil import parser
 
-from iterlearn import runs
+from iterlearn.analysis.fitting import dates
+from iterlearn.analysis.fitting.columns import Columns, Names, Source, Where, listed, plain_value
 from iterlearn.base.arrays import Array
-from iterlearn.base.errors import InputError, brief, suggestion
+from iterlearn.base.errors import InputError, brief
 from iterlearn.base.reading import notice
-from iterlearn.base.tables import Row, Sheet, heading, is_number, read_table
 
-_YEAR = re.compile(r"(?:c|ca|circa|~)?\.? ?(-?\d{1,4}(?:[.,]\d+)?)\??", re.IGNORECASE)
-_PERIOD = re.compile(r"(?:c|ca)?\.? ?(\d{3,4}) ?(?:-|–|—|to) ?(\d{2,4})", re.IGNORECASE)
+_MOST_CONTEXTS = 12
+_FAR_APART = 0.1  # the rates of contexts that are pooled
 
 
 @dataclass
@@ -30,127 +25,103 @@ class Corpus:
 
 
 def read_corpus(
-    source: Any,
-    time: str,
+    source: Source,
+    time: Names,
     count: Sequence[str],
     against: Sequence[str],
     total: str | None,
     sheet: str | None,
+    where: Where = (),
+    variant: str | None = None,
+    tokens: str | None = None,
 ) -> Corpus:
+    """With `variant`, `count` and `against` are values of that column, and not columns."""
+    times = listed(time)
+    if len(times) not in (1, 2):
+        raise InputError("needs one column of dates, or two for a period.", "time")
     if not count:
         raise InputError("needs the column of the marked variant.", "count")
-    if bool(against) == (total is not None):
-        raise InputError("give the rival variants with --against, or all of them with --total.")
-    names = [time, *count, *(against or [str(total)])]
-    if len({heading(name) for name in names}) < len(names):
-        raise InputError(f"a column is named twice among {', '.join(names)}. Name each once.")
-    table = _table(source, sheet)
-    head = max(table.rows[:30], key=lambda row: len(_headings(row.cells) & _headings(names)))
-    columns = [_column(table, head, name) for name in names]
-    body = [row for row in table.rows if row.line > head.line and row.cells != head.cells]
-    if body and heading(next(cell for cell in body[-1].cells if cell)) in (
-        "total",
-        "totals",
-        "sum",
-    ):
-        notice(f"{table.name}, line {body.pop().line}: this row of totals is left out.")
-    for row in [row for row in body if len(row.cells) == 1 and not re.match(r"\d", row.cells[0])]:
-        notice(f"{table.name}, line {row.line}: {brief(row.cells[0], 40)} is taken for a note.")
-        body.remove(row)
-    years, tallies = _years(table, body, columns[0]), []
-    for row in body:
-        if len(row.cells) > max(len(head.cells), head.width):
-            raise table.error(row, "has more cells than the header. Quote cells that hold commas.")
-        cells = [_tally(table, row, column, head) for column in columns[1:]]
-        own, others = sum(cells[: len(count)]), cells[len(count) :]
-        tallies.append((own, own + sum(others) if against else others[0]))
-        if own > tallies[-1][1]:
-            raise table.error(row, f"the count {own:g} is above its total, {others[0]:g}. Mend it.")
-    counts, totals = np.array(tallies, dtype=float).reshape(-1, 2).T
-    if len(set(years[totals > 0])) < 3:
-        raise table.error(None, "needs counts from at least three different dates.")
-    return Corpus(years, counts, totals)
+    if variant is None:
+        if tokens is not None:
+            raise InputError("counts the tokens of a row's variant. Add --variant.", "tokens")
+        if bool(against) == (total is not None):
+            raise InputError("give the rival variants with --against, or all of them with --total.")
+        table = Columns(source, sheet, [*times, *count, *(against or [str(total)])], where)
+        counts, totals = _by_columns(table, count, against, total)
+    else:
+        if total is not None:
+            cure = "Name the rivals with --against, or leave it out for all other values."
+            raise InputError(f"does not go with --variant. {cure}", "total")
+        table = Columns(source, sheet, [*times, variant, *filter(None, [tokens])], where)
+        counts, totals = _by_values(table, table.place(variant), count, against, tokens)
+    corpus = Corpus(_years(table, times), counts, totals)
+    if len(set(corpus.years[totals > 0])) < 3:
+        raise table.sheet.error(None, "needs counts from at least three different dates.")
+    _remark_on_pooling(table, corpus)
+    if variant is None:
+        return corpus
+    years, place = np.unique(corpus.years, return_inverse=True)
+    return Corpus(years, np.bincount(place, counts), np.bincount(place, totals))
 
 
-def _table(source: Any, sheet: str | None) -> Sheet:
-    if isinstance(source, pd.DataFrame):
-        lines = [source.columns, *source.itertuples(index=False)]
-        rows = [Row(i + 1, [str(cell) for cell in line]) for i, line in enumerate(lines)]
-        return Sheet("the counts", rows, decimal=".")
-    bundled = os.fspath(source) == runs.CORPUS and not Path(source).exists()
-    return read_table(runs.path(runs.CORPUS) if bundled else source, sheet)
+def _years(table: Columns, times: list[str]) -> Array:
+    ends = [dates.years(table.sheet, table.rows, table.place(name)) for name in times]
+    for index in np.flatnonzero(ends[0] > ends[-1]):
+        problem = f"{times[0]} is after {times[1]}. Mend it, or give the start of a period first."
+        raise table.sheet.error(table.rows[index], problem)
+    return np.asarray((ends[0] + ends[-1]) / 2)
 
 
-def _headings(cells: Sequence[str]) -> set[str]:
-    return {heading(cell) for cell in cells}
+def _by_columns(
+    table: Columns, count: Sequence[str], against: Sequence[str], total: str | None
+) -> Array:
+    marked, rivals = list(map(table.place, count)), list(map(table.place, against or [str(total)]))
+    tallies = []
+    for row in table.rows:
+        own = sum(table.count(row, column) for column in marked)
+        if against:
+            tallies.append((own, own + sum(table.count(row, column) for column in rivals)))
+        else:
+            tallies.append((own, table.total(row, rivals[0], own)))
+    return np.array(tallies, dtype=float).reshape(-1, 2).T
 
 
-def _column(table: Sheet, head: Row, name: str) -> int:
-    alike = [c for c, cell in enumerate(head.cells) if heading(cell) == heading(name)]
-    found = [c for c in alike if head.cells[c] == name] or alike
-    if len(found) > 1:
-        raise table.error(head, f"has two columns named {name!r}. Rename one.")
-    if not found:
-        raise table.error(head, f"has no column {name!r}. {suggestion(name, head.cells)}")
-    return found[0]
+def _by_values(
+    table: Columns, column: int, count: Sequence[str], against: Sequence[str], tokens: str | None
+) -> Array:
+    table.check_values(column, [*count, *against])
+    marked, rivals = set(map(plain_value, count)), set(map(plain_value, against))
+    if marked & rivals:
+        raise InputError(
+            f"{brief(min(marked & rivals))} is in --count too. Name it once.", "against"
+        )
+    values = Counter(plain_value(row.cell(column)) for row in table.rows)
+    known = marked | (rivals or values.keys() - {"", "na", "nan"})
+    if others := [f"{brief(x, 30)} ({n:,})" for x, n in values.most_common() if x not in known]:
+        notice(f"Rows of other variants are left out: {', '.join(others[:8])}.")
+    table.rows = [row for row in table.rows if plain_value(row.cell(column)) in known]
+    sizes = np.ones(len(table.rows))
+    if tokens is not None:
+        place = table.place(tokens)
+        sizes = np.array([table.count(row, place) for row in table.rows])
+    return np.array(
+        [sizes * [plain_value(row.cell(column)) in marked for row in table.rows], sizes]
+    )
 
 
-def _tally(table: Sheet, row: Row, column: int, head: Row) -> float:
-    value = table.number(row, column, whole=True) if is_number(row.cell(column)) else -1
-    if not 0 <= value < 1e12 or value % 1:
-        found = brief(row.cell(column)) if row.cell(column) else "an empty cell"
-        raise table.error(row, f"{head.cells[column]} needs a whole count from 0 up, not {found}.")
-    return value
-
-
-def _years(table: Sheet, rows: list[Row], column: int) -> Array:
-    readings = [_readings(table, row, column) for row in rows]
-    # One date such as 25/03/1400 shows which way round all the others are written.
-    orders = [way for way in (0, 1) if all(both[way] is not None for both in readings)]
-    years = []
-    for row, both in zip(rows, readings, strict=True):
-        possible = {both[way] for way in orders or (0, 1)} - {None}
-        if len(possible) != 1:
-            problem = "can be read in two ways" if possible else "is no date"
-            raise table.error(
-                row,
-                f"{row.cell(column)!r} {problem}. Write a year, a period such as 1350-1375, "
-                "or a day such as 1350-03-25.",
+def _remark_on_pooling(table: Columns, corpus: Corpus) -> None:
+    """A column with a few values, each at several dates, may tell contexts apart."""
+    rows = pd.DataFrame({"year": corpus.years, "count": corpus.counts, "total": corpus.totals})
+    for column, name in enumerate(table.head.cells):
+        values = pd.Series([row.cell(column) for row in table.rows])
+        if column in table.used or not 1 < values.nunique() <= _MOST_CONTEXTS:
+            continue
+        contexts = rows.groupby(values).agg({"year": "nunique", "count": "sum", "total": "sum"})
+        contexts = contexts[(contexts["year"] >= 3) & (contexts["total"] >= 30)]
+        rates = contexts["count"] / contexts["total"]
+        if len(rates) > 1 and rates.max() - rates.min() >= _FAR_APART:
+            notice(
+                f"The {values.nunique()} values of {name!r} are pooled, though rates run from "
+                f"{rates.min():.0%} to {rates.max():.0%}. To fit one, add as in "
+                f"--where {name}={rates.idxmax()}."
             )
-        years.append(possible.pop())
-    return np.array(years, dtype=float)
-
-
-def _readings(table: Sheet, row: Row, column: int) -> tuple[float | None, float | None]:
-    """The date in years, if the day comes before the month and if it comes after."""
-    text = row.cell(column)
-    if is_number(text):
-        grouped = re.fullmatch(r"[12][.,]\d{3}", text)
-        year = float(re.sub("[.,]", "", text)) if grouped else table.number(row, column)
-        return (year, year) if abs(year) < 10_000 and "%" not in text else (None, None)
-    if match := _YEAR.fullmatch(text):
-        return (float(match[1].replace(",", ".")),) * 2
-    if re.fullmatch(r"\d{2}[1-9]0'?s", text):
-        return (int(text[:4]) + 5.0,) * 2
-    if match := _PERIOD.fullmatch(text):
-        first, last = int(match[1]), int(match[1][: -len(match[2])] + match[2])
-        middle = (first + last) / 2 if last >= first else None
-        if len(match[2]) == 2 and 1 <= int(match[2]) <= 12:  # 1900-10 may be October
-            month = first + (int(match[2]) - 1) / 12
-            return middle or month, month
-        return middle, middle
-    if not re.search(r"\d{4}(?!s)", text):
-        return None, None
-    iso = bool(re.match(r"\d{4}\D", text))
-    return _day(text, not iso), _day(text, False)
-
-
-def _day(text: str, day_first: bool) -> float | None:
-    try:
-        day = parser.parse(text, default=datetime(1, 1, 1), dayfirst=day_first, ignoretz=True)
-    except (ValueError, OverflowError):
-        return None
-    numbers = re.match(r"(\d\d?)[./-](\d\d?)[./-]", text)
-    if numbers and int(numbers[1 + day_first]) != day.month:
-        return None  # dateutil quietly swaps a month past 12
-    return float(day.year + (day - datetime(day.year, 1, 1)) / timedelta(days=365.25))

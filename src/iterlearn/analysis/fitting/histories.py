@@ -34,5 +34,6 @@ def caveat(sd: float | None) -> str:
     )
     return (
         f" Caution: only the model's mean curve was fitted, and its replicates {how}. "
-        "One history can stray far from the mean by drift alone, so this is no test of the model."
+        "One history can stray far from the mean by drift alone, so this is no test of the model. "
+        "--finite fits one history."
     )

@@ -1,5 +1,6 @@
-"""How likely the counts are under a curve of rates, and the logistic curve to compare with."""
+"""How likely the counts are, given the true rates, and the logistic curve to compare with."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,9 +8,28 @@ import numpy as np
 from scipy import optimize, special
 
 from iterlearn.analysis.fitting.corpus import Corpus
-from iterlearn.base.arrays import Array
+from iterlearn.base.arrays import Array, Rng
 
-_MARGIN = 1e-9  # a rate of exactly 0 or 1 would make one stray token impossible
+MARGIN = 1e-9  # a rate of exactly 0 or 1 would make one stray token impossible
+LOG_SIZES = (-5.0, 16.0)  # of the Beta distribution of the texts' rates
+
+
+def log_chances(counts: Array, totals: Array, rates: Array, log_size: float | None) -> Array:
+    """Without binomial coefficients. With a `log_size` it is beta-binomial. The axes broadcast."""
+    p, rest = np.clip(rates, MARGIN, 1 - MARGIN), totals - counts
+    if log_size is None:
+        return np.asarray(counts * np.log(p) + rest * np.log1p(-p))
+    size = np.exp(log_size)
+    a, b = p * size, (1 - p) * size
+    own = special.gammaln(a + counts) + special.gammaln(b + rest) - special.gammaln(size + totals)
+    return np.asarray(own - special.betaln(a, b))
+
+
+def drawn_counts(totals: Array, rates: Array, log_size: float | None, rng: Rng) -> Array:
+    p = np.clip(rates, MARGIN, 1 - MARGIN)
+    if log_size is not None:
+        p = rng.beta(p * np.exp(log_size), (1 - p) * np.exp(log_size))
+    return np.asarray(rng.binomial(totals.astype(int), p), dtype=float)
 
 
 @dataclass
@@ -22,19 +42,19 @@ class Likelihood:
         k, n = self.corpus.counts, self.corpus.totals
         return float((-np.log1p(n) - special.betaln(k + 1, n - k + 1)).sum())
 
-    def __call__(self, rates: Array) -> tuple[float, float | None]:
-        """The log-likelihood and, for the beta-binomial, the best correlation ρ within a text."""
-        k, rest = self.corpus.counts, self.corpus.totals - self.corpus.counts
-        p = np.clip(rates, _MARGIN, 1 - _MARGIN)
+    def best(self, height: Callable[[float | None], float]) -> tuple[float, float | None]:
+        """The whole log-likelihood and its best log size. `height` sums `log_chances`."""
         if not self.overdispersed:
-            return self._coefficients + float(k @ np.log(p) + rest @ np.log1p(-p)), None
+            return self._coefficients + height(None), None
+        found = optimize.minimize_scalar(
+            lambda log_size: -height(log_size), bounds=LOG_SIZES, options={"xatol": 1e-3}
+        )
+        return self._coefficients - float(found.fun), float(found.x)
 
-        def loss(log_size: float) -> float:
-            a, b = p * np.exp(log_size), (1 - p) * np.exp(log_size)
-            return float((special.betaln(a, b) - special.betaln(a + k, b + rest)).sum())
-
-        best = optimize.minimize_scalar(loss, bounds=(-5, 16), options={"xatol": 1e-3})
-        return self._coefficients - best.fun, float(special.expit(-best.x))
+    def __call__(self, rates: Array) -> tuple[float, float | None]:
+        """The same for a rate for each row."""
+        counts, totals = self.corpus.counts, self.corpus.totals
+        return self.best(lambda size: float(log_chances(counts, totals, rates, size).sum()))
 
 
 def fit_logistic(likelihood: Likelihood) -> tuple[float, float]:

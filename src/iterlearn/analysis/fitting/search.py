@@ -37,14 +37,14 @@ class Search:
         return np.array(point), self.tried[point]
 
     def maximise(self, seed: int) -> None:
-        for rng in np.random.default_rng(seed).spawn(2):
+        for rng in np.random.default_rng(seed).spawn(2 if len(self.low) else 0):
             self._climb(self._evolve(rng), None)
         for index in np.flatnonzero(self.whole & (self.high - self.low <= _EVERY_INTEGER)):
             for value in np.arange(self.low[index], self.high[index] + 1):
                 # Start from the best point seen so far at this value, or failing that, near it.
                 start = max(self.tried, key=lambda p: (-abs(p[index] - value), self.tried[p]))
                 self._profile(int(index), value, np.array(start))
-        self._climb(self.best[0], None)
+        self._climb(self.best[0] if self.tried else self.low, None)
 
     def _evolve(self, rng: Rng) -> Array:
         try:
@@ -92,13 +92,17 @@ class Search:
         free = np.arange(len(start)) != held
         point, height = self._slide(start, free & ~self.whole)
         for index in np.flatnonzero(free & self.whole):
-            for step in (1, -1):
-                while self.low[index] <= point[index] + step <= self.high[index]:
-                    moved = point + step * (np.arange(len(point)) == index)
-                    moved, higher = self._slide(moved, free & ~self.whole)
-                    if higher <= height + 1e-6:
-                        break
-                    point, height = moved, higher
+            for way in (1, -1):
+                stride = 1  # it doubles for as long as that helps
+                while stride:
+                    moved = point + way * stride * (np.arange(len(point)) == index)
+                    higher = -math.inf
+                    if self.low[index] <= moved[index] <= self.high[index]:
+                        moved, higher = self._slide(moved, free & ~self.whole)
+                    if higher > height + 1e-6:
+                        point, height, stride = moved, higher, 2 * stride
+                    else:
+                        stride = 1 if stride > 1 else 0
         return point, height
 
     def _profile(self, index: int, value: float, start: Array) -> tuple[Array, float]:

@@ -1,0 +1,86 @@
+"""How often does `fit --finite --null` reject drift, on corpora that drift alone made?
+
+    python benchmarks/drift_rejection.py [CORPORA]
+
+Each corpus has 11 rows of 500 tokens from a Wright–Fisher population of 50, drawn here with NumPy
+alone. Its null is fitted and tested by the code that `fit` uses, with 199 corpora in each
+bootstrap. To make that affordable, keys are rounded to 1/128 of their range, and each scenario is
+solved once.
+"""
+
+import functools
+import sys
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+
+import iterlearn
+from iterlearn.analysis.fitting.bootstrap import Bootstrap
+from iterlearn.analysis.fitting.courses import Design, OneHistory
+from iterlearn.analysis.fitting.free import FreeKeys
+from iterlearn.analysis.fitting.search import Search
+from iterlearn.scenario.build import build
+
+START, APPEAL = "start.shares.new", "teaching.prefer.appeal.new"
+DESIGN = Design(np.arange(11.0), np.full(11, 500.0))
+CASES = {
+    "From 0.3, unselected": (0.3, 0),
+    "From 0.02, unselected": (0.02, 0),
+    "From 0.02, selected for reaching a half": (0.02, 25),
+}
+
+
+class RoundedKeys(FreeKeys):
+    def at(self, point):
+        return tuple(np.round(128 * (point - self.low) / (self.high - self.low)))
+
+
+KEYS = RoundedKeys(
+    iterlearn.Scenario.read("drift").set({"generations": 10, "record": None}),
+    {START: (0.001, 0.999), APPEAL: (0.1, 10)},
+)
+
+
+@functools.cache
+def course(steps: tuple[float, ...]) -> OneHistory:
+    point = KEYS.low + np.array(steps) / 128 * (KEYS.high - KEYS.low)
+    return OneHistory(build(FreeKeys.at(KEYS, point)).spec, "share:new")
+
+
+def corpus(start: float, least: int, rng: np.random.Generator) -> np.ndarray:
+    while True:
+        holders = [rng.binomial(50, start)]
+        for _ in range(10):
+            holders.append(rng.binomial(50, holders[-1] / 50))
+        if holders[-1] >= least:
+            return rng.binomial(500, np.array(holders) / 50).astype(float)
+
+
+def p_values(case: str, seed: int) -> tuple[float, float]:
+    rng = np.random.default_rng([list(CASES).index(case), seed])
+    counts = corpus(*CASES[case], rng)
+
+    def height(point):
+        return course(KEYS.at(np.append(point, 0))).height(DESIGN, counts, None)
+
+    search = Search(height, KEYS.low[:1], KEYS.high[:1], KEYS.whole[:1])
+    search.maximise(seed)
+    null = KEYS.values([*search.best[0], 0])
+    found = Bootstrap(KEYS, {APPEAL: 1}, course, DESIGN, False).test(counts, null, None, 199, rng)
+    return found["p"], found["p_changed"] or np.nan
+
+
+def main() -> None:
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 300
+    print(f"Of {count}; the standard error at 5% is {np.sqrt(0.05 * 0.95 / count):.1%}.\n")
+    print("| Corpora | Rejected by `p` | By `p_changed` | Without `p_changed` |\n|---|--:|--:|--:|")
+    with ProcessPoolExecutor() as pool:
+        for case in CASES:
+            found = np.array(list(pool.map(p_values, [case] * count, range(count))))
+            plain, changed = (found <= 0.05).mean(axis=0)
+            cells = f"{plain:.1%} | {changed:.1%} | {np.isnan(found[:, 1]).sum()}"
+            print(f"| {case} | {cells} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
