@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from iterlearn.base.reading import notice
-from iterlearn.base.tables import Row, Sheet, heading, is_number, read_table
+from iterlearn.base.tables import Row, Sheet, counts_up, heading, is_number, read_table
 
 _TOTALS = ("total", "sum")
 _CORNERS = ("grammar", "grammars", "language", "hypothesis", "name", "id", "sentence")
@@ -41,7 +41,7 @@ def read_likelihood(
 
 
 def _holds_chances(row: Row) -> bool:
-    numbered = _counts_up(row.cells) or _counts_up(row.cells[1:])
+    numbered = counts_up(row.cells) or counts_up(row.cells[1:])
     padded = any(re.fullmatch(r"0\d+", cell) for cell in row.cells[1:])  # as in 00, 01
     cornered = heading(row.cells[0]) in _CORNERS
     header = cornered or padded or (numbered and (not row.cells[0] or row.cells[-1] != "1"))
@@ -63,14 +63,10 @@ def _columns(sheet: Sheet, body: list[Row], top: list[str]) -> tuple[list[int], 
     return [c for c in distinct if c not in numeric][:1], numeric
 
 
-def _counts_up(cells: Sequence[str]) -> bool:
-    return any(list(cells) == [str(i + first) for i in range(len(cells))] for first in (0, 1))
-
-
 def _says_nothing(found: Sequence[str], wanted: Sequence[str]) -> bool:
     """Whether the file has no names, or only the numbers that pandas and R make up."""
     numbers = [re.sub(r"^[VX](?=\d)", "", name) for name in found]
-    return not all(found) or (_counts_up(numbers) and set(found) != set(wanted))
+    return not all(found) or (counts_up(numbers) and set(found) != set(wanted))
 
 
 def _order(sheet: Sheet, key: str, found: Sequence[str], wanted: Sequence[str]) -> list[int]:

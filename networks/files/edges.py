@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from iterlearn.base import limits
+from iterlearn.base.tables import Row, Sheet
 
 
 @dataclass
@@ -24,3 +25,10 @@ class Edges:
         seat = self.seat(label)
         for name, value in values.items():
             self.attributes.setdefault(name, {})[seat] = value
+
+
+def weight_in(sheet: Sheet, row: Row, column: int) -> float:
+    value = sheet.number(row, column)
+    if not 0 <= value < 1e100:
+        raise sheet.error(row, f"has the weight {value:g}. Use finite weights from 0 up.")
+    return value

@@ -1,5 +1,6 @@
 """The `file` topology: which reader a network file needs, and a table of its nodes."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -7,15 +8,20 @@ import numpy as np
 
 from iterlearn.base.errors import InputError, at
 from iterlearn.base.fields import AnyCase, Label
-from iterlearn.base.reading import notice
-from iterlearn.base.tables import Sheet, heading, read_table
-from iterlearn.networks.files import graphs, tables
+from iterlearn.base.reading import decoded, notice, read_bytes
+from iterlearn.base.tables import Sheet, heading, read_table, table_in
+from iterlearn.networks.files import forms, tables
+from iterlearn.networks.files.edge_lists import Names
 from iterlearn.networks.files.edges import Edges
+from iterlearn.networks.files.gml import read_gml
+from iterlearn.networks.files.graphs import Graph
+from iterlearn.networks.files.pajek import read_pajek
+from iterlearn.networks.files.plain import read_edgelist, read_matrix_market
+from iterlearn.networks.files.xml_graphs import read_gexf, read_graphml
 from iterlearn.networks.network import Network
 from iterlearn.networks.topologies import topology
 
 Format = Literal["edges", "matrix", "graphml", "gml", "gexf", "pajek"]
-ENDINGS = {".graphml": "graphml", ".gml": "gml", ".gexf": "gexf", ".net": "pajek", ".paj": "pajek"}
 _ID_COLUMNS = ("id", "node", "seat", "name", "label", "vertex")
 
 
@@ -34,7 +40,14 @@ def read_network(
     nodes: str | None = None,
 ) -> Network:
     """A network from a table or a graph file. docs/networks.md explains each key."""
-    kind = format or ENDINGS.get(Path(path).suffix.lower())
+    with at("path"):
+        data = read_bytes(path)
+        text = (
+            ""
+            if data.startswith(b"PK") and b"\0" in data
+            else re.sub(r"\r\n?", "\n", decoded(data))
+        )
+        kind = format or forms.declared(path, text)
     tabular = {
         "header": header,
         "source": source,
@@ -43,16 +56,20 @@ def read_network(
         "decimal": decimal,
     }
     foreign = {"label": label} if kind in (None, "edges", "matrix") else tabular
-    foreign |= {"label": label, "weight": weight} if kind == "pajek" else {}
+    foreign |= {"label": label, "weight": weight} if kind in ("pajek", "matrix market") else {}
     for key in (key for key, value in foreign.items() if value is not None):
         raise InputError("does not apply to this kind of file. Remove it.", key)
     with at("path"):
         if kind in (None, "edges", "matrix"):
-            table = read_table(path, sheet)
+            table = table_in(data, Path(path).name, sheet)
             table.decimal = decimal
-            edges = tables.read(table, kind, header, (source, target, weight))
+            edges = tables.read(table, kind, header, Names(source, target, weight))
+        elif kind == "pajek":
+            edges = read_pajek(path, text)
+        elif kind == "matrix market":
+            edges = read_matrix_market(path, text)
         else:
-            edges = graphs.read(path, str(kind), weight, label)
+            edges = _graph(path, kind, data, text).edges(path, weight, label)
     if nodes is not None:
         with at("nodes"):
             _add_nodes(edges, read_table(nodes))
@@ -70,6 +87,12 @@ def read_network(
         raise InputError(f"{path} holds no seats.", "path")
     one_way = arrows > 0 if directed is None else directed
     return Network.from_edges(list(edges.seats), teachers, learners, weights, one_way, columns)
+
+
+def _graph(path: str, kind: str | None, data: bytes, text: str) -> Graph:
+    if kind in ("graphml", "gexf"):  # XML declares its own encoding
+        return (read_graphml if kind == "graphml" else read_gexf)(path, data)
+    return (read_gml if kind == "gml" else read_edgelist)(path, text)
 
 
 def _add_nodes(edges: Edges, sheet: Sheet) -> None:

@@ -127,6 +127,8 @@ def read(tmp_path):
         .replace("1425", "c. 1425")
         .replace("1300,a", "1300-01-01,a"),
         CLEAN.replace("1425", "1420s").replace("1350", "1 Jan 1350") + "Source: our notes\n",
+        CLEAN.replace("1300", "a1300").replace("1350", "c1340-c1360").replace("1425", "?a1425"),
+        '"year" "new" "old"\n"1" 1300 1 1200\n"2" 1300 4 16\n"5" 1350 10 10\n"6" 1425 19 1\n',
     ],
 )
 def test_counts_as_linguists_keep_them(read, text):
@@ -142,12 +144,18 @@ def test_counts_as_linguists_keep_them(read, text):
         ("4,16", ",16", "line 3: new needs a whole count from 0 up, not an empty cell"),
         ("1350", "later", "line 4: 'later' is no date"),
         ("1350", "01/02/1350", "line 4: '01/02/1350' can be read in two ways"),
+        ("1350", "1300s", "line 4: '1300s' may be a decade or a century"),
+        ("1350", "a1350 (c1300)", "line 4: .* is no date"),
         ("year", "yaer", "no column 'year'. Did you mean 'yaer'"),
     ],
 )
 def test_a_wrong_row_is_refused_with_its_line(read, old, new, message):
     with pytest.raises(iterlearn.InputError, match=message):
         read(CLEAN.replace(old, new))
+
+
+def test_a_round_decade_among_others_is_a_decade(read):
+    assert read("year,new,old\n1890s,1,2\n1900s,2,2\n1910s,3,2\n")[0] == [1895, 1905, 1915]
 
 
 def test_a_count_above_its_total(read):

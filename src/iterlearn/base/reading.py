@@ -1,7 +1,10 @@
 """What is gathered while a scenario is read: notices, its plug-ins, and its files' hashes."""
 
+import gzip
 import hashlib
+import io
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -50,7 +53,7 @@ def note_use(kind: Any) -> None:
 
 
 def read_bytes(name: str | Path, limit: int = limits.FILE_BYTES) -> bytes:
-    """The contents of a user's file."""
+    """The contents of a user's file, unpacked if it is gzipped."""
     gathered = _current.get()
     try:
         path = (gathered.folder if gathered else Path()) / Path(name).expanduser()
@@ -62,6 +65,20 @@ def read_bytes(name: str | Path, limit: int = limits.FILE_BYTES) -> bytes:
         raise InputError(f"cannot read {name}: {error}.") from None
     if gathered:
         gathered.hashes[str(name)] = hashlib.sha256(data).hexdigest()
+    return _unpacked(data, path.name, limit) if data.startswith(b"\x1f\x8b") else data
+
+
+def _unpacked(data: bytes, name: str, limit: int) -> bytes:
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"{name} is a damaged gzip file ({error}). Fetch or pack it anew."
+        ) from None
+    if len(data) > limit:
+        raise InputError(
+            f"{name} unpacks to past the limit of {limit:,} bytes. Use a smaller file."
+        )
     return data
 
 
@@ -69,6 +86,8 @@ def decoded(data: bytes) -> str:
     """Text as editors and spreadsheets save it: UTF-8, UTF-16 or Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
+    if not data:  # of which it would log a complaint
+        return ""
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 

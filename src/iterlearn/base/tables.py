@@ -5,9 +5,8 @@ import io
 import re
 import unicodedata
 import zipfile
-from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from iterlearn.base.reading import decoded, read_bytes
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*([.,]\d+)?")
+_SAMPLE = 30_000  # characters
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -38,6 +38,7 @@ class Sheet:
     rows: list[Row]
     decimal: str | None = None
     semicolons: bool = False  # which hint at a decimal comma
+    comments: list[str] = field(default_factory=list)  # those above the first row
 
     def error(self, row: Row | None, problem: str) -> InputError:
         return InputError(f"{self.name}{f', line {row.line}' if row else ''}: {problem}")
@@ -104,33 +105,63 @@ def as_text(label: str) -> str:
 
 
 def read_table(path: str | Path, sheet: str | None = None) -> Sheet:
-    data, name = read_bytes(path), Path(path).name
-    separator = ""
+    return table_in(read_bytes(path), Path(path).name, sheet)
+
+
+def table_in(data: bytes, name: str, sheet: str | None = None) -> Sheet:
+    separator, text = "", ""
     if data.startswith(b"PK\x03\x04"):
         lines = _workbook(data, name, sheet)
     elif data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is in Excel's old format. Save it as xlsx or CSV.")
     else:
-        separator, lines = _delimited(decoded(data), name)
+        text = re.sub(r"\r\n?", "\n", decoded(data)).rstrip("\x1a")
+        separator, lines = _delimited(text, name)
     rows: list[Row] = []
+    comments = []
     for line, raw in lines:
         row = [_cleaned(cell) for cell in raw]
         while row and not row[-1]:
             row.pop()
         if row and not _is_comment(row, not rows, separator):
             rows.append(Row(line, row, len(raw)))
+        elif row and not rows:
+            comments.append(" ".join(row))
     if not rows:
         raise InputError(f"{name} holds no rows.")
     if margin := min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows):
         rows = [Row(row.line, row.cells[margin:], row.width - margin) for row in rows]
-    return Sheet(name, rows, semicolons=separator == ";")
+    if separator:
+        _add_corner(rows, text.split("\n", rows[:30][-1].line), separator)
+    return Sheet(name, rows, semicolons=separator == ";", comments=comments)
 
 
 def _is_comment(row: list[str], leading: bool, separator: str) -> bool:
     if len(row) == 1:
-        return row[0].startswith(("# ", "```")) or (leading and row[0].startswith("#"))
-    # Below the header, "# 1" followed by more cells is data.
-    return (row[0] == "#" and separator == " ") or (leading and row[0].startswith("# "))
+        return row[0].startswith(("# ", "% ", "```")) or (leading and row[0].startswith(("#", "%")))
+    if separator == " ":
+        return row[0] in ("#", "%") or (leading and row[0].startswith(("# ", "%")))
+    # Below the header, "# 1" followed by more cells is data. A header may have a "% marked".
+    return leading and (row[0].startswith("# ") or (row[0].startswith("% ") and len(row) < 3))
+
+
+def _add_corner(rows: list[Row], lines: list[str], separator: str) -> None:
+    """R's write.table gives the column of row names no header, not even an empty one."""
+    top = next((i for i, row in enumerate(rows[:30]) if len(row.cells) > 1), 0)
+    head, body = rows[top], rows[top + 1 :]
+    if not body or any(row.width != head.width + 1 or not row.cells[0] for row in body):
+        return
+    names = [row.cells[0] for row in body]
+    quoted = lines[head.line - 1].startswith('"') and len(set(names)) == len(names)
+    numbered = counts_up(names) and not any(map(is_number, head.cells))
+    # Between commas, a cell too many is more often half of a decimal number.
+    if (quoted and numbered) if separator == "," else (quoted or numbered):
+        rows[top] = Row(head.line, ["", *head.cells], head.width + 1)
+
+
+def counts_up(cells: Sequence[str]) -> bool:
+    """Whether they are 0, 1, 2, … or 1, 2, 3, …, as programs number rows and columns."""
+    return any(all(x == str(i) for i, x in enumerate(cells, first)) for first in (0, 1))
 
 
 def _cleaned(cell: str) -> str:
@@ -140,8 +171,7 @@ def _cleaned(cell: str) -> str:
 
 def _delimited(text: str, name: str) -> tuple[str, Iterable[tuple[int, list[str]]]]:
     if "\0" in text:
-        raise InputError(f"{name} is not a text file. Save it as CSV or xlsx.")
-    text = re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
+        raise InputError(f"{name} is not a text file. Unpack it, or save it as CSV or xlsx.")
     text = re.sub(r'\A"?sep=."?\n', "\n", text)  # Excel's hint
 
     unbalanced = text.count('"') % 2
@@ -156,21 +186,24 @@ def _delimited(text: str, name: str) -> tuple[str, Iterable[tuple[int, list[str]
         except csv.Error as error:
             raise InputError(f"{name}, line {reader.line_num}: {error}.") from None
 
-    sample = "\n".join([line for line in text[:1_000_000].split("\n") if line.strip()][:200])
-
-    def regularity(separator: str) -> float:
-        rows = csv.reader(sample.split("\n"), delimiter=separator, skipinitialspace=True)
-        try:
-            widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-        except csv.Error:
-            return 0
-        # Commas and spaces also occur inside cells, so the rarer marks win near-ties.
-        return max(widths.values(), default=0) * {",": 0.7, " ": 0.3}.get(separator, 1)
-
-    separator = max("\t;|, ", key=regularity)
+    separator = _separator(text)
     cells = text.count(separator) + text.count("\n")
     limits.within(cells, limits.FILE_CELLS, f"cells in {name}", "Use a smaller table.")
     return separator, split(separator)
+
+
+def _separator(text: str) -> str:
+    """CleverCSV's choice, from the first rows that are no comments."""
+    import clevercsv
+
+    lines = [line.strip(" ") for line in text[:_SAMPLE].split("\n")[:200]]
+    sample = "\n".join(x for x in lines if x.strip() and not x.startswith(("# ", "%", "```")))
+    sample = re.sub(r" *([\t;|,]) *| +", lambda gap: gap[1] or " ", sample)  # without alignment
+    present = [mark for mark in "\t;|, " if mark in sample] or [","]
+    # Names such as "Lee, Ann" split as evenly at their commas, so a rarer mark in every row wins.
+    present = [x for x in "\t;|" if all(x in line for line in sample.split("\n"))] or present
+    dialect = clevercsv.Detector().detect(sample, present, method="consistency")
+    return str(dialect.delimiter) if dialect and dialect.delimiter else present[0]
 
 
 def _workbook(data: bytes, name: str, sheet: str | None) -> Iterable[tuple[int, list[str]]]:
@@ -192,7 +225,8 @@ def _workbook(data: bytes, name: str, sheet: str | None) -> Iterable[tuple[int, 
     except InputError:
         raise
     except Exception as error:  # openpyxl raises many types on damaged files
-        raise InputError(f"{name} is no readable xlsx file ({error}). Save it again.") from None
+        cure = "If it is a zip archive, unpack it. If it is a spreadsheet, save it as xlsx or CSV."
+        raise InputError(f"{name} is no readable xlsx file ({error}). {cure}") from None
     chosen = [title for title in filled if sheet is None or heading(title) == heading(sheet)]
     if filled and len(chosen) != 1:
         raise InputError(f"{name} has the sheets {', '.join(filled)}. Name one with `sheet`.")
