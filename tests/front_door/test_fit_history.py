@@ -197,7 +197,7 @@ def read(table, against=("other",), time=("from", "to"), **keys):
 
 def test_rows_are_selected_and_every_form_gives_the_same_counts():
     tokens = LONG.loc[LONG.index.repeat(LONG["n"])].sample(frac=1, random_state=0)
-    where = {"where": ["CONTEXT = negative"]}
+    where = {"where": ["CONTEXT = negative."]}
     assert read(WIDE, where={"context": "negative"}) == NEGATIVES
     assert read(LONG, variant="form", tokens="n", **where) == NEGATIVES
     assert (

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -23,8 +24,9 @@ def listed(names: Names) -> list[str]:
 
 
 def plain_value(text: object) -> str:
-    """A cell as it is compared: in any letter case, and 2.0 as 2."""
-    return re.sub(r"^(\d+)\.0*$", r"\1", " ".join(str(text).split())).casefold()
+    """A cell as it is compared: in any letter case, without a last full stop, and 2.0 as 2."""
+    words = " ".join(unicodedata.normalize("NFKC", str(text)).split()).removesuffix(".")
+    return re.sub(r"^(\d+)\.0+$", r"\1", words).casefold()
 
 
 class Columns:
