@@ -126,7 +126,14 @@ def _check_is_edge(
     """If the first row is unlike the others, only the user can tell what it is."""
     first, later = rows[0], {row.cell(c) for row in rows[1:] for c in (source, target)}
     familiar = any(first.cell(c) in later or is_number(first.cell(c)) for c in (source, target))
-    if not (familiar if weight is None else is_number(first.cell(weight))):
+    familiar = familiar if weight is None else is_number(first.cell(weight))
+    if first.cells in (["0", "1"], ["0", "1", "2"]) and later:  # what pandas calls its columns
+        familiar = any(map(is_number, later))
+        repeated = any(row.cells[:2] == ["0", "1"] for row in rows[1:])
+        if familiar and (repeated or not {"0", "1"} & later):
+            cure = "If it is pandas' header, set header = true."
+            notice(f"{sheet.name}, line {first.line}: this row is read as an edge. {cure}")
+    if not familiar:
         raise sheet.error(
             first,
             f"{', '.join(first.cells)} may be a header or an edge. Set header = false if it is an "
@@ -145,7 +152,8 @@ def by_position(sheet: Sheet, rows: list[Row], header: bool | None, weight: str 
             )
         return _below_header(sheet, top, 1, 2, weight)
     if header:
-        _remark_on_index(sheet, rows[1:])
+        if width > 2 and len(rows) > 1 and weight is None:
+            _check_first_column(sheet, rows[1:])
         return _below_header(sheet, top, 0, 1, weight)
     if is_konect(sheet):
         column = _numbered(weight, width) if weight else 2 if width > 2 else None
@@ -157,7 +165,8 @@ def by_position(sheet: Sheet, rows: list[Row], header: bool | None, weight: str 
     if header is None:
         _check_is_edge(sheet, rows, 0, 1, column)
     if width == 3 and not weight:
-        _check_three_columns(sheet, rows)
+        _check_first_column(sheet, rows)
+        _check_third_column(sheet, rows)
     return _edge_list(sheet, rows, 0, 1, column, None)
 
 
@@ -185,17 +194,23 @@ def _check_shape(sheet: Sheet, rows: list[Row], weight: str | None) -> None:
         )
 
 
-def _check_three_columns(sheet: Sheet, rows: list[Row]) -> None:
-    otherwise = "If not, set source = 1, target = 2 and weight = 3."
+def _check_first_column(sheet: Sheet, rows: list[Row]) -> None:
+    cure = "set source = 2 and target = 3."
     if times.starts_with_time(rows):
-        cure = "If it is, set source = 2 and target = 3."
-        raise sheet.error(None, f"its first column looks like a time. {cure} {otherwise}")
+        otherwise = "If not, set source = 1, target = 2, and weight = 3 if there is one."
+        raise sheet.error(None, f"its first column looks like a time. If it is, {cure} {otherwise}")
+    second, third = ({row.cell(c) for row in rows} for c in (1, 2))
+    if len(third & second) > max(len(third) / 2, 1) and counts_up([row.cells[0] for row in rows]):
+        problem = "its first column is read as the teacher, but only counts the rows."
+        notice(f"{sheet.name}: {problem} If it is an index, {cure}")
+
+
+def _check_third_column(sheet: Sheet, rows: list[Row]) -> None:
     problem = "its third column looks like a time. If it is, set source = 1 and target = 2."
     if times.is_unix_time(rows, 2):
         raise sheet.error(None, f"{problem} If it is a weight, set weight = 3.")
     if times.may_be_time(rows, 2):
         notice(f"{sheet.name}: {problem} It is read as a weight.")
-    _remark_on_index(sheet, rows)
 
 
 def _is_line_of_sizes(rows: list[Row]) -> bool:
@@ -205,15 +220,6 @@ def _is_line_of_sizes(rows: list[Row]) -> bool:
         return False
     labels = {row.cell(c) for row in rows for c in (0, 1)}
     return all(x.isdecimal() and len(x) < 9 for x in labels) and max(map(int, labels)) == int(size)
-
-
-def _remark_on_index(sheet: Sheet, rows: list[Row]) -> None:
-    second, third = ({row.cell(c) for row in rows} for c in (1, 2))
-    if len(third & second) > max(len(third) / 2, 1) and counts_up([row.cells[0] for row in rows]):
-        notice(
-            f"{sheet.name}: its first column is read as the teacher, but only counts the rows. "
-            "If it is an index, set source = 2 and target = 3."
-        )
 
 
 def is_konect(sheet: Sheet) -> bool:

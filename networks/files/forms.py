@@ -11,6 +11,7 @@ _ENDINGS = {
     ".gexf": "gexf",
     ".net": "pajek",
     ".paj": "pajek",
+    ".tgf": "yEd TGF",
     ".adjlist": "adjacency list",
 }
 _SIGNS = {
@@ -22,6 +23,7 @@ _SIGNS = {
     "pajek": r"^\*vertices\s+\d",
     "networkx": r"\A(?:#[^\n]*\n|\n)*[^\n{]+[ ,;\t]\{(?:'[^\n]*)?\}$",
     "UCINET DL": r"\A\s*dl\b[\s,]*(?:n[rcm]?|format)\b",
+    "GUESS GDF": r"\A\s*nodedef>",
     "NetDraw VNA": r"^\*(?:node|tie) data",
     "JSON": r'\A\s*(?:\{\s*"[^"\n]*"\s*:|\[\s*[\[{])',
     "adjacency list": r"\A#[^\n]*\n# GMT ",  # as NetworkX's write_adjlist begins
@@ -31,6 +33,8 @@ _BY_GEPHI = "Gephi opens it, and exports GraphML or GEXF."
 CONVERSIONS = {
     "UCINET DL": f"{_BY_GEPHI} UCINET exports Pajek.",
     "NetDraw VNA": _BY_GEPHI,
+    "GUESS GDF": _BY_GEPHI,
+    "yEd TGF": "yEd opens it, and saves GraphML.",
     "Graphviz DOT": "Graphviz's gv2gml converts it to GML.",
     "JSON": _TO_GRAPHML.format("nx.node_link_graph(json.load(open(FILE)))"),
     "adjacency list": _TO_GRAPHML.format("nx.read_adjlist(FILE, create_using=nx.DiGraph)")

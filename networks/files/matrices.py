@@ -1,5 +1,6 @@
 """Adjacency matrices, in which the row teaches the column."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from iterlearn.base.reading import notice
 from iterlearn.base.tables import Row, Sheet, counts_up, heading, is_number
 from iterlearn.networks.files.edges import Edges, weight_in
 
+_TOTALS = ("total", "totals", "sum", "all")
+_TRUTHS = {"true": "1", "false": "0"}
 TWO_MODE = (
     "If it is two-mode, with people in rows and groups in columns, write it as an edge list "
     "and set directed = false."
@@ -24,6 +27,9 @@ class Matrix(NamedTuple):
 def without_notes(sheet: Sheet) -> list[Row]:
     """The table's rows. Where they name columns too, any other columns of text are left out."""
     wide = [row for row in sheet.rows if len(row.cells) > 1]
+    if len(wide) > 3 and _is_margin(sheet, wide):
+        notice(f"{sheet.name}, line {wide.pop().line}: this row of totals is left out.")
+        sheet.rows = wide
     labels = {row.cells[0] for row in wide[1:]}
     if len(labels) < max(len(wide) - 1, 2) or not labels <= set(wide[0].cells[1:]):
         return sheet.rows
@@ -31,7 +37,7 @@ def without_notes(sheet: Sheet) -> list[Row]:
     notes = [c for c in range(1, width) if head.cell(c) not in labels]
     for column in notes:
         numeric = all(is_number(row.cell(column)) for row in wide[1:])
-        if numeric and heading(head.cell(column)) not in ("total", "sum"):
+        if numeric and heading(head.cell(column)) not in _TOTALS:
             return sheet.rows  # it may be a seat that only learns
     if not notes:
         return sheet.rows
@@ -39,6 +45,18 @@ def without_notes(sheet: Sheet) -> list[Row]:
     notice(f"{sheet.name}: columns that name no row are taken for notes, and left out: {names}.")
     kept = [c for c in range(width) if c not in notes]
     return [Row(row.line, [row.cell(c) for c in kept], len(kept)) for row in wide]
+
+
+def _is_margin(sheet: Sheet, rows: list[Row]) -> bool:
+    """Whether the last row of a labelled matrix holds its totals, as in pandas' crosstab."""
+    head, *body, last = rows
+    if heading(last.cells[0]) not in _TOTALS or not {x.cells[0] for x in body} <= set(head.cells):
+        return False
+    given, *parts = (
+        sum(sheet.number(row, c) for c in range(1, len(body) + 1) if is_number(row.cell(c)))
+        for row in (last, *body)
+    )
+    return math.isclose(given, sum(parts), rel_tol=1e-3)
 
 
 def as_matrix(rows: list[Row], header: bool | None) -> Matrix | None:
@@ -50,7 +68,9 @@ def as_matrix(rows: list[Row], header: bool | None) -> Matrix | None:
     # A narrow table of numbers is an edge list far more often than a matrix with numbered seats.
     narrow = width <= 3 and all(map(is_number, top))
     cells = (cell for row in rows[1:] for cell in row.cells[1:])
-    numeric = width > 3 or all(not cell[:1].isalpha() or cell == "NA" for cell in cells)
+    numeric = width > 3 or all(
+        not cell[:1].isalpha() or cell.lower() in ("na", *_TRUTHS) for cell in cells
+    )
     if header is not False and size and not narrow and numeric:
         labels = [row.cells[0] for row in rows[1:]]
         columns = top[-size:]
@@ -74,6 +94,8 @@ def read_matrix(sheet: Sheet, matrix: Matrix, declared: bool) -> Edges:
     rows, columns, labelled = matrix
     numbers = [str(i + 1) for i in range(len(rows))]
     labels = [row.cells[0] for row in rows] if labelled else columns or numbers
+    if set(columns) != set(labels) and _plain(columns) == _plain(labels):
+        columns = labels
     if not set(columns) & set(labels):
         if columns and not declared:
             _check_one_mode(sheet, matrix, labels)
@@ -86,6 +108,7 @@ def read_matrix(sheet: Sheet, matrix: Matrix, declared: bool) -> Edges:
     for label in labels:
         edges.seat(label)
     for teacher, row in zip(labels, rows, strict=True):
+        row = row._replace(cells=[_TRUTHS.get(cell.lower(), cell) for cell in row.cells])
         if not labelled and len(row.cells) < len(rows):
             raise sheet.error(row, f"has {len(row.cells)} cells, not {len(rows)}. Fill it with 0.")
         for c in range(labelled, len(row.cells)):
@@ -95,13 +118,14 @@ def read_matrix(sheet: Sheet, matrix: Matrix, declared: bool) -> Edges:
     return edges
 
 
+def _plain(names: list[str]) -> list[str]:
+    """R makes up V1 for a column, and turns 7 into X7 and "Ann B" into Ann.B."""
+    return [re.sub(r"^[VX](?=\d)|[\W_]", "", name).casefold() for name in names]
+
+
 def _check_one_mode(sheet: Sheet, matrix: Matrix, labels: list[str]) -> None:
-    """The columns have other names than the rows. R makes up V1, or turns 1 into X1."""
-
-    def plain(names: list[str]) -> list[str]:
-        return [re.sub(r"^[VX](?=\d)|[\W_]", "", name).casefold() for name in names]
-
-    if counts_up(plain(matrix.columns)) or plain(matrix.columns) == plain(labels):
+    """The columns have other names than the rows."""
+    if counts_up(_plain(matrix.columns)):
         return
     problem = (
         f"its rows ({labels[0]}, …) and its columns ({matrix.columns[0]}, …) have other names."

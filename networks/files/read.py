@@ -75,8 +75,9 @@ def read_network(
             _add_nodes(edges, read_table(nodes))
     spellings: dict[str, str] = {}
     for name in edges.seats:
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
-            notice(f"{path}: {other!r} and {name!r} differ only in case, and are two seats.")
+        if (other := spellings.setdefault(name.casefold().removesuffix(".0"), name)) != name:
+            how = "in case" if other.casefold() == name.casefold() else "by .0"
+            notice(f"{path}: {other!r} and {name!r} differ only {how}, and are two seats.")
             break
     columns = {
         name: [values.get(seat, "") for seat in range(len(edges.seats))]

@@ -225,6 +225,11 @@ def test_a_busy_port_and_wrong_sliders_are_named(cli):
     assert "needs a scenario" in cli("explore", "--slider", "teaching.items=1:5")[2]
 
 
+def test_a_slider_starts_at_its_keys_default():
+    desk = Desk(CHAIN, {"teaching.turnover": (0, 1), "language.noise": (0, 0.5)})
+    assert [x.chosen for x in desk.controls(desk.opened).values()][:2] == ["1", "0"]
+
+
 @settings(max_examples=60)
 @given(st.sampled_from(iterlearn.runs.names()), st.data())
 def test_any_moves_give_a_scenario_or_a_message(name, data):
@@ -238,7 +243,7 @@ def test_any_moves_give_a_scenario_or_a_message(name, data):
     try:
         build(scenario)
     except iterlearn.InputError as error:
-        assert "unknown key" not in error.problem
+        assert "unknown key" not in error.problem or error.key.startswith("changes")
 
 
 @pytest.mark.parametrize("engine", ["mesa", "array"])

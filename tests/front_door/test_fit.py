@@ -102,7 +102,7 @@ def test_profile_intervals_of_a_known_surface_with_a_false_peak():
     search = Search(surface, np.full(2, -30.0), np.full(2, 30.0), np.zeros(2, dtype=bool))
     search.maximise(0)
     np.testing.assert_allclose(
-        search.intervals(), np.sqrt(2 * DROP) * np.array([[-1, 1], [-2, 2]]), rtol=0.02
+        search.intervals(), np.sqrt(2 * DROP) * np.array([[-1, 1], [-2, 2]]), rtol=0.002
     )
 
 

@@ -139,6 +139,14 @@ def test_the_number_of_seats_is_recovered_and_the_path_drawn():
     assert (band.min(), band.max()) == (fit.curves["low"].min(), fit.curves["high"].max())
 
 
+@pytest.mark.parametrize(("counts", "warned"), [([25, 40, 30], True), ([1000, 2000, 1000], False)])
+def test_rates_that_so_few_seats_cannot_make_are_remarked_on(counts, warned):
+    data = pd.DataFrame({"year": [1500, 1525, 1550], "new": counts, "all": 10_000})
+    columns = {"time": "year", "count": "new", "total": "all", "measure": "share:new"}
+    fit = iterlearn.fit(drift(10, 0.5, 1, 1), data, **columns, free={START: (0, 1)}, finite=True)
+    assert ("too few seats" in fit.verdict) == warned
+
+
 def test_the_bootstrap_agrees_with_chi_squared_where_that_holds():
     """The mean curve under selection is logistic, and the corpus is large."""
     base, design = drift(50, 0.5, 1, 4), Design(np.arange(5.0), np.full(5, 2000.0))

@@ -128,6 +128,25 @@ def test_a_table_as_people_save_it(tmp_path):
     assert saved.info == clean.info
 
 
+def test_columns_named_as_the_variants_may_come_in_any_order():
+    data = people(0.5, rows=30)
+    named = data.assign(first=data["heard"], second=data["of"] - data["heard"])
+    keys = COLUMNS | {"heard": ["second", "first"]}
+    fits = (
+        iterlearn.fit_learners(EXPERIMENT, table, **own)
+        for table, own in [(data, COLUMNS), (named, keys)]
+    )
+    assert len({fit.info["models"][0]["log_likelihood"] for fit in fits}) == 1
+
+
+def test_an_impossible_answer_is_named():
+    data = pd.DataFrame({"heard": [3, 3], "of": 3, "said": [10, 5], "asked": 10})
+    assert (
+        "impossible under it, the first on line 3"
+        in iterlearn.fit_learners("drift", data, **COLUMNS).verdict
+    )
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [

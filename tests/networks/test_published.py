@@ -161,6 +161,10 @@ def test_matrices_with_other_columns(read):
     _, weights, said = read(",a b,c,7,notes\n" + body.format(",moved away", ",", ",3 sons"))
     assert (weights, "left out: notes" in said) == (expected, True)
     assert read(",a.b,c,X7\n".replace(",c,", ",C,") + body.format(*[""] * 3))[1:] == (expected, "")
+    assert read(",a.b,c,X7\n" + body.format(*[""] * 3))[1:] == (expected, "")
+    totals = ",a b,c,7,All\n" + body.format(",1", ",2", ",0") + "All,0,1,2,3\n"
+    assert read(totals)[1] == expected
+    assert read(",a,b\na,FALSE,TRUE\nb,FALSE,FALSE\n")[1] == {("a", "b"): 1}
     _, weights, said = read(",A.,C.,S.\n" + body.format(*[""] * 3))
     assert (weights, "taken for the same seats" in said) == (expected, True)
 
@@ -187,6 +191,8 @@ def test_a_doubt_is_a_question_whose_answer_works(read, content, message, cure):
 
 def test_a_weaker_doubt_is_a_notice(read):
     assert "third column looks like a time" in read(lines("{a} {b} 199{i}"))[2]
+    assert "pandas' header" in read("0,1\n0,1\n1,2\n2,0\n")[2]
+    assert "'2.0' and '2' differ only by .0" in read("from,to\n1,2.0\n2,1\n")[2]
     assert "only counts the rows" in read("0,1,2\n1,2,3\n2,3,1\n3,3,4\n")[2]
     assert "'when' looks like a time" in read("from,to,when\n" + lines("{a},{b},150000000{i}"))[2]
 
@@ -202,6 +208,9 @@ def test_a_weaker_doubt_is_a_notice(read):
             "1 → 2 has the weight",
         ),
         (f"graph [ {GML_NODES} edge [ source 1 target 9 ] ]", "n.gml", "line 5, an edge's source"),
+        ("0,1\na,b\nb,c\n", "n.csv", "0, 1 may be a header"),
+        ("1 Ana\n2 Bo\n#\n1 2\n", "n.tgf", "TGF. yEd opens it"),
+        ("nodedef>name VARCHAR\na\n", "n.txt", "GDF. Gephi opens it"),
         ("dl n=3\ndata:\n1 2\n", "n.txt", "UCINET DL. Gephi opens it"),
         ("digraph G {\n graph [ x=1 ]\n a -> b\n}", "n.txt", "DOT. Graphviz's gv2gml"),
         ('{"nodes": [], "links": []}', "n.json", "JSON.*node_link_graph"),
@@ -218,7 +227,7 @@ def test_a_weaker_doubt_is_a_notice(read):
         ),
         (gzip.compress(b"1 2\n" * 99)[:-9], "n.gz", "damaged gzip"),
     ],
-    ids=range(15),
+    ids=range(18),
 )
 def test_what_is_not_read_is_named(read, content, name, message):
     with pytest.raises(iterlearn.InputError, match=message):
@@ -228,3 +237,10 @@ def test_what_is_not_read_is_named(read, content, name, message):
 def test_the_limit_holds_after_unpacking(read):
     with pytest.raises(iterlearn.InputError, match="unpacks to past the limit"):
         read(gzip.compress(bytes(limits.FILE_BYTES + 1), 1), "n.gz")
+
+
+def test_an_example_finds_files_in_the_current_folder(cli, tmp_path):
+    (tmp_path / "e.csv").write_text("from,to\na,b\n")
+    given = 'network={kind="file", path="e.csv"}'
+    assert cli("network", "chain", "--set", given, "--out", "o.csv")[0] == 0
+    assert "a,b,1" in (tmp_path / "o.csv").read_text("utf-8-sig")

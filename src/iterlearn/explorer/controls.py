@@ -73,10 +73,24 @@ class Desk:
             if key not in usual:
                 usual[key] = self._chooser(data, key, values)
         asked = {
-            x.key: self._slider(data, x.key, notches.between(x.low, x.high, x.whole))
+            x.key: self._slider(
+                data,
+                x.key,
+                notches.between(x.low, x.high, x.whole),
+                self._default(data, x.key, usual),
+            )
             for x in self._ranges
         }
         return asked | {key: control for key, control in usual.items() if key not in asked}
+
+    def _default(self, data: Info, key: str, usual: dict[str, Control]) -> object:
+        """The value that a key has when the scenario leaves it out, if that is known."""
+        if key in usual:
+            return usual[key].options[usual[key].chosen]
+        table, _, name = key.rpartition(".")
+        if table.rpartition(".")[2] in PLUGGABLE and (kind := self._kind(data, table)):
+            return kind.defaults.get(name)
+        return value_at(self._original, key_path(key))
 
     def moved(self, scenario: Scenario, control: Control, option: str) -> Scenario:
         """The scenario with the control at that option. Other probabilities make up the rest."""

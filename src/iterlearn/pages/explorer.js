@@ -62,7 +62,7 @@ function receive(text) {
     Object.assign(shown, {charts: report.charts, total: report.total});
     drawCharts();
     part("theory").textContent = report.meaning;
-    say(`Simulated ${short(report.replicates, 9)} of ${short(report.total, 9)} replicates…`, report.replicates ? "simulating" : "theory");
+    say(`Simulated ${short(report.replicates, 9)} of ${short(report.total, 9)} replicates${report.replicates < report.total ? "" : ", and finishing the population and the theory"}…`, report.replicates ? "simulating" : "theory");
   }
   if (report.learners) drawPopulation(report.learners);
   if (report.finished) say(`Done: ${short(shown.total, 9)} replicate${shown.total > 1 ? "s" : ""}.`, "done");

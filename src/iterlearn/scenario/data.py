@@ -51,12 +51,12 @@ class Scenario:
     @classmethod
     def read(cls, source: str | os.PathLike[str]) -> "Scenario":
         """Read the `source`: a TOML file, or the name of a bundled example."""
-        path = Path(source)
+        path, folder = Path(source), None
         if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on very long names)
             if str(source) not in runs.names():
                 cure = suggestion(path.stem, runs.names())
                 raise InputError(f"is neither a file nor an example. {cure}", source=str(source))
-            path = runs.path(str(source))
+            path, folder = runs.path(str(source)), Path.cwd()  # where the user's own files are
         with at(source=str(source)):
             text = decoded(read_bytes(path, limits.SCENARIO_BYTES))
             scenario = cls.__new__(cls)
@@ -65,7 +65,7 @@ class Scenario:
                 data,
                 printable(path.stem),
                 printable(str(source)),
-                path.resolve().parent,
+                folder or path.resolve().parent,
                 secrets.randbits(32),
             )
         return scenario

@@ -14,6 +14,7 @@ from iterlearn.analysis.fitting.columns import Columns
 from iterlearn.analysis.fitting.likelihood import MARGIN
 from iterlearn.base.arrays import Array, Rng, pick
 from iterlearn.base.errors import InputError, NoTheory
+from iterlearn.base.tables import heading
 from iterlearn.models.spec import Spec
 from iterlearn.models.theory.numerics.seats import Groups
 
@@ -30,9 +31,12 @@ def counted_language(spec: Spec) -> Counted:
     return language
 
 
-def sentences_of(language: Counted, given: int, total: str | None, flag: str) -> list[int]:
+def sentences_of(language: Counted, columns: list[str], total: str | None, flag: str) -> list[int]:
     """The sentence that each column counts. With a `total`, the one left over comes last."""
-    names = language.sentence_names
+    names, given = language.sentence_names, len(columns)
+    named = [s for x in columns for s, name in enumerate(names) if heading(name) == heading(x)]
+    if len(set(named)) == len(named) == given and given + (total is not None) >= len(names):
+        return [*named, *(s for s in range(len(names)) if s not in named)]
     if given == len(names):
         return list(range(given))
     if given == len(names) - 1 and total is not None:
@@ -60,10 +64,11 @@ def read_counts(table: Columns, names: Sequence[str], total: str | None, order: 
 
 @dataclass
 class Answers:
-    """`heard` and `said` are counts, by row and sentence."""
+    """`heard` and `said` are counts, by row and sentence. `lines` are the rows' in their table."""
 
     heard: Array
     said: Array
+    lines: Array
 
     @cached_property
     def lessons(self) -> tuple[Array, Array]:
@@ -118,17 +123,24 @@ class Pupils:
 
     def log_likelihood(self, said: Array) -> float:
         orders = special.gammaln(said.sum(axis=1) + 1) - special.gammaln(said + 1).sum(axis=1)
-        logs = np.array([self._log_chances(each, said) for each in self._types])
-        shares = np.array([[each.share] for each in self._types])
-        return float((orders + special.logsumexp(logs, axis=0, b=shares)).sum())
+        return float((orders + self._by_row(said, MARGIN)).sum())
 
-    def _log_chances(self, speakers: _Speakers, said: Array) -> Array:
+    def impossible(self, said: Array) -> Array:
+        """Whether each row has a chance only because rates are kept away from 0."""
+        return np.asarray(self._by_row(said, MARGIN) - self._by_row(said, MARGIN / 100) > 1)
+
+    def _by_row(self, said: Array, margin: float) -> Array:
+        logs = np.array([self._log_chances(each, said, margin) for each in self._types])
+        shares = np.array([[each.share] for each in self._types])
+        return np.asarray(special.logsumexp(logs, axis=0, b=shares))
+
+    def _log_chances(self, speakers: _Speakers, said: Array, margin: float) -> Array:
         """By row, of saying these items in one particular order."""
         language, adults = self._language, speakers.adults
         assert adults.choice is not None
 
         def item_by_item(speaking: Adults) -> Array:
-            return np.asarray((said * np.log(np.maximum(language.speech(speaking), MARGIN))).sum(1))
+            return np.asarray((said * np.log(np.maximum(language.speech(speaking), margin))).sum(1))
 
         if speakers.anew:
             return item_by_item(adults)

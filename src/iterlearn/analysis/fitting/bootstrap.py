@@ -18,7 +18,7 @@ _FIRST_POINTS = 32  # for each coordinate, spread evenly
 _LATER_POINTS = 224  # for each coordinate, where corpora have their peaks
 _MOST_DRAWN = 20_000_000  # counts, in the search for corpora that changed as far
 _BATCH = 500_000
-_FEWEST = 19  # corpora, below which no p can reach 0.05
+FEWEST = 19  # corpora, below which no p can reach 0.05
 _TIE = 0.01  # in log-likelihood, about the precision of the peaks
 
 
@@ -64,7 +64,7 @@ class Bootstrap:
         return {
             "p": float((as_great[:size].sum() + 1) / (size + 1)),
             "p_changed": float((as_great[size:].sum() + 1) / (len(changed) + 1))
-            if len(changed) >= _FEWEST
+            if len(changed) >= FEWEST
             else None,
             "histories": size,
             "histories_changed": len(changed),

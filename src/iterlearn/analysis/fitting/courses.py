@@ -120,7 +120,7 @@ class OneHistory:
             laws = solve_with_laws(spec)[1]
         except NoTheory as error:
             raise type(error)(
-                f"needs the population's whole law, but {error.problem}", "--finite"
+                f"needs the population's whole law. Here {error.problem}", "--finite"
             ) from None
         _check(measure, laws.measures)
         self.chain = laws.chain(measure)

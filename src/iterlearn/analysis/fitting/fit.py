@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from iterlearn.analysis.fitting.bootstrap import Bootstrap
+from iterlearn.analysis.fitting.bootstrap import FEWEST, Bootstrap
 from iterlearn.analysis.fitting.columns import Names, Source, Where, listed
 from iterlearn.analysis.fitting.corpus import Corpus, read_corpus
 from iterlearn.analysis.fitting.courses import Course, Design, MeanCurve, OneHistory
@@ -125,8 +125,10 @@ def fit(
     """
     if (family := likelihood.lower().replace("_", "-")) not in ("binomial", "beta-binomial"):
         raise InputError(f"should be binomial or beta-binomial, not {likelihood!r}.", "likelihood")
-    for name in (name for name, x in {"seed": seed, "bootstrap": bootstrap}.items() if x < 0):
-        raise InputError("should be at least 0.", name)
+    if seed < 0:
+        raise InputError("should be at least 0.", "seed")
+    if bootstrap and bootstrap < FEWEST:
+        raise InputError(f"should be 0, or at least {FEWEST} so that p can reach 5%.", "bootstrap")
     if not free:
         raise InputError("needs at least one key.", "--free")
     marked, rivals = listed(count), listed(against)
@@ -160,7 +162,10 @@ def fit(
         "logistic": _scored(*score(special.expit(intercept + slope * corpus.years)), 2)
         | {"midpoint": -intercept / slope if slope else None, "slope": slope},
     }
-    if not finite:
+    path = model.course.path(design, corpus.counts, model.log_size)
+    if finite:
+        info["model"]["deviance"] = score.deviance(path["model"][design.generations])
+    else:
         info["model"]["sd_of_histories"] = largest_sd(built.spec, measure, seed)
     if held:
         others = FreeKeys(
@@ -177,7 +182,6 @@ def fit(
                 info["null"] |= test.test(corpus.counts, values, rival.log_size, bootstrap, rng)
     info["preferred"] = preferred(info)
     info["verdict"] = verdict(info)
-    path = model.course.path(design, corpus.counts, model.log_size)
     known = origin + years_per_generation * np.arange(len(path["model"]))
     years = np.linspace(origin, corpus.years.max(), 400)
     curves = {"year": years, **{name: np.interp(years, known, x) for name, x in path.items()}}

@@ -142,8 +142,8 @@ def fit_learners(
     if len({tuple(each.sentence_names) for each in languages}) > 1:
         raise InputError("the models need the same variants or sentences.", "--compare")
     heard, said = listed(heard), listed(said)
-    order = sentences_of(languages[0], len(heard), heard_total, "--heard")
-    said_order = sentences_of(languages[0], len(said), said_total, "--said")
+    order = sentences_of(languages[0], heard, heard_total, "--heard")
+    said_order = sentences_of(languages[0], said, said_total, "--said")
     totals = list(dict.fromkeys(filter(None, [heard_total, said_total])))
     rows = Columns(table, sheet, [*heard, *said, *totals], where)
     counts = (
@@ -152,7 +152,8 @@ def fit_learners(
     )
     if not (spoke := counts[1].any(axis=1)).any():
         raise rows.sheet.error(None, "has no row in which anything was said.")
-    answers, shown = Answers(counts[0][spoke], counts[1][spoke]), said_order[0]
+    lines = np.array([row.line for row in rows.rows])
+    answers, shown = Answers(counts[0][spoke], counts[1][spoke], lines[spoke]), said_order[0]
     models = [
         _fitted(setting, keys, answers, shown, seed, progress)
         for setting, keys in zip(settings, candidates, strict=True)
@@ -238,6 +239,7 @@ def _fitted(
         "log_likelihood": peak,
         "aic": 2 * len(point) - 2 * peak,
         "deviance": own,
+        "impossible_lines": answers.lines[pupils.impossible(answers.said)].tolist(),
         "usual_deviance": float(np.mean(usual)),
         "p": (1 + sum(each >= own - 1e-9 for each in usual)) / (_REPEATS + 1),
     }
@@ -260,7 +262,12 @@ def _verdict(info: Info, best: Info) -> str:
     gap = (
         f"{best['deviance']:.0f}, where its own simulated people have {best['usual_deviance']:.0f}"
     )
-    if best["p"] <= _BADLY:
+    if lines := best["impossible_lines"]:
+        text += (
+            f" It fits badly: {len(lines):,} of the answers are impossible under it, the first on"
+        )
+        text += f" line {lines[0]}. Give the language some `noise`, or try another policy or prior."
+    elif best["p"] <= _BADLY:
         text += f" {'Even the best model' if others else 'It'} fits badly: its deviance is {gap}"
         text += f" (p = {best['p']:.3f})."
         text += " People may differ more than it allows. Try a free `weight`, or several types."

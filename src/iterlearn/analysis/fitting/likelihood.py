@@ -51,6 +51,12 @@ class Likelihood:
         )
         return self._coefficients - float(found.fun), float(found.x)
 
+    def deviance(self, rates: Array) -> float | None:
+        """From rates that fit every row. None if texts may differ anyway."""
+        counts, totals = self.corpus.counts, self.corpus.totals
+        own = counts / np.maximum(totals, 1)
+        return None if self.overdispersed else 2 * (self(own)[0] - self(rates)[0])
+
     def __call__(self, rates: Array) -> tuple[float, float | None]:
         """The same for a rate for each row."""
         counts, totals = self.corpus.counts, self.corpus.totals

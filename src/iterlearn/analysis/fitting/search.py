@@ -129,6 +129,7 @@ class Search:
             else max(np.ptp([p[index] for p in good]) / 8, abs(end - inside[index]) / 1000)
         )
         resolution, outside = (1 if self.whole[index] else step / 16), math.nan
+        below = IMPOSSIBLE  # the height at `outside`
         while inside[index] != end and not abs(outside - inside[index]) <= resolution:
             if math.isnan(outside):
                 value, step = inside[index] + way * min(step, abs(end - inside[index])), 2 * step
@@ -138,4 +139,8 @@ class Search:
                 value = round(value) if self.whole[index] else value
             point, height = self._profile(index, value, inside)
             inside, outside = (point, outside) if height >= floor else (inside, value)
-        return float(inside[index])
+            below = below if height >= floor else height
+        if self.whole[index] or math.isnan(outside):
+            return float(inside[index])
+        above = self.value(inside)
+        return float(np.interp(floor, [below, above], [outside, inside[index]]))

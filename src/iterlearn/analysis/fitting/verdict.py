@@ -1,11 +1,14 @@
 """What a fit to a corpus found, in words."""
 
+from scipy import special
+
 from iterlearn.analysis.fitting.free import remarks
 from iterlearn.analysis.fitting.histories import caveat
 from iterlearn.results.format import Info
 
 INDISTINCT = 2  # in AIC
 _SIGNIFICANT = 0.05
+_FAR_OFF = 0.001
 
 
 def preferred(info: Info) -> str:
@@ -47,11 +50,16 @@ def _of_the_null(null: Info) -> str:
 
 
 def _conventions(info: Info) -> str:
+    seats, deviance = info["model"]["seats"], info["model"]["deviance"]
     text = (
-        f" This is one history of {info['model']['seats']:,} seats, with "
+        f" This is one history of {seats:,} seat{'s' * (seats > 1)}, with "
         f"{info['years_per_generation']:g} years a generation from {info['origin']:g}, and each "
         f"row {info['likelihood']} in its nearest generation. Other conventions give other numbers."
     )
-    if info["likelihood"] == "binomial":
-        text += " Differences between texts look like drift, so try --likelihood beta-binomial."
+    if deviance is not None and special.chdtrc(info["rows"], deviance) < _FAR_OFF:
+        text += (
+            f" Caution: the inferred path misses the counts, by a deviance of {deviance:,.0f} "
+            f"over {info['rows']:,} rows. There may be too few seats to make such rates, or texts "
+            "may differ, which would pass for drift. Try more seats, or --likelihood beta-binomial."
+        )
     return text
