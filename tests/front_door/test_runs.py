@@ -319,7 +319,8 @@ def test_a_stored_format_1_result_opens_whole(tmp_path):
         == "exact"
     )
     result.save(tmp_path)
-    assert len(iterlearn.report(tmp_path)) == 6
+    *pictures, methods, page = (path.name for path in iterlearn.report(tmp_path))
+    assert (len(pictures), methods, page) == (5, "methods.md", "report.html")
 
 
 @pytest.mark.parametrize(
