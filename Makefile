@@ -7,13 +7,16 @@ ON_PATH = echo "$(CURDIR)/src" > "$$($(BIN)/python -c 'import sysconfig; print(s
 # Without bytecode, each of the tests' many processes would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: example test check
+.PHONY: example test test-slow check
 
 example: $(VENV)/.installed
 	$(BIN)/iterlearn run portuguese
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q -n auto $(PYTEST_ARGS)
+	$(BIN)/pytest -q -n auto -m "not slow" $(PYTEST_ARGS)
+
+test-slow: $(VENV)/.installed-dev
+	$(BIN)/pytest -q -n auto -m slow $(PYTEST_ARGS)
 
 check: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

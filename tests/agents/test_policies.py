@@ -121,6 +121,7 @@ NOUNS = ("policy", "rule", "language", "topology", "schedule", "preference", "me
 @pytest.mark.parametrize(
     ("noun", "name"), [(n, kind) for n in NOUNS for kind in getattr(iterlearn, n).kinds]
 )
+@pytest.mark.slow
 def test_every_built_in_keeps_its_contract(noun, name, tmp_path):
     spec = {"kind": name} | ({} if (noun, name) == ("schedule", "power") else KEYS.get(name, {}))
     if name == "file":

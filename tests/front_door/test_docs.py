@@ -19,6 +19,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+@pytest.mark.slow
 def test_python(page, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")), "utf-8")
     done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
@@ -40,6 +41,7 @@ def test_the_readmes_commands(cli):
 
 
 @pytest.mark.filterwarnings("ignore")  # Jupyter's own
+@pytest.mark.slow
 def test_the_notebook(tmp_path):
     import nbclient
     import nbformat

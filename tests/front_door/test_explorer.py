@@ -83,6 +83,7 @@ def drawn(page, column, name="SOV"):
     return next(one[column] for one in series if one["name"] == name)
 
 
+@pytest.mark.slow
 def test_what_is_drawn_follows_the_controls_and_can_be_taken_away(server, visit, cli, tmp_path):
     page, other = settled(visit(server.address)), settled(visit(server.address, 390))
     at_first = predicted(CHAIN, "share:SOV")
@@ -122,6 +123,7 @@ def test_what_is_drawn_follows_the_controls_and_can_be_taken_away(server, visit,
     expect(page.locator("#inspector")).to_contain_text(result.learners["grammar"].iloc[-1])
 
 
+@pytest.mark.slow
 def test_an_impossible_setting_is_explained_and_the_picture_stays(server, visit):
     page = settled(visit(server.address))
     before = drawn(page, "mean")
@@ -139,6 +141,7 @@ def test_an_impossible_setting_is_explained_and_the_picture_stays(server, visit)
 
 
 @pytest.mark.parametrize(("key", "forged"), [("teaching.items", "99999"), ("network", "file")])
+@pytest.mark.slow
 def test_a_forged_value_is_refused(server, visit, key, forged):
     page = settled(visit(server.address))
     before = page.evaluate("shown.about.toml")
@@ -157,6 +160,7 @@ def test_a_forged_value_is_refused(server, visit, key, forged):
     assert after.partition("\n")[2] == before.partition("\n")[2]  # all but the title
 
 
+@pytest.mark.slow
 def test_only_its_own_origin_is_served(server):
     own = urlsplit(server.address)
 
@@ -178,6 +182,7 @@ def test_only_its_own_origin_is_served(server):
     assert {x.laddr.ip for x in sockets if x.status == "LISTEN"} == {"127.0.0.1"}
 
 
+@pytest.mark.slow
 def test_examples_are_offered_heavy_work_is_cancelled_and_nothing_is_left(visit):
     with serving() as process:
         page = visit(process.address)

@@ -19,6 +19,7 @@ def corpus(rates, size, seed=0, step=25):
     return pd.DataFrame({"year": 1500 + step * np.arange(len(rates)), "new": counts, "all": size})
 
 
+@pytest.mark.slow
 def test_a_shock_and_its_whole_numbered_start_are_recovered(cli, tmp_path):
     case = LAI["synthetic_corpus_fit"]
     table = pd.DataFrame(
@@ -44,6 +45,7 @@ def test_a_shock_and_its_whole_numbered_start_are_recovered(cli, tmp_path):
     assert cli("run", "fit/fitted.toml", "--set", "replicates=1", "--no-plots")[0] == 0
 
 
+@pytest.mark.slow
 def test_a_prior_and_a_share_of_a_finite_language_are_recovered():
     truth = scenario(
         generations=7, learners=[{"prior": [0.2, 0.3, 0.5]}], start={"shares": {"a": 0.9, "b": 0.1}}
@@ -57,6 +59,7 @@ def test_a_prior_and_a_share_of_a_finite_language_are_recovered():
         assert abs(row.estimate - value) <= ERRORS * (row.high - row.low) / 3.92 < 0.1
 
 
+@pytest.mark.slow
 def test_the_logistic_curve_wins_on_its_own_data_and_weak_keys_are_flagged():
     data = corpus(special.expit((np.arange(9) - 4) * 1.0), 5000)
     given = lai(items=10, shocks=[{"start": 50, "bias": 0}])

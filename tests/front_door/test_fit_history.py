@@ -147,6 +147,7 @@ def test_rates_that_so_few_seats_cannot_make_are_remarked_on(counts, warned):
     assert ("too few seats" in fit.verdict) == warned
 
 
+@pytest.mark.slow
 def test_the_bootstrap_agrees_with_chi_squared_where_that_holds():
     """The mean curve under selection is logistic, and the corpus is large."""
     base, design = drift(50, 0.5, 1, 4), Design(np.arange(5.0), np.full(5, 2000.0))

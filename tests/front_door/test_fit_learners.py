@@ -50,6 +50,7 @@ def test_the_prior_and_the_policy_are_recovered(cli, tmp_path):
     assert iterlearn.run(best.set({"replicates": 2})).summary["mean"].notna().all()
 
 
+@pytest.mark.slow
 def test_a_weight_is_recovered_and_without_it_the_fit_is_bad():
     data, free = people(0.3, weight=0.1), {PRIOR: (0.001, 1000)}
     plain = iterlearn.fit_learners(EXPERIMENT, data, **COLUMNS, free={PRIOR: (2, 1000)})
@@ -62,6 +63,7 @@ def test_a_weight_is_recovered_and_without_it_the_fit_is_bad():
     assert len(by_lesson.collections[0].get_offsets()) == len(fit.data.drop_duplicates())
 
 
+@pytest.mark.slow
 def test_map_and_mean_cannot_be_told_apart():
     fit = iterlearn.fit_learners(
         EXPERIMENT,

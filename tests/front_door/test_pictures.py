@@ -98,6 +98,7 @@ def test_trajectories_draw_the_summary_and_its_theory(karate):
     )
 
 
+@pytest.mark.slow
 def test_other_formats_a_gif_and_literal_labels(karate, cli, tmp_path):
     karate.save(tmp_path / "copy")
     assert cli("report", "copy", "--format", "svg", "--gif")[0] == 0

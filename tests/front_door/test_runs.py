@@ -248,6 +248,7 @@ def test_a_resume_after_a_kill_or_ctrl_c(cli, tmp_path, expected, signal, status
 @pytest.mark.parametrize(
     ("failure", "workers"), [("raise ValueError('too long')", 1), ("os._exit(3)", 2)]
 )
+@pytest.mark.slow
 def test_one_failing_point_loses_no_other(cli, tmp_path, failure, workers):
     body = f"def frail(posterior, lesson):\n if sum(lesson) == 3: {failure}\n return posterior"
     (tmp_path / "mine.py").write_text(f"import os, iterlearn\n@iterlearn.policy\n{body}")
@@ -263,6 +264,7 @@ def test_one_failing_point_loses_no_other(cli, tmp_path, failure, workers):
 
 
 @pytest.mark.filterwarnings("ignore")  # Dask's own, as its worker dies
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker(tmp_path):
     from distributed import Client, LocalCluster
 

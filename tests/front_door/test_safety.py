@@ -115,6 +115,7 @@ def test_pieces_of_other_versions_are_never_mixed(tmp_path, monkeypatch, library
         workers._perform(b"", ours)
 
 
+@pytest.mark.slow
 def test_only_a_runs_own_files_are_removed_or_written_over(tmp_path):
     iterlearn.run(scenario(), tmp_path)
     mine = {"network.svg": b"1", "sweep.pdf": b"2", "edges.parquet": b"3", "belief.png": b"edited"}
@@ -192,6 +193,7 @@ def test_a_file_system_without_locks(tmp_path, monkeypatch, code):
 
 @POSIX
 @pytest.mark.parametrize("number", [signal.SIGTERM, 9])
+@pytest.mark.slow
 def test_workers_end_with_their_parent(tmp_path, number):
     import psutil
 
@@ -223,6 +225,7 @@ def test_workers_end_with_their_parent(tmp_path, number):
 
 
 @pytest.mark.filterwarnings("ignore")  # Dask's own
+@pytest.mark.slow
 def test_a_lost_scheduler_is_a_plain_error_and_the_run_resumes(cli, tmp_path):
     import dask
     from distributed import LocalCluster

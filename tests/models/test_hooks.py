@@ -53,6 +53,7 @@ class Sifter(Learner):
     st.sampled_from(["never", "lesson", "item"]),
     st.sampled_from([{}, {"parent": 0.4, "depth": 2}, {"turnover": 0.5, "depth": "all"}]),
 )
+@pytest.mark.slow
 def test_hooks_that_only_call_super_change_no_law(learner, teachers, redraw, more):
     teaching = {"items": 3, "teachers": teachers, "redraw": redraw, **more}
     start = {"grammar": "a", "seats": {"c": [0], "b": [1]}}

@@ -51,6 +51,7 @@ def test_trajectories(name):
     close(predicted(lai(case["q0"]), "rate")[case["t"]], case["q"])
 
 
+@pytest.mark.slow
 def test_flips():
     case, half = LAI["flip_times_kstar80"], LAI["figure3_from_half"]
     assert [iterlearn.flip_generation(lai(k / 100, generations=4000)) for k in case["k0"]] == case[
@@ -70,6 +71,7 @@ def test_the_map_and_its_fixed_points():
         close(iterlearn.fixed_points(lai(), p), expected)
 
 
+@pytest.mark.slow
 def test_tipping_points():
     close(iterlearn.tipping_point(lai()), LAI["surge"]["q_critical"], 1e-7)
     close(iterlearn.tipping_point(lai(), "start.shares.EP"), LAI["surge"]["alpha0_critical"], 1e-7)

@@ -57,6 +57,7 @@ def test_grids(shape, periodic):
     assert same(topologies.grid(shape[0] * shape[1], shape[1], periodic), lattice)
 
 
+@pytest.mark.slow
 def test_rewiring_at_once_has_the_law_of_rewiring_in_turn(monkeypatch):
     def statistics(seed):
         arcs = topologies.small_world(seed, 12, 4, 0.6).arcs.toarray()
