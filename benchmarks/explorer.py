@@ -6,7 +6,6 @@ Each time runs from the release of the mouse to the frame after the page has dra
 """
 
 import shutil
-import signal
 import statistics
 import subprocess
 import sys
@@ -50,7 +49,7 @@ def timed(browser: Browser, name: str) -> list[dict[str, float]]:
             page.close()
             return [times for times in found if times]  # a step may stay on its notch
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()
 
 
 def main() -> None:

@@ -79,12 +79,16 @@ def _measured(function, *arguments):
     return found | {"peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20}
 
 
-def apart(function, *arguments, repeats=1):
-    """The median of some fresh processes."""
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
-        runs = [pool.submit(_measured, function, *arguments).result() for _ in range(repeats)]
-    return sorted(runs, key=lambda found: found["each"])[len(runs) // 2]
+def apart(function, *arguments):
+    """In a fresh process."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measured, function, *arguments).result()
+
+
+def beside(rival, case, repeats):
+    """Times the two calls in turn, so that both meet the same noise. The median pair counts."""
+    pairs = [(apart(*rival)["each"], apart(*case)) for _ in range(repeats)]
+    return sorted(pairs, key=lambda pair: pair[0] / pair[1]["each"])[repeats // 2]
 
 
 CHAIN, HOPPED = {"network": "chain"}, {"network": "hopped"}
@@ -138,31 +142,30 @@ def tenfold(path, changes, key, small):
 
 def whole_commands(repeats):
     process("-m", "iterlearn", "run", "chain")  # the first ever run fills the caches
-    script = apart(process, baselines.__file__, repeats=repeats)["each"]
-    print("| Whole process | Seconds | × the plain script |\n|---|--:|--:|")
-    print(f"| A plain script of `chain`, with one plot | {script:.1f} | 1 |")
+    print("| Whole process | Seconds | A plain script of `chain` | Times as long |")
+    print("|---|--:|--:|--:|")
     for name in ("chain", "portuguese"):
-        seconds = apart(process, "-m", "iterlearn", "run", name, repeats=repeats)["each"]
-        print(f"| `iterlearn run {name}` | {seconds:.1f} | {seconds / script:.1f} |", flush=True)
+        line = (process, "-m", "iterlearn", "run", name)
+        script, found = beside((process, baselines.__file__), line, repeats)
+        cells = f"{found['each']:.1f} | {script:.1f} | {found['each'] / script:.1f}"
+        print(f"| `iterlearn run {name}` | {cells} |", flush=True)
 
 
 def lessons(options, repeats):
-    each = {
-        "plain Mesa chains": apart(baseline, baselines.chains_on_mesa, repeats=repeats)["each"],
-        "a NumPy loop": apart(baseline, baselines.loop, repeats=repeats)["each"],
-        "plain Mesa": apart(plain_mesa, options.workload, repeats=repeats)["each"],
+    rivals = {
+        "plain Mesa chains": (baseline, baselines.chains_on_mesa),
+        "a NumPy loop": (baseline, baselines.loop),
+        "plain Mesa": (plain_mesa, options.workload),
+        "array, 100,000 seats": (ours, options.workload, {}),
     }
-    print("\n" + "; ".join(f"{name}: {x * 1e9:,.0f} ns a lesson" for name, x in each.items()))
-    print("\n| Case | Set-up, s | ns a lesson | Times as fast | As | Peak, GB |")
-    print("|---|--:|--:|--:|---|--:|")
+    print("\n| Case | Set-up, s | Peak, GB | ns a lesson | Baseline | Its ns | Times as fast |")
+    print("|---|--:|--:|--:|---|--:|--:|")
     for rival, cases in CASES.items():
         for name, changes in cases.items():
-            if options.only in name or name in CASES:
-                tries = 1 if "000,000" in name else repeats
-                found = apart(ours, options.workload, changes, repeats=tries)
-                each[name] = found["each"]
-                cells = f"{found['setup']:.1f} | {each[name] * 1e9:,.0f}"
-                cells += f" | {each[rival] / each[name]:.3g} | {rival} | {found['peak']:.2f}"
+            if options.only in name:
+                slow, found = beside(rivals[rival], (ours, options.workload, changes), repeats)
+                cells = f"{found['setup']:.1f} | {found['peak']:.2f} | {found['each'] * 1e9:,.0f}"
+                cells += f" | {rival} | {slow * 1e9:,.0f} | {slow / found['each']:.3g}"
                 print(f"| {name} | {cells} |", flush=True)
 
 

@@ -28,7 +28,8 @@ class Partners:
         preference = now.teaching.preference
         if preference and preference.looks:
             held, language = state.fields["grammar"][:, None], now.language.offering(Listed)
-            chances.append(lines.preferred(held, preference, language, state.generation) * open_to)
+            appeal = lines.appeal(held, preference, language, state.generation)
+            chances.append(lines.chances(appeal) * open_to)
             # Those who prefer none of the others keep the first, plain, set of chances.
             self._offsets[rows] = len(open_to) * (self._others(chances[1], rows) > _NOTHING)
         self._chances = np.concatenate(chances)

@@ -210,7 +210,10 @@ class Conformist(Preference):
     def weights(self, shares: Array, language: Grammars, generation: int) -> Array:
         if self.exponent > 5:  # against the largest, so that they cannot all underflow
             shares = shares / fold(np.maximum, shares)
-        return np.asarray(np.maximum(shares, 1e-40) ** (self.exponent - 1))
+        weights: Array = np.maximum(shares, 1e-40)
+        np.log(weights, out=weights)  # by logs and in place, which takes half the time of a power
+        weights *= self.exponent - 1
+        return np.exp(weights, out=weights)
 
 
 @preference
@@ -227,7 +230,8 @@ class Fitness(Preference):
 
     def weights(self, shares: Array, language: Grammars, generation: int) -> Array:
         if not isinstance(self.payoff, list):
-            weights = (1 - self.payoff) * shares + (self.baseline + self.payoff)
+            weights = (1 - self.payoff) * shares
+            weights += self.baseline + self.payoff
             return np.asarray(np.abs(weights) if self.payoff > 1 else weights)  # against rounding
         matrix, size = rectangular(self.payoff, 2, "payoff"), len(language.grammars)
         if matrix.shape != (size, size):

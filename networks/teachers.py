@@ -70,7 +70,8 @@ class Teachers:
             first = arcs.indptr.take(seats)
             degree = arcs.indptr[1:].take(seats) - first
             if self._running is None:
-                place = first + (rng.random(count) * degree).astype(first.dtype)
+                place = (rng.random(count) * degree).astype(int)
+                place += first
             else:
                 place = draw_places(self._running, first, first + degree, rng)
             seat = arcs.indices.take(place).astype(int)

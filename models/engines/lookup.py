@@ -2,7 +2,8 @@
 
 Every lesson that can be heard is listed once, with what each type of learner makes of it, so a
 user's policy is as quick as any. Who arrives and whom they hear depends on no grammar, and is drawn
-beforehand. What is left for each learner is two look-ups: its lesson, and then its grammar.
+beforehand. What is left for each learner is one look-up, from its teacher's grammar to its own.
+Where lessons are wanted, they are drawn afterwards, given those two grammars.
 """
 
 from bisect import bisect
@@ -47,8 +48,8 @@ class LookupEngine:
         if any(each.rule.online for each in now.types):
             return "it needs rules that depend on the counts alone"
         lessons = sum(counts.how_many(now.length(x), language.sentence_count) for x in now.types)
-        if lessons * language.size > _MOST_CELLS:
-            return "there are too many different lessons to list"
+        if max(lessons, language.size) * language.size > _MOST_CELLS:
+            return "there are too many different lessons or grammars to list"
         return "a replicate is too long" if spec.seats * spec.generations > _MOST_LEARNERS else None
 
     def block_size(self, spec: Spec) -> int:
@@ -90,8 +91,8 @@ class _Table:
     def __init__(self, spec: Spec) -> None:
         now, rng = spec.opening, np.random.default_rng(0)  # these rules never draw
         language = now.language.offering(Tabled)
-        self.lesson_sums: list[list[list[float]]] = []  # by type and teacher's grammar
-        self.choice_sums: list[list[list[float]]] = []  # by type and lesson
+        self.sums: list[list[list[float]]] = []  # by type, teacher's grammar and pupil's
+        self._steps: list[tuple[Array, Array]] = []  # by type: to a lesson, and from it
         parts: list[Fields] = []
         for each in now.types:
             lessons = counts.lessons(now.length(each), language.sentence_count)[0]
@@ -102,10 +103,22 @@ class _Table:
             parts.append(
                 {"lesson": lessons, "posterior": np.asarray(posterior), "unexplained": failed}
             )
-            self.lesson_sums.append(_sums(chances))
-            self.choice_sums.append(_sums(np.asarray(choice)))
+            self.sums.append(_sums(chances @ np.asarray(choice)).tolist())
+            self._steps.append((chances, np.asarray(choice).T))
         self.starts = np.cumsum([0, *(len(part["lesson"]) for part in parts)])
         self.rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def lessons(self, types: Array, taught: Array, chosen: Array, uniform: Array) -> Array:
+        """Each learner's row, given the grammars that it was `taught` and has `chosen`."""
+        rows, size = self.starts[types], len(self.sums[0])
+        cases = (types.astype(int) * size + taught) * size + chosen
+        order = cases.argsort(kind="stable")
+        for alike in np.split(order, np.unique(cases[order], return_index=True)[1])[1:]:
+            one = alike[0]
+            hearing, choosing = self._steps[types[one]]
+            sums = _sums(hearing[taught[one]] * choosing[chosen[one]])
+            rows[alike] += sums.searchsorted(uniform[alike], "right")
+        return rows
 
     def fields(
         self, names: frozenset[str], founders: Fields, learners: Fields, holders: Array
@@ -121,9 +134,9 @@ class _Table:
         return found
 
 
-def _sums(chances: Array) -> list[list[float]]:
-    sums = chances.cumsum(axis=1)
-    return (sums / sums[:, -1:]).tolist()  # type: ignore[no-any-return]
+def _sums(chances: Array) -> Array:
+    sums = chances.cumsum(axis=-1)
+    return np.asarray(sums / sums[..., -1:])
 
 
 def _live(
@@ -141,19 +154,18 @@ def _live(
     types = now.seating.draw(seat, rng)
 
     held: list[int] = founders["grammar"].tolist()
-    teachers, (first, second) = holder[born - 1 - age, source], rng.random((2, len(seat)))
-    lesson_sums, choice_sums, hold = table.lesson_sums, table.choice_sums, held.append
+    teachers, uniform = holder[born - 1 - age, source], rng.random(len(seat))
+    sums, hold = table.sums, held.append
     # Memory views hand out plain numbers one by one, where lists of them would all be made first.
-    draws = [np.ascontiguousarray(x).data for x in (teachers, types, first, second)]
-    for teacher, own, x, y in zip(*draws, strict=True):
-        hold(bisect(choice_sums[own][bisect(lesson_sums[own][held[teacher]], x)], y))
+    draws = [np.ascontiguousarray(x).data for x in (teachers, types, uniform)]
+    for teacher, own, x in zip(*draws, strict=True):
+        hold(bisect(sums[own][held[teacher]], x))
 
-    rows = table.starts[types]
-    if with_lessons:  # the same look-up again, which the loop is quicker without
-        again = zip(*draws[:3], strict=True)
-        rows += np.array([bisect(lesson_sums[own][held[i]], x) for i, own, x in again], dtype=int)
+    grammar, rows = np.fromiter(held, int, len(held)), table.starts[types]
+    if with_lessons:
+        rows = table.lessons(types, grammar[teachers], grammar[seats:], rng.random(len(seat)))
     learners = {
-        "grammar": np.fromiter(held, int, len(held)),
+        "grammar": grammar,
         "type": np.append(founders["type"], types),
         "born": np.append(founders["born"], born),
         "row": np.append(np.zeros(seats, dtype=int), rows),

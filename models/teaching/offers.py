@@ -1,5 +1,7 @@
 """Each learner's chance of each elder in one generation, where that depends on their grammars."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,19 @@ from iterlearn.base.arrays import Array, Rng
 from iterlearn.networks.network import Network
 from iterlearn.networks.preferences import Preference
 from iterlearn.networks.teachers import by_row, draw_places, running_sums, share_out
+
+_WORTH_COMPILING = 200_000  # entries
+
+
+class Appeal(NamedTuple):
+    """To the learners of a line, an elder appeals by weights[line · stride + cell[elder]].
+
+    Elders are numbered as in `Lines.row_and_age`.
+    """
+
+    weights: Array
+    cell: Array
+    stride: int
 
 
 class Lines(NamedTuple):
@@ -44,35 +59,56 @@ class Lines(NamedTuple):
     def line_of(self, rows: Array) -> Array:
         return rows // self.network.size if self.network.arcs is None else rows
 
-    def preferred(self, held: Array, preference: Preference, language: Listed, t: int) -> Array:
-        """Each entry's chance. `held` is by row and age. A line of zeros stays plain."""
-        size, lines = language.size, len(self.starts) - 1
-        shares: Array = np.ones((1, size))
-        if preference.looks != "grammar":
-            cells = held.take(self.row_and_age)
-            cells += self.line * size
-            shares = np.bincount(cells, self.plain, lines * size).reshape(lines, size)
-        weights = preference.weights(shares, language, t)
-        if preference.looks == "learner":
-            appeal = weights.take(cells)
-        else:
-            own = self.line_of(np.arange(len(held)))[:, None] if len(shares) > 1 else 0
-            appeal = weights[own, held].take(self.row_and_age)
-        appeal *= self.plain
-        return by_row(appeal, self.starts, self.plain)
+    @property
+    def are_many(self) -> bool:
+        """Whether compiled loops pay. A complete network's long lines are searched instead."""
+        return self.network.arcs is not None and len(self.plain) >= _WORTH_COMPILING
+
+    def appeal(self, held: Array, preference: Preference, language: Listed, t: int) -> Appeal:
+        """`held` is the grammars, by row and age."""
+        size, looks = language.size, preference.looks
+        shares = np.ones((1, size)) if looks == "grammar" else self._shares(held.ravel(), size)
+        weights = preference.weights(shares, language, t).ravel()
+        if looks == "teacher":
+            cells = held + size * self.line_of(np.arange(len(held)))[:, None]
+            return Appeal(weights.take(cells.ravel()), np.arange(held.size), 0)
+        return Appeal(weights, held.ravel(), size if looks == "learner" else 0)
+
+    def _shares(self, held: Array, size: int) -> Array:
+        if self.are_many:
+            from iterlearn.models.teaching import _kernels
+
+            return _kernels.shares(self.starts, self.row_and_age, self.plain, held, size)
+        cells, lines = held.take(self.row_and_age) + self.line * size, len(self.starts) - 1
+        return np.bincount(cells, self.plain, lines * size).reshape(lines, size)
+
+    def chances(self, appeal: Appeal) -> Array:
+        """Each entry's. A line whose appeal is all 0 stays plain."""
+        cells = appeal.cell.take(self.row_and_age) + self.line * appeal.stride
+        return by_row(self.plain * appeal.weights.take(cells), self.starts, self.plain)
 
 
-class Offers(NamedTuple):
-    """`place` is where each entry's elder is kept, and `chance` sums to 1 over each line."""
+@dataclass(frozen=True, eq=False)
+class Offers:
+    """`places` is where the elders are kept, by row and age."""
 
     lines: Lines
-    place: Array
-    chance: Array
-    sums: Array
+    places: Array
+    appeal: Appeal
 
-    @classmethod
-    def of(cls, lines: Lines, place: Array, chance: Array) -> "Offers":
-        return cls(lines, place, chance, running_sums(chance))
+    @cached_property
+    def place(self) -> Array:
+        """Of each entry's elder."""
+        return self.places.take(self.lines.row_and_age)
+
+    @cached_property
+    def chance(self) -> Array:
+        """Of each entry. It sums to 1 over each line."""
+        return self.lines.chances(self.appeal)
+
+    @cached_property
+    def _sums(self) -> Array:
+        return running_sums(self.chance)
 
     def _ends(self, rows: Array) -> tuple[Array, Array]:
         line = self.lines.line_of(rows)
@@ -80,18 +116,30 @@ class Offers(NamedTuple):
 
     def draw(self, rows: Array, rng: Rng) -> Array:
         """The place of one teacher for each row."""
-        return self.place.take(draw_places(self.sums, *self._ends(rows), rng))
-
-    def split(self, rows: Array, items: Array, rng: Rng) -> tuple[Array, Array, Array]:
-        """A fresh teacher for each item: the row, place and count of every share."""
-        request, entry, counts = share_out(*self._ends(rows), items, self.sums, rng)
-        return rows[request], self.place[entry], counts
-
-    def times(self, appeal: Array) -> "Offers":
-        """With each elder's chance multiplied by its `appeal`, which is by place."""
         lines = self.lines
-        chance = by_row(self.chance * appeal[self.place], lines.starts, lines.plain)
-        return Offers.of(lines, self.place, chance)
+        if lines.are_many:
+            from iterlearn.models.teaching import _kernels
+
+            every = lines.starts, lines.row_and_age, lines.plain
+            entries = _kernels.draw(*every, self.appeal, rows, rng.random(len(rows)))
+        else:
+            entries = draw_places(self._sums, *self._ends(rows), rng)
+        return self.places.take(lines.row_and_age.take(entries))
+
+    def split(
+        self, rows: Array, items: Array, rng: Rng, factors: Array | None = None
+    ) -> tuple[Array, Array, Array]:
+        """A fresh teacher for each item: the row, place and count of every share.
+
+        `factors`, which are by place, multiply the elders' chances.
+        """
+        if factors is None:
+            sums = self._sums
+        else:
+            weights = self.chance * factors[self.place]
+            sums = running_sums(by_row(weights, self.lines.starts, self.lines.plain))
+        request, entry, counts = share_out(*self._ends(rows), items, sums, rng)
+        return rows[request], self.place[entry], counts
 
     def mean(self, values: Array, rows: Array) -> Array:
         """Each row's mean of its teachers' `values`, which are by place."""

@@ -25,10 +25,9 @@ class _Preferring(Teaching):
         if not lines or lines.network is not network or lines.ages != ages:
             lines = Lines.of(network, past.rows // past.seats, ages)
         places = past.place(np.arange(ages), np.arange(past.rows)[:, None])
-        place = lines.row_and_age if past.depth == 1 else places.take(lines.row_and_age)
         held = past.fields["grammar"].take(places).astype(int)
-        chance = lines.preferred(held, self.preference, language.offering(Listed), past.generation)
-        return Sitting(past, language, offers=Offers.of(lines, place, chance))
+        appeal = lines.appeal(held, self.preference, language.offering(Listed), past.generation)
+        return Sitting(past, language, offers=Offers(lines, places.ravel(), appeal))
 
     def chances(self, sitting: Sitting, seat: int) -> tuple[Array, Array]:
         offers, parent = _offers(sitting), self.teachers.parent
@@ -45,11 +44,16 @@ def _offers(sitting: Sitting) -> Offers:
 
 
 def _shared_out(
-    offers: Offers, past: Transmission, rows: Array, items: Array, parent: Array | float, rng: Rng
+    sitting: Sitting,
+    rows: Array,
+    items: Array,
+    parent: Array | float,
+    rng: Rng,
+    factors: Array | None = None,
 ) -> Sources:
     own = rng.binomial(items, parent)
-    parents = rows[own > 0], past.place(0, rows[own > 0]), own[own > 0]
-    pairs = zip(offers.split(rows, items - own, rng), parents, strict=True)
+    parents = rows[own > 0], sitting.past.place(0, rows[own > 0]), own[own > 0]
+    pairs = zip(_offers(sitting).split(rows, items - own, rng, factors), parents, strict=True)
     return Sources(*map(np.concatenate, pairs))
 
 
@@ -63,10 +67,8 @@ class PreferredOne(_Preferring, OneTeacher):
 
 class PreferredMany(_Preferring, ManyTeachers):
     def assign(self, sitting: Sitting, rows: Array, items: int, rng: Rng) -> Sources:
-        past, lengths = sitting.past, np.full(len(rows), items)
-        return past.merged(
-            _shared_out(_offers(sitting), past, rows, lengths, self.teachers.parent, rng)
-        )
+        lengths = np.full(len(rows), items)
+        return sitting.past.merged(_shared_out(sitting, rows, lengths, self.teachers.parent, rng))
 
 
 class PreferredPool(PreferredMany, PooledTeachers):
@@ -85,6 +87,6 @@ class PreferredPool(PreferredMany, PooledTeachers):
         each, whole = sitting.pool.total, sitting.pool.speech[np.divmod(rows, past.seats)]
         own = self.teachers.parent * each[past.place(0, rows)] / np.where(whole > 0, whole, 1)
         for s in np.flatnonzero(lessons.heard.any(axis=0)):
-            offers, items = _offers(sitting).times(each[:, s]), lessons.heard[:, s].astype(np.int64)
-            found.append(_shared_out(offers, past, rows, items, np.minimum(own[:, s], 1), rng))
+            items, parent = lessons.heard[:, s].astype(np.int64), np.minimum(own[:, s], 1)
+            found.append(_shared_out(sitting, rows, items, parent, rng, each[:, s]))
         return found

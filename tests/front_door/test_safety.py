@@ -364,10 +364,10 @@ def test_the_notice_of_missed_items_claims_nothing_of_a_plug_in_rule():
 
 
 def test_kernels_compile_where_no_cache_can_be_written(monkeypatch):
-    from iterlearn.agents.languages import _kernels
+    from iterlearn.base.compiling import kernel
 
     monkeypatch.setattr("numba.core.caching.CacheImpl._locator_classes", [])
-    assert _kernels._kernel(lambda x: x + 1)(1) == 2
+    assert kernel(lambda x: x + 1)(1) == 2
 
 
 def test_pictures_beside_a_release_1_result_are_kept(tmp_path):

@@ -17,8 +17,10 @@ from helpers import (
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import stats
 
 import iterlearn
+from iterlearn.agents import Adults
 from iterlearn.models.engines.base import simulate
 from iterlearn.models.engines.lookup import LookupEngine
 from iterlearn.networks import generators, topologies
@@ -93,6 +95,23 @@ def test_look_ups_have_the_law_of_the_array_engine(name):
         assert_alike(block.values[..., column], arrays[measure], measure)
 
 
+def test_looked_up_lessons_have_the_law_of_drawn_ones():
+    """They are drawn after the grammars, so their joint law with both grammars is at stake."""
+
+    def links(generations, replicates):
+        record = {"replicates": replicates, "learners": True}
+        given = scenario(generations=generations, replicates=replicates, record=record)
+        even = {"start": {"shares": dict.fromkeys("abc", 1 / 3)}, "engine": "array"}
+        learners = iterlearn.run(given.set(even)).learners
+        held = learners["grammar"].map(dict(zip("abc", range(3), strict=True))).to_numpy(int)
+        beliefs = np.stack(learners["posterior"])
+        pupils = np.flatnonzero(learners["generation"] % 5 == 1)  # far apart, so nearly independent
+        pairs = np.eye(9)[3 * held[pupils - 1] + held[pupils]]
+        return np.hstack([pairs * beliefs[pupils, grammar, None] for grammar in range(3)])
+
+    assert_alike(links(5000, 1), links(5, 1000))
+
+
 def test_a_long_run_is_looked_up_and_recording_changes_nothing(monkeypatch):
     @iterlearn.policy
     def counted(posterior):
@@ -130,6 +149,45 @@ def test_listed_lessons_keep_the_law(given):
         assert values[:, 1].var() * 400 / (share * (1 - share)) == pytest.approx(
             1, abs=ERRORS * (2 / 300) ** 0.5
         )
+
+
+@pytest.mark.parametrize(
+    "prefer",
+    [
+        {"kind": "content", "appeal": {"a": 0, "b": 3}},  # so that some have no appealing teacher
+        {"kind": "conformist", "exponent": 2.5},
+        {"kind": "fitness", "payoff": 0.1},
+    ],
+    ids=lambda prefer: prefer["kind"],
+)
+@pytest.mark.parametrize("depth", [1, 3])
+def test_compiled_preferences_draw_the_same_teachers(prefer, depth, monkeypatch):
+    graph = nx.star_graph(70)  # the hub's line is longer than the kernel's first buffer
+    graph.add_weighted_edges_from((seat, seat + 1, 0.1 * seat) for seat in range(1, 70))
+    teaching = {"items": 3, "prefer": prefer, "depth": depth, "parent": 0.1, "turnover": 0.8}
+    given = scenario(network=graph, teaching=teaching, generations=6)
+    plain = simulated(given, replicates=5)
+    monkeypatch.setattr("iterlearn.models.teaching.offers._WORTH_COMPILING", 0)
+    monkeypatch.setattr("iterlearn.models.teaching.offers.draw_places", None)
+    np.testing.assert_equal(simulated(given, replicates=5), plain)
+
+
+@pytest.mark.parametrize("sentences", [4, 300, 6000])
+def test_compiled_speech_is_exact_for_chances_below_one_slot(sentences):
+    rng, items = np.random.default_rng(sentences), 7 * sentences + 1
+    table = rng.dirichlet(np.full(sentences, 5.0), 2)
+    table[0, :2], table[1, -2:] = (0, 3e-5), (1e-4, 0)
+    table /= table.sum(axis=1, keepdims=True)
+    language = iterlearn.agents.Finite(["a", "b"], table).compiled()
+    for grammar, chances in enumerate(table):
+        speakers = Adults(np.full(2_000_000 // items, grammar))
+        heard = language.speak(speakers, items, rng)
+        assert heard.dtype == np.int32  # so it came from the kernel
+        assert (heard.sum(axis=1) == items).all()
+        assert not heard[:, chances == 0].any()
+        totals, whole = heard.sum(axis=0), heard.sum()
+        tails = stats.binom.cdf(totals, whole, chances), stats.binom.sf(totals - 1, whole, chances)
+        assert np.min(tails) > 1e-6 / sentences
 
 
 LONG = {
