@@ -102,7 +102,7 @@ def test_looked_up_lessons_have_the_law_of_drawn_ones():
         record = {"replicates": replicates, "learners": True}
         given = scenario(generations=generations, replicates=replicates, record=record)
         even = {"start": {"shares": dict.fromkeys("abc", 1 / 3)}, "engine": "array"}
-        learners = iterlearn.run(given.set(even)).learners
+        learners = iterlearn.run(given.set(even)).learners.sort_values(["replicate", "generation"])
         held = learners["grammar"].map(dict(zip("abc", range(3), strict=True))).to_numpy(int)
         beliefs = np.stack(learners["posterior"])
         pupils = np.flatnonzero(learners["generation"] % 5 == 1)  # far apart, so nearly independent
