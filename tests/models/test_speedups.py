@@ -106,10 +106,12 @@ def test_looked_up_lessons_have_the_law_of_drawn_ones():
         held = learners["grammar"].map(dict(zip("abc", range(3), strict=True))).to_numpy(int)
         beliefs = np.stack(learners["posterior"])
         pupils = np.flatnonzero(learners["generation"] % 5 == 1)  # far apart, so nearly independent
-        pairs = np.eye(9)[3 * held[pupils - 1] + held[pupils]]
-        return np.hstack([pairs * beliefs[pupils, grammar, None] for grammar in range(3)])
+        taught, chosen = held[pupils - 1], held[pupils]
+        return taught != chosen, np.c_[beliefs[pupils, taught], beliefs[pupils, chosen]]
 
-    assert_alike(links(5000, 1), links(5, 1000))
+    (switched, looked_up), (also_switched, drawn) = links(5000, 1), links(5, 1000)
+    assert_alike(looked_up[switched], drawn[also_switched], "of those who changed grammar")
+    assert_alike(looked_up[~switched], drawn[~also_switched], "of those who kept it")
 
 
 def test_a_long_run_is_looked_up_and_recording_changes_nothing(monkeypatch):
