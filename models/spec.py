@@ -110,10 +110,10 @@ class Spec:
         ends = [era.start for era in self.eras[1:]] + [self.generations + 1]
         return ((era, range(era.start, end)) for era, end in zip(self.eras, ends, strict=True))
 
-    @property
+    @cached_property
     def turns(self) -> list[int]:
         """The generations, from 1, whose conditions differ from those of the one before."""
-        return sorted({max(start, 1) for start in self._stretch_of[1:]})
+        return sorted({max(start, 1) for start in set(self._stretch_of[1:])})
 
     @property
     def opening(self) -> Conditions:
