@@ -9,6 +9,8 @@ solved once.
 """
 
 import functools
+import multiprocessing
+import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
@@ -71,10 +73,11 @@ def p_values(case: str, seed: int) -> tuple[float, float]:
 
 
 def main() -> None:
+    os.environ["OMP_NUM_THREADS"] = "1"  # the workers fill the cores; more threads only compete
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 300
     print(f"Of {count}; the standard error at 5% is {np.sqrt(0.05 * 0.95 / count):.1%}.\n")
     print("| Corpora | Rejected by `p` | By `p_changed` | Without `p_changed` |\n|---|--:|--:|--:|")
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         for case in CASES:
             found = np.array(list(pool.map(p_values, [case] * count, range(count))))
             plain, changed = (found <= 0.05).mean(axis=0)

@@ -6,6 +6,8 @@ Each corpus is drawn from the example `shock` and fitted afresh. With `--write`,
 instead remakes the synthetic tables that ship with the package.
 """
 
+import multiprocessing
+import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
@@ -57,6 +59,7 @@ def answers() -> pd.DataFrame:
 
 
 def main() -> None:
+    os.environ["OMP_NUM_THREADS"] = "1"  # the workers fill the cores; more threads only compete
     if "--write" in sys.argv:
         note = (
             "# SYNTHETIC: drawn from the example `shock`. These are no counts of any real text.\n"
@@ -67,7 +70,7 @@ def main() -> None:
         return
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 40
     for overdispersion, likelihood in ((0.0, "binomial"), (0.03, "beta-binomial")):
-        with ProcessPoolExecutor() as pool:
+        with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
             seeds = range(1, count + 1)
             hits = np.sum(
                 list(pool.map(covered, seeds, [overdispersion] * count, [likelihood] * count)),
