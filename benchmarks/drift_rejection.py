@@ -25,10 +25,11 @@ from iterlearn.scenario.build import build
 
 START, APPEAL = "start.shares.new", "teaching.prefer.appeal.new"
 DESIGN = Design(np.arange(11.0), np.full(11, 500.0))
-CASES = {
-    "From 0.3, unselected": (0.3, 0),
-    "From 0.02, unselected": (0.02, 0),
-    "From 0.02, selected for reaching a half": (0.02, 25),
+CASES = {  # the first rate, and the least change of a corpus that is kept
+    "From 0.3, unselected": (0.3, 0.0),
+    "From 0.02, unselected": (0.02, 0.0),
+    "From 0.3, selected for changing by 0.3": (0.3, 0.3),
+    "From 0.02, selected for changing by 0.48": (0.02, 0.48),
 }
 
 
@@ -49,16 +50,18 @@ def course(steps: tuple[float, ...]) -> OneHistory:
     return OneHistory(build(FreeKeys.at(KEYS, point)).spec, "share:new")
 
 
-def corpus(start: float, least: int, rng: np.random.Generator) -> np.ndarray:
+def corpus(start: float, least: float, rng: np.random.Generator) -> np.ndarray:
     while True:
         holders = [rng.binomial(50, start)]
         for _ in range(10):
             holders.append(rng.binomial(50, holders[-1] / 50))
-        if holders[-1] >= least:
-            return rng.binomial(500, np.array(holders) / 50).astype(float)
+        counts = rng.binomial(500, np.array(holders) / 50).astype(float)
+        if abs(counts[-1] - counts[0]) >= round(500 * least):
+            return counts
 
 
-def p_values(case: str, seed: int) -> tuple[float, float]:
+def p_values(case: str, seed: int) -> tuple[float, float, float]:
+    """`p`, and `p_changed` without and with the rule by which corpora were selected."""
     rng = np.random.default_rng([list(CASES).index(case), seed])
     counts = corpus(*CASES[case], rng)
 
@@ -68,20 +71,28 @@ def p_values(case: str, seed: int) -> tuple[float, float]:
     search = Search(height, KEYS.low[:1], KEYS.high[:1], KEYS.whole[:1])
     search.maximise(seed)
     null = KEYS.values([*search.best[0], 0])
-    found = Bootstrap(KEYS, {APPEAL: 1}, course, DESIGN, False).test(counts, null, None, 199, rng)
-    return found["p"], found["p_changed"] or np.nan
+
+    def test(least):
+        bootstrap = Bootstrap(KEYS, {APPEAL: 1}, course, DESIGN, False, least)
+        return bootstrap.test(counts, null, None, 199, rng)
+
+    found, least = test(None), CASES[case][1]
+    stated = test(least)["p_changed"] if least else found["p"]  # which is the same test
+    return found["p"], found["p_changed"] or np.nan, stated or np.nan
 
 
 def main() -> None:
     os.environ["OMP_NUM_THREADS"] = "1"  # the workers fill the cores; more threads only compete
     count = int(sys.argv[1]) if len(sys.argv) > 1 else 300
     print(f"Of {count}; the standard error at 5% is {np.sqrt(0.05 * 0.95 / count):.1%}.\n")
-    print("| Corpora | Rejected by `p` | By `p_changed` | Without `p_changed` |\n|---|--:|--:|--:|")
+    print("| Corpora | Rejected by `p` | By `p_changed` | With `--least-change` | No p |")
+    print("|---|--:|--:|--:|--:|")
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         for case in CASES:
             found = np.array(list(pool.map(p_values, [case] * count, range(count))))
-            plain, changed = (found <= 0.05).mean(axis=0)
-            cells = f"{plain:.1%} | {changed:.1%} | {np.isnan(found[:, 1]).sum()}"
+            plain, changed, stated = (found <= 0.05).mean(axis=0)
+            lacking = np.isnan(found).any(axis=1).sum()
+            cells = f"{plain:.1%} | {changed:.1%} | {stated:.1%} | {lacking}"
             print(f"| {case} | {cells} |", flush=True)
 
 

@@ -311,6 +311,10 @@ def fit(
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="Test against this value.")
     ] = None,
     bootstrap: Annotated[int, typer.Option(metavar="N", help="Corpora to draw for p.")] = 999,
+    least_change: Annotated[
+        float | None,
+        typer.Option(metavar="RATE", help="The least change that you would have studied."),
+    ] = None,
     sheet: Sheet = None,
     seed: Seed = 0,
     out: Out = None,
@@ -344,6 +348,7 @@ def fit(
         finite=finite,
         null=parsed(null or [], "--null"),
         bootstrap=bootstrap,
+        least_change=least_change,
         progress=True,
     )
     _show_fit(fitted, out)

@@ -170,9 +170,31 @@ def test_the_bootstrap_agrees_with_chi_squared_where_that_holds():
     assert abs(p - expected) < ERRORS * np.sqrt(expected * (1 - expected) / 1999)
 
 
+@pytest.mark.slow
+def test_a_stated_least_change_gives_the_p_among_corpora_that_reach_it():
+    """With three rows and no drift, both evidence and change are the last less the first."""
+    data = pd.DataFrame({"year": [1500, 1525, 1550], "new": [965, 1000, 1035], "all": 2000})
+    fit = iterlearn.fit(
+        drift(50, 0.5, 1, 1),
+        data,
+        **{"time": "year", "count": "new", "total": "all", "measure": "share:new"},
+        free={START: (0.4, 0.6), APPEAL: (0.7, 1.4)},
+        null={APPEAL: 1},
+        least_change=0.025,
+    )
+    ours, least = 2 * stats.binom.sf(2000 + np.array([70, 50]) - 1, 4000, 0.5)
+    null, expected = fit.info["null"], ours / least
+    assert abs(null["chance_of_change"] - least) < ERRORS * np.sqrt(least * (1 - least) / 250_000)
+    assert abs(null["p_changed"] - expected) < ERRORS * np.sqrt(expected * (1 - expected) / 999)
+    assert "changed by at least 0.025 (this one by 0.0" in fit.verdict
+
+
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
+        ({"least_change": 0.1}, "Add --null"),
+        ({"least_change": 1, "null": {APPEAL: 1}}, "should be from 0 to 0.[0-9]+, the change in"),
+        ({"least_change": -0.1, "null": {APPEAL: 1}}, "should be from 0 to"),
         ({"null": {"network.size": 3}}, "must hold a key that is free"),
         ({"null": {APPEAL: 30}}, "needs a number from 0.1 to 10"),
         ({"measure": "share:nwe"}, "Did you mean 'share:new'"),

@@ -22,15 +22,32 @@ FEWEST = 19  # corpora, below which no p can reach 0.05
 _TIE = 0.01  # in log-likelihood, about the precision of the peaks
 
 
+def change(design: Design, counts: Array) -> Array:
+    """How far apart the rates of the first and the last generation with tokens are."""
+    totals, generations = design.totals, design.generations
+    ends = [generations == pick(generations[totals > 0]) for pick in (np.min, np.max)]
+    first, last = (counts[..., rows].sum(axis=-1) / totals[rows].sum() for rows in ends)
+    return np.asarray(np.abs(last - first))
+
+
+def reaches(design: Design, counts: Array, least: float) -> Array:
+    """Whether each corpus changed by at least that much."""
+    return np.asarray(change(design, counts) >= least - 1e-12)
+
+
 @dataclass
 class Bootstrap:
-    """`free` are the whole model's keys, of which the null has some `held`."""
+    """`free` are the whole model's keys, of which the null has some `held`.
+
+    `p_changed` is among the corpora that reach `least_change`, or with None our own change.
+    """
 
     free: FreeKeys
     held: Mapping[str, float]
     course: Callable[[Scenario], Course]
     design: Design
     overdispersed: bool
+    least_change: float | None = None
 
     @property
     def points(self) -> int:
@@ -42,9 +59,10 @@ class Bootstrap:
         self, counts: Array, null: Mapping[str, float], log_size: float | None, size: int, rng: Rng
     ) -> Info:
         """`null` has the estimate of every key. Each p counts our own corpus among the `size`."""
-        start = self.free.point(null)
+        start, ours = self.free.point(null), float(change(self.design, counts))
+        least = ours if self.least_change is None else self.least_change
         plain, changed, share = self._drawn(
-            self.course(self.free.at(start)), counts, log_size, size, rng
+            self.course(self.free.at(start)), least, log_size, size, rng
         )
         corpora = Corpora(self.design, np.vstack([counts, plain, changed]))
         # The log size of the beta-binomial is one more coordinate.
@@ -68,30 +86,25 @@ class Bootstrap:
             else None,
             "histories": size,
             "histories_changed": len(changed),
-            "change": float(self.change(counts)),
+            "change": ours,
+            "least_change": least,
             "chance_of_change": share,
         }
 
-    def change(self, counts: Array) -> Array:
-        """How far apart the rates of the first and the last generation with tokens are."""
-        totals, generations = self.design.totals, self.design.generations
-        ends = [generations == pick(generations[totals > 0]) for pick in (np.min, np.max)]
-        first, last = (counts[..., rows].sum(axis=-1) / totals[rows].sum() for rows in ends)
-        return np.asarray(np.abs(last - first))
-
     def _drawn(
-        self, course: Course, counts: Array, log_size: float | None, size: int, rng: Rng
+        self, course: Course, least: float, log_size: float | None, size: int, rng: Rng
     ) -> tuple[Array, Array, float]:
-        """Corpora from the null, others that changed as far as ours, and the share that do."""
+        """Corpora from the null, others that reach the `least` change, and the share that do."""
 
         def draw(histories: int) -> Array:
             rates = course.rates(self.design, histories, rng)
             return drawn_counts(self.design.totals, rates, log_size, rng)
 
-        changed, tried, batch = np.empty((0, len(counts))), 0, max(_BATCH // len(counts), 1)
-        while len(changed) < size and tried * len(counts) < _MOST_DRAWN:
+        rows = len(self.design.totals)
+        changed, tried, batch = np.empty((0, rows)), 0, max(_BATCH // rows, 1)
+        while len(changed) < size and tried * rows < _MOST_DRAWN:
             more, tried = draw(batch), tried + batch
-            changed = np.vstack([changed, more[self.change(more) >= self.change(counts) - 1e-12]])
+            changed = np.vstack([changed, more[reaches(self.design, more, least)]])
         return draw(size), changed[:size], len(changed) / tried
 
     def _heights(self, corpora: Corpora, point: Array) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from iterlearn.analysis.fitting.bootstrap import FEWEST, Bootstrap
+from iterlearn.analysis.fitting.bootstrap import FEWEST, Bootstrap, change, reaches
 from iterlearn.analysis.fitting.columns import Names, Source, Where, listed
 from iterlearn.analysis.fitting.corpus import Corpus, read_corpus
 from iterlearn.analysis.fitting.courses import Course, Design, MeanCurve, OneHistory
@@ -96,6 +96,7 @@ def fit(
     finite: bool = False,
     null: Mapping[str, float] | None = None,
     bootstrap: int = 999,
+    least_change: float | None = None,
     progress: bool = False,
 ) -> Fit:
     """Maximise the likelihood of dated counts over the `free` keys, each within its bounds.
@@ -121,6 +122,8 @@ def fit(
         finite: Whether the counts are one history of a finite population, and not its mean curve.
         null: Values at which to hold some free keys, to test the rest of the model against.
         bootstrap: How many corpora to draw from the null. With 0 there is no p.
+        least_change: The least change in rate for which you would have studied the case. By
+            default that of the counts, which makes `p_changed` cautious.
         progress: Whether to show a bar.
     """
     if (family := likelihood.lower().replace("_", "-")) not in ("binomial", "beta-binomial"):
@@ -137,6 +140,8 @@ def fit(
     design = _design(corpus, origin, years_per_generation)
     keys = FreeKeys(_lasting(unswept(scenario, free), design, finite), free)
     held = _checked_null(keys, free, null or {})
+    if least_change is not None:
+        _check_least_change(least_change, design, corpus, bool(held and bootstrap))
     score = Likelihood(corpus, family != "binomial")
 
     def course(scenario: Scenario) -> Course:
@@ -176,7 +181,7 @@ def fit(
         info["null"] = {"held": held, **rival.info}
         if bootstrap:
             _check_size(rival.course, bootstrap)
-            test = Bootstrap(keys, held, course, design, score.overdispersed)
+            test = Bootstrap(keys, held, course, design, score.overdispersed, least_change)
             with counted(course, "Bootstrap", progress, test.points) as test.course:
                 values, rng = rival.values | held, np.random.default_rng(seed)
                 info["null"] |= test.test(corpus.counts, values, rival.log_size, bootstrap, rng)
@@ -225,6 +230,15 @@ def _checked_null(keys: FreeKeys, free: Bounds, null: Mapping[str, float]) -> di
         if keys.whole[keys.keys.index(key)] and value % 1:
             raise InputError("needs a whole number.", f"--null {key}")
     return dict(null)
+
+
+def _check_least_change(least: float, design: Design, corpus: Corpus, is_tested: bool) -> None:
+    if not is_tested:
+        raise InputError("is for the test of a null. Add --null, with a bootstrap.", "least-change")
+    if not (least >= 0 and reaches(design, corpus.counts, least)):
+        ours = math.floor(1000 * float(change(design, corpus.counts)) + 1e-9) / 1000
+        problem = f"should be from 0 to {ours:g}, the change in these counts' rate, not {least:g}."
+        raise InputError(problem, "least-change")
 
 
 def _check_size(course: Course, bootstrap: int) -> None:

@@ -39,6 +39,8 @@ def _of_the_null(null: Info) -> str:
         return text
     text += f" Of {null['histories']:,} corpora drawn from that null, p = {null['p']:.3f}."
     changed = f"changed as far as this one (by {null['change']:.2f})"
+    if null["least_change"] < null["change"]:
+        changed = f"changed by at least {null['least_change']:g} (this one by {null['change']:.2f})"
     if null["p_changed"] is None:
         return f"{text} Hardly any {changed}, too few to give a p among them."
     text += f" Among {null['histories_changed']:,} that {changed}, p = {null['p_changed']:.3f}."
