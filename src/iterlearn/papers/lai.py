@@ -1,7 +1,6 @@
 """Lai (2008): her model, the models that she reviews, and her five figures."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -13,12 +12,14 @@ from iterlearn.papers.evidence import Claim, Evidence, last, series, simulated
 from iterlearn.plots import style
 from iterlearn.scenario.data import Scenario, keys_of
 
+_Keys = Mapping[str, object]  # a table of a scenario
+
 _HORIZON = 300  # the length of her simulations
 _ENCLISIS = {"kind": "finite", "grammars": ["CIP", "EP"], "likelihood": [[0.95, 0.05], [0, 1]]}
 
 
 def _community(
-    language: Any, learner: Any, items: int, start: Any, generations: int, size: int
+    language: str | _Keys, learner: _Keys, items: int, start: _Keys, generations: int, size: int
 ) -> Scenario:
     return Scenario(
         generations=generations,
@@ -40,13 +41,17 @@ def _hers(
 
 
 def _reviewed(
-    language: Any, rule: Any, share: float = 0.5, items: int = 10, generations: int = 40
+    language: str | _Keys,
+    rule: str | _Keys,
+    share: float = 0.5,
+    items: int = 10,
+    generations: int = 40,
 ) -> Scenario:
     start = {"shares": {"CIP": 1 - share, "EP": share}}
     return _community(language, {"rule": rule}, items, start, generations, 5000)
 
 
-def _niyogi(p: float, q: float) -> dict[str, Any]:
+def _niyogi(p: float, q: float) -> _Keys:
     return {"kind": "niyogi", "p": p, "q": q}
 
 

@@ -43,8 +43,8 @@ class LearnerKeys(Table):
     share: NonNegative | None = None
     seats: Any = None
     prior: Any = None
-    policy: Any = "sample"
-    rule: Any = "bayes"
+    policy: object = "sample"
+    rule: object = "bayes"
     alignment: Probability = 0.0
     items: Annotated[Count, Field(le=limits.ITEMS)] | None = None
 
@@ -94,11 +94,11 @@ class ScenarioKeys(Table):
     replicates: Annotated[Count, Field(le=limits.REPLICATES)] = 1
     seed: Whole | None = None
     engine: Annotated[Literal["mesa", "array"], AnyCase] = "mesa"
-    language: Any
+    language: object
     learners: Annotated[list[LearnerKeys], Field(min_length=1, max_length=1000)] = Field(
         [LearnerKeys()]
     )
-    network: Any = "chain"
+    network: object = "chain"
     teaching: TeachingKeys
     start: dict[str, Any] = Field(default_factory=dict)
     shocks: Annotated[list[ShockKeys], Field(max_length=1000)] = Field([])
