@@ -57,9 +57,10 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-def test_nothing_that_release_1_had_is_lost():
+@pytest.mark.parametrize("release", ["1.0", "1.1"])
+def test_nothing_that_a_release_had_is_lost(release):
     now = public()
-    for owner, names in json.loads((DATA / "public-1.0.json").read_text()).items():
+    for owner, names in json.loads((DATA / f"public-{release}.json").read_text()).items():
         kept = now[owner].split()
         assert set(names.split()) <= set(kept), owner
         if owner.endswith("()"):  # arguments may be given by position

@@ -325,6 +325,22 @@ def test_a_stored_format_1_result_opens_whole(tmp_path):
     assert (len(pictures), methods, page) == (5, "methods.md", "report.html")
 
 
+def test_a_result_stored_by_release_1_1_opens_whole(tmp_path):
+    result = iterlearn.load(DATA / "release-1.1")
+    assert result.summary.query("measure == 'share:a'")["finite"].iloc[0] == pytest.approx(0.6)
+    sizes = [len(table) for table in (result.replicates, result.learners, result.seats)]
+    assert sizes == [3 * 5, 5 * 5, 5]
+    assert result.lessons["items"].sum() == 4 * 5 * 2
+    assert [len(result.edges_at(generation)) for generation in (2, 3)] == [10, 20]
+    result.save(tmp_path)
+    laws = pd.read_parquet(tmp_path / "laws.parquet").query("measure == 'share:a'")
+    assert laws.groupby("generation")["chance"].sum().tolist() == pytest.approx([1] * 5)
+    assert iterlearn.plots.distribution(result).axes
+    assert iterlearn.report(tmp_path)[-1].name == "report.html"
+    again = iterlearn.run(result.info["scenario"]).summary
+    assert again["finite"].tolist() == pytest.approx(result.summary["finite"].tolist(), nan_ok=True)
+
+
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
