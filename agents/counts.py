@@ -56,14 +56,15 @@ def drawn(speech: Array, items: int, source: Array, rng: Rng) -> Array:
     return listed.take(np.concatenate(places), axis=0)
 
 
-def distinct(heard: Array) -> tuple[Array, Array] | None:
-    """The different lessons among many short ones of one length, and each learner's among them."""
-    items, sentences = int(heard[0].sum()), heard.shape[1]
-    if (sentences - 1) * math.log(items + 1) > math.log(len(heard) / 2):
-        return None
-    codes = heard[:, 1].astype(int)
-    for column in heard.T[2:]:
-        codes = codes * (items + 1) + column.astype(int)
-    holder = np.full((items + 1) ** (sentences - 1), -1)
-    holder[codes] = np.arange(len(codes))
-    return heard[holder[holder >= 0]], ((holder >= 0).cumsum() - 1).take(codes)
+def distinct(heard: Array) -> tuple[Array, Array]:
+    """Return the different rows of `heard`, and for each row its index among them.
+
+    `heard` has the shape (learners, sentences).
+    """
+    base = float(heard.max(initial=0)) + 1
+    if heard.shape[1] * math.log2(base) > 52 or (heard % 1).any():
+        return np.unique(heard, return_inverse=True, axis=0)
+    # Sorting one number for each lesson is many times quicker than sorting rows.
+    numbers = heard @ base ** np.arange(heard.shape[1])
+    _, first, which = np.unique(numbers, return_index=True, return_inverse=True)
+    return heard[first], which

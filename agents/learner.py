@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn, Protocol
 
 import mesa
-import numpy as np
 
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Discrete
 from iterlearn.agents.policies import Policy, Situation
 from iterlearn.agents.rules.base import Rule
-from iterlearn.agents.store import Field, Known, Store
+from iterlearn.agents.store import Field, Store
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
@@ -121,28 +120,20 @@ class Learner(mesa.Agent):  # type: ignore[misc]
         """Infer a posterior from the `lesson`, choose from it, and take a grammar."""
         language = self.model.language
         self.lesson = lesson
-        if self._store.known is not None:
-            self._learn_as_others_did(lesson, self._store.known)
-            return
-        self.posterior = posterior = self.infer(lesson)
-        self.choice = choice = self.choose(posterior)
-        self.grammar = language.draw(choice, self.model.rng)
-        if self._store.traits:
-            for name, value in language.learned_traits(lesson).items():
-                self.set_trait(name, value)
-
-    def _learn_as_others_did(self, lesson: Array, known: Known) -> None:
-        """Short lessons repeat, and learners of one type make the same of them."""
-        language, fields, row = self.model.language, self._store.fields, self._row
-        if (learned := known.get(key := (self._type, language, lesson.tobytes()))) is None:
-            posterior = self.infer(lesson)
-            learned = {"posterior": posterior, "choice": self.choose(posterior)}
-            learned |= language.learned_traits(lesson)
-            if len(known) * max(lesson.size, np.size(posterior)) < 1_000_000:
-                known[key] = learned
-        for name, value in learned.items():
-            fields[name][row] = value
-        fields["grammar"][row] = language.draw(learned["choice"], self.model.rng)
+        tables = self._store.tables
+        table = None if tables is None else tables.of(language, self._type, self.generation)
+        if table is not None:
+            posterior, choice, traits = table.look_up(lesson)
+            fields, row = self._store.fields, self._row
+            fields["posterior"][row], fields["choice"][row] = posterior, choice
+            fields["grammar"][row] = language.draw(choice, self.model.rng)
+        else:
+            self.posterior = posterior = self.infer(lesson)
+            self.choice = choice = self.choose(posterior)
+            self.grammar = language.draw(choice, self.model.rng)
+            traits = language.learned_traits(lesson) if self._store.traits else {}
+        for name, value in traits.items():
+            self.set_trait(name, value)
 
     def infer(self, lesson: Array) -> Belief:
         """The belief that a `lesson` leaves."""
@@ -150,7 +141,8 @@ class Learner(mesa.Agent):  # type: ignore[misc]
 
     def choose(self, posterior: Belief) -> Belief:
         """The distribution that its grammar is drawn from, given its `posterior`."""
-        situation = Situation(self.model.language, self.prior, self.lesson, self.generation)
+        model = self.model
+        situation = Situation(model.language, self.prior, self.lesson, self.generation, model.rng)
         return self.policy.checked_choice(posterior, situation)
 
     def trait(self, name: str) -> float:

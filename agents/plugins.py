@@ -1,9 +1,8 @@
-"""Calls a user's policy or rule, and checks everything that it returns."""
+"""Calling a user's policy or rule, and checking everything that it returns."""
 
-import functools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -14,82 +13,111 @@ from iterlearn.base.arrays import Array, normalised
 from iterlearn.base.errors import brief
 from iterlearn.base.registry import Kind
 
-_BY_LEARNER = ("lesson", "items")
+
+def learner_axes(belief: Belief) -> tuple[int, ...]:
+    """Return the shape of the leading axes of a belief: () for one learner, and (n,) for n."""
+    own_axes = belief.axes if isinstance(belief, Distribution) else 1
+    return np.shape(belief)[:-own_axes]
 
 
 @dataclass
-class Call:
-    """A registered function with the values of its scenario keys."""
+class PluginFunction:
+    """A function that was registered as a policy or a rule, with the values of its keys."""
 
     kind: Kind
-    keys: dict[str, Any]
+    keys: Mapping[str, object]
 
     @property
     def slowness(self) -> int:
-        """One learner's cost to theory. A Python call is worth many vectorised steps."""
+        """What theory is charged for one learner. A Python call is worth many vectorised steps."""
         return 1 if self.kind.batched else 1500
 
-    def belief(self, first: Any, offered: dict[str, Any]) -> Belief:
-        """The function's answer for each learner in `first`, a posterior or a lesson."""
-        language: Language = offered["language"]
-        extras = {name: offered[name] for name in self.kind.wants[1:]}
-        if "prior" in extras and language.offers(Listed):
-            extras["prior"] = np.asarray(extras["prior"])
-        packed = np.asarray(first)
-        own_axes = first.axes if isinstance(first, Distribution) else 1
-        learners = packed.shape[: packed.ndim - own_axes]
+    def beliefs(
+        self,
+        language: Language,
+        learners: tuple[int, ...],
+        per_learner: Mapping[str, Belief | None],
+        shared: Mapping[str, object],
+    ) -> Belief:
+        """Call the function for some learners, and return their beliefs.
+
+        A batched function is called once with a row for each learner, and any other once for
+        each learner. It gets only the inputs that it names.
+
+        Args:
+            language: The language that they learn.
+            learners: The shape of their leading axes, which is () for a single learner.
+            per_learner: The inputs that lead with those axes, such as the posterior.
+            shared: The inputs that are the same for all of them, such as the prior.
+        """
+        inputs: dict[str, object] = {"language": language, **shared, **per_learner}
+        if language.offers(Listed) and "prior" in self.kind.wants:
+            inputs["prior"] = np.asarray(inputs["prior"])
         if not learners and not self.kind.batched:
-            return language.unpack(self._once(first, extras, language, ()))
-
-        def rows(array: Array) -> Array:
-            return array.reshape(-1, *array.shape[len(learners) :])
-
-        flat = first.unpack(rows(packed)) if isinstance(first, Distribution) else rows(packed)
-        varying = {n: rows(extras[n]) for n in _BY_LEARNER if extras.get(n) is not None}
-        count = len(rows(packed))
+            return language.unpack(self._call(inputs, language, ()))
+        count = math.prod(learners)
+        rows = {
+            name: _with_one_learner_axis(values, learners)
+            for name, values in per_learner.items()
+            if values is not None
+        }
         if self.kind.batched:
-            result = self._once(flat, extras | varying, language, (count,))
+            packed = self._call(inputs | rows, language, (count,))
         else:
-            if "rng" in extras:
-                distinct = places = np.arange(count)
-            else:
-                # Short lessons repeat, and the function need only see each case once.
-                cases = np.hstack([a.reshape(count, -1) for a in (packed, *varying.values())])
-                _, distinct, places = np.unique(cases, True, True, axis=0)
-            answers = [
-                self._once(flat[i], extras | {n: v[i] for n, v in varying.items()}, language, ())
-                for i in distinct
-            ]
-            result = np.array(answers)[places]
-        return language.unpack(result.reshape(*learners, *result.shape[1:]))
+            one_by_one = ({name: x[row] for name, x in rows.items()} for row in range(count))
+            packed = np.array([self._call(inputs | row, language, ()) for row in one_by_one])
+        return language.unpack(packed.reshape(*learners, *packed.shape[1:]))
 
-    def _once(
-        self, first: Any, extras: dict[str, Any], language: Language, learners: tuple[int, ...]
+    def _call(
+        self, inputs: Mapping[str, object], language: Language, learners: tuple[int, ...]
     ) -> Array:
-        given = {self.kind.wants[0]: first, **extras}
-        function = functools.partial(self.kind.maker, **self.keys)
-        return checked(self.kind, lambda inputs: function(**inputs), given, language, learners)
+        wanted = {name: inputs[name] for name in self.kind.wants}
+        return call_and_check(
+            self.kind,
+            lambda copies: self.kind.call(copies, self.keys),
+            wanted,
+            language,
+            learners,
+            inputs.get("posterior"),
+        )
 
 
-def checked(
+def _with_one_learner_axis(values: Belief, learners: tuple[int, ...]) -> Belief:
+    """Flatten the leading axes, whose shape is `learners`, into one."""
+    packed = np.asarray(values)
+    rows = packed.reshape(math.prod(learners), *packed.shape[len(learners) :])
+    return values.unpack(rows) if isinstance(values, Distribution) else rows
+
+
+def call_and_check(
     kind: Kind,
-    call: Callable[[dict[str, Any]], Any],
-    given: dict[str, Any],
+    call: Callable[[Mapping[str, object]], object],
+    inputs: Mapping[str, object],
     language: Language,
     learners: tuple[int, ...],
+    posterior: object = None,
 ) -> Array:
-    """Call a plug-in on copies of its inputs, of which the first is a posterior or a lesson."""
-    shown = {name: value for name, value in given.items() if name not in ("language", "rng")}
-    copies = {n: _copy(v) for n, v in given.items() if isinstance(v, np.ndarray | Distribution)}
+    """Call a plug-in on copies of its inputs, and return its answer as a packed belief.
+
+    It is an error if the plug-in raises, changes an input, or returns something that is not a
+    belief for each of the `learners`. Where grammars are numbers, the answer must be of the same
+    class and shape as the `posterior`.
+    """
+    shown = {name: value for name, value in inputs.items() if name not in ("language", "rng")}
+    copies = {
+        name: _copy(value)
+        for name, value in inputs.items()
+        if isinstance(value, np.ndarray | Distribution)
+    }
     with kind.blamed(shown), np.errstate(all="ignore"):
-        answer = call(given | copies)
+        answer = call({**inputs, **copies})
     for name, value in copies.items():
-        if np.asarray(value).tobytes() != np.asarray(given[name]).tobytes():
+        if np.asarray(value).tobytes() != np.asarray(inputs[name]).tobytes():
             raise kind.fault(f"changed its {name}, which it may only read", shown)
     try:
-        if listed := language.offers(Listed):
-            return _chances(answer, (*learners, listed.size))
-        return _distribution(answer, next(iter(given.values())))
+        if isinstance(posterior, Distribution):
+            return _as_distribution(answer, posterior)
+        return _as_probabilities(answer, (*learners, language.offering(Listed).size))
     except (ValueError, TypeError) as error:
         raise kind.fault(f"returned {brief(answer)}: {error}", shown) from None
 
@@ -98,7 +126,8 @@ def _copy(value: Belief) -> Belief:
     return value.unpack(value.packed.copy()) if isinstance(value, Distribution) else value.copy()
 
 
-def _chances(answer: Any, shape: tuple[int, ...]) -> Array:
+def _as_probabilities(answer: object, shape: tuple[int, ...]) -> Array:
+    """Check that an answer has that shape, and holds probabilities along its last axis."""
     chances = np.array(answer, dtype=float)
     if chances.shape != shape:
         raise ValueError(f"the shape must be {shape}, with a probability for each grammar")
@@ -111,7 +140,8 @@ def _chances(answer: Any, shape: tuple[int, ...]) -> Array:
     return normalised(chances)
 
 
-def _distribution(answer: Any, posterior: Distribution) -> Array:
+def _as_distribution(answer: object, posterior: Distribution) -> Array:
+    """Check that an answer is a grammar or a distribution like the `posterior`, and pack it."""
     if not isinstance(answer, Distribution):
         point = np.array(answer, dtype=float)
         if point.shape != posterior.mean.shape:

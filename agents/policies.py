@@ -11,31 +11,32 @@ from pydantic import Field
 from iterlearn.agents.beliefs import Belief, Distribution
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Discrete, Listed
-from iterlearn.agents.plugins import Call, checked
-from iterlearn.base.arrays import TIE, Array, fold, normalised, rectangular
+from iterlearn.agents.plugins import PluginFunction, call_and_check, learner_axes
+from iterlearn.base.arrays import TIE, Array, Rng, fold, normalised, rectangular
 from iterlearn.base.errors import InputError, at
 from iterlearn.base.fields import AnyCase, NonNegative, Positive
 from iterlearn.base.overrides import withdraw_claims
-from iterlearn.base.registry import Kind, Registry
+from iterlearn.base.registry import Inputs, Kind, Registry
 
 
 class Situation(NamedTuple):
     """What a policy may know besides the posterior. Founders have no lesson."""
 
     language: Language
-    prior: Any
+    prior: object
     lesson: Array | None
     generation: int
+    rng: Rng | None = None
 
 
 class Policy(ABC):
     """Turns a posterior into the chance of choosing each grammar.
 
-    It never draws, so theory can use it as it is. A function under `@iterlearn.policy` is the
-    short way to write one.
+    iterlearn then makes the random choice, which lets it also work out the result exactly. A
+    function under `@iterlearn.policy` is the short way to write a policy.
     """
 
-    _plugin: Kind | None = None  # set for a user's class, whose answers are checked
+    _kind: Kind | None = None
 
     def __init_subclass__(cls) -> None:
         withdraw_claims(
@@ -44,20 +45,36 @@ class Policy(ABC):
 
     @abstractmethod
     def choose(self, posterior: Any, situation: Situation) -> Belief:
-        """The choice from `posterior`, for any leading axes. It leaves its arguments unchanged."""
+        """Return the choice from `posterior`, for any leading axes, and change no argument."""
 
     def checked_choice(self, posterior: Belief, situation: Situation) -> Belief:
-        """`choose` as engines and theory call it."""
-        if self._plugin is None:
+        """Call `choose`, and check the answer if this is a user's class."""
+        if self._kind is None:
             return self.choose(posterior, situation)
-        packed = checked(
-            self._plugin,
-            lambda given: self.choose(given["posterior"], situation),
+        packed = call_and_check(
+            self._kind,
+            lambda copies: self.choose(copies["posterior"], situation),
             {"posterior": posterior},
             situation.language,
-            np.shape(posterior)[:-1],
+            learner_axes(posterior),
+            posterior,
         )
         return situation.language.unpack(packed)
+
+    @property
+    def plugin(self) -> Kind | None:
+        """The user's registered class or function, or None for a built-in policy."""
+        return self._kind
+
+    @property
+    def is_deterministic(self) -> bool:
+        """Whether the same lesson is known to give the same choice to every learner of a type."""
+        return self._kind is None
+
+    @property
+    def names_rng(self) -> bool:
+        """Whether this is a function that takes `rng`, and so makes random choices of its own."""
+        return False
 
     def check(self, language: Language) -> None:  # noqa: B027
         """Raise InputError if the policy makes no sense for the language."""
@@ -88,24 +105,26 @@ class Policy(ABC):
         return 1
 
 
-def _make(kind: Kind, keys: dict[str, Any]) -> Policy:
-    made = _FunctionPolicy(Call(kind, keys)) if kind.wants else kind.maker(**keys)
-    if not isinstance(made, Policy):
+def _make(kind: Kind, keys: dict[str, object]) -> Policy:
+    if not kind.is_class:
+        return _FunctionPolicy(PluginFunction(kind, keys))
+    instance = kind.maker(**keys)
+    if not isinstance(instance, Policy):
         raise InputError(f"the {kind} is a class, so it must subclass iterlearn.agents.Policy.")
-    if not kind.wants and not kind.built_in:
-        object.__setattr__(made, "_plugin", kind)  # the class may be frozen
-    return made
+    if not kind.built_in:
+        object.__setattr__(instance, "_kind", kind)  # the class may be frozen
+    return instance
 
 
 policy: Registry[Policy] = Registry(
     "policy",
     _make,
-    Situation._fields,
-    positional=True,
+    Inputs(("language", "prior", "lesson", "generation"), ("rng",), main="posterior"),
     doc="""Register a function from a posterior to the chance of choosing each grammar.
 
-    It gets `prior`, `lesson`, `generation` or `language` by naming them. Its other parameters
-    become scenario keys. A subclass of `iterlearn.agents.Policy` will do as well.
+    It gets `posterior`, `prior`, `lesson`, `generation`, `language` or `rng` by naming them, and
+    a first argument with any other name gets the posterior. Its other parameters become scenario
+    keys. One that takes `rng` has no theory. A subclass of `iterlearn.agents.Policy` will do too.
 
     Args:
         name: Its `kind` in scenarios. By default, its own name in lower case.
@@ -122,10 +141,30 @@ policy: Registry[Policy] = Registry(
 
 @dataclass
 class _FunctionPolicy(Policy):
-    call: Call
+    """A user's function, wrapped so that it can be used as any other policy."""
 
-    def choose(self, posterior: Any, situation: Situation) -> Belief:
-        return self.call.belief(posterior, situation._asdict())
+    function: PluginFunction
+
+    def choose(self, posterior: Belief, situation: Situation) -> Belief:
+        language, prior, lesson, generation, rng = situation
+        return self.function.beliefs(
+            language,
+            learner_axes(posterior),
+            per_learner={"posterior": posterior, "lesson": lesson},
+            shared={"prior": prior, "generation": generation, "rng": rng},
+        )
+
+    @property
+    def plugin(self) -> Kind:
+        return self.function.kind
+
+    @property
+    def is_deterministic(self) -> bool:
+        return not self.names_rng
+
+    @property
+    def names_rng(self) -> bool:
+        return "rng" in self.plugin.wants
 
     def check(self, language: Language) -> None:
         if language.offers(Discrete) and not language.offers(Listed):
@@ -133,11 +172,11 @@ class _FunctionPolicy(Policy):
 
     @property
     def varies(self) -> bool:
-        return "generation" in self.call.kind.wants
+        return "generation" in self.plugin.wants
 
     @property
     def slowness(self) -> int:
-        return self.call.slowness
+        return self.function.slowness
 
 
 @policy
@@ -227,8 +266,7 @@ class Always(Policy):
         return held
 
     def choose(self, posterior: Any, situation: Situation) -> Belief:
-        axes = posterior.axes if isinstance(posterior, Distribution) else 1
-        held, learners = self._held(situation.language), np.shape(posterior)[:-axes]
+        held, learners = self._held(situation.language), learner_axes(posterior)
         return situation.language.point(np.broadcast_to(held, (*learners, *held.shape)))
 
     @property

@@ -4,20 +4,19 @@ import functools
 import inspect
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.base import Language
+from iterlearn.agents.lesson_table import LessonTables
 from iterlearn.base.arrays import Array
 
 if TYPE_CHECKING:
     from iterlearn.agents.learner import Learner
 
 _BELIEFS = ("posterior", "choice")
-
-Known: TypeAlias = dict[tuple[object, ...], dict[str, Belief]]  # the fields that a lesson leaves
 
 
 class Store:
@@ -30,7 +29,7 @@ class Store:
         self.fields, self._language = fields, language
         self.traits = language.trait_names
         self.loans: dict[tuple[str, int], Belief] = {}
-        self.known: Known | None = None  # only where no user's code can reach the agents
+        self.tables: LessonTables | None = None  # only where no user's code can reach the agents
 
     def get(self, name: str, row: int) -> Any:
         values = self.fields[name]

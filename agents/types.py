@@ -1,7 +1,7 @@
-"""A type of learner: what one `[[learners]]` table says."""
+"""A type of learner, which is what one `[[learners]]` table of a scenario describes."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.base import Language
@@ -12,20 +12,40 @@ from iterlearn.base.arrays import Array, Rng
 
 @dataclass(frozen=True, eq=False)
 class LearnerType:
-    """`index` is its place among the scenario's types. The prior is shared, and read-only."""
+    """The prior, rule and policy that some learners share.
+
+    Args:
+        name: What results call the type.
+        prior: Whatever the language's `prior` method made. It is shared, and read-only.
+        rule: Turns a lesson into a posterior.
+        policy: Turns the posterior into the chance of choosing each grammar.
+        alignment: How far such an adult moves its rate towards its neighbours', from 0 to 1.
+        index: The type's position among the scenario's `[[learners]]`.
+        items: The length of its lessons, if that differs from the scenario's.
+    """
 
     name: str
-    prior: Any
+    prior: object
     rule: Rule
     policy: Policy
     alignment: float = 0.0
     index: int = 0
-    items: int | None = None  # the length of its own lessons, if it has one
+    items: int | None = None
+
+    @cached_property
+    def has_plugin(self) -> bool:
+        """Whether its rule or its policy is a user's own."""
+        return self.rule.plugin is not None or self.policy.plugin is not None
+
+    @cached_property
+    def reads_generation(self) -> bool:
+        """Whether its choice may depend on the number of the generation."""
+        return self.policy.varies
 
     def learn(
         self, language: Language, lessons: Array, generation: int, rng: Rng
     ) -> tuple[Belief, Belief]:
-        """The posteriors and choices of many such learners at once."""
+        """Return the posteriors and the choices of learners who heard one of `lessons` each."""
         posterior = self.rule.checked_belief(language, self.prior, lessons, rng)
-        situation = Situation(language, self.prior, lessons, generation)
+        situation = Situation(language, self.prior, lessons, generation, rng)
         return posterior, self.policy.checked_choice(posterior, situation)

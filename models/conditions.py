@@ -22,6 +22,11 @@ class Seating:
     shares: Array
     pinned: Array | None = None
 
+    def can_draw(self, learner_type: LearnerType) -> bool:
+        """Say whether any newcomer can be of that type."""
+        pinned = self.pinned is not None and (self.pinned == learner_type.index).any()
+        return bool(pinned or self.shares[learner_type.index])
+
     def draw(self, seats: Array, rng: Rng) -> Array:
         if len(self.shares) == 1:
             return np.zeros(len(seats), dtype=np.int16)

@@ -7,46 +7,64 @@ from iterlearn.base.arrays import Array, Rng
 from iterlearn.models.conditions import Conditions
 from iterlearn.models.state import State
 from iterlearn.models.teaching.offers import Lines
-from iterlearn.networks.teachers import running_sums
-
-_NOTHING = 1e-12  # of a line's chance
+from iterlearn.networks.network import Network
+from iterlearn.networks.preferences import with_listed_arrows
+from iterlearn.networks.teachers import by_row, reweighted_rows, running_sums
 
 
 class Partners:
     """A partner is drawn as a teacher is, but is never oneself or a founder.
 
-    On a complete network all of a replicate's seats share one line of chances, so each skips the
-    part of it that is its own.
+    If the preference gives none of a hearer's possible partners any weight, the network's own
+    weights hold.
     """
 
     def __init__(self, state: State, now: Conditions, talking: Array, lines: Lines) -> None:
-        self._lines, self._complete = lines, lines.network.arcs is None
-        open_to = talking[lines.row_and_age] & (self._complete | (lines.row_and_age != lines.line))
-        rows = np.flatnonzero(talking)
-        chances, self._offsets = [lines.plain * open_to], np.zeros(len(talking), dtype=int)
-        self.hearers = rows[self._others(chances[0], rows) > _NOTHING]
-        preference = now.teaching.preference
-        if preference and preference.looks:
-            held, language = state.fields["grammar"][:, None], now.language.offering(Listed)
-            appeal = lines.appeal(held, preference, language, state.generation)
-            chances.append(lines.chances(appeal) * open_to)
-            # Those who prefer none of the others keep the first, plain, set of chances.
-            self._offsets[rows] = len(open_to) * (self._others(chances[1], rows) > _NOTHING)
-        self._chances = np.concatenate(chances)
+        self._lines, self._shared = lines, lines.network.arcs is None
+        allowed = talking[lines.row_and_age] & (self._shared | (lines.row_and_age != lines.line))
+        rows, logs = np.flatnonzero(talking), _log_preference(state, now, lines)
+        others = np.add.reduceat(allowed, lines.starts[:-1], dtype=int) - self._shared
+        self.hearers = rows[others[lines.line_of(rows)] > 0]
+        self._chances = _chances(lines, logs, allowed)
+        self._offsets = np.zeros(len(talking), dtype=int)
+        if self._shared:
+            # Skipping most of a list would leave only rounding errors, so a seat that holds most
+            # of the weight gets a second list, without itself.
+            dominant = self._chances > 0.75
+            self._offsets[dominant] = len(allowed)
+            self._chances = np.append(self._chances, _chances(lines, logs, allowed & ~dominant))
         self._sums = running_sums(self._chances)
-
-    def _others(self, chances: Array, rows: Array) -> Array:
-        totals = np.add.reduceat(chances, self._lines.starts[:-1])[self._lines.line_of(rows)]
-        return np.asarray(totals - chances[rows] if self._complete else totals)
 
     def draw(self, rng: Rng) -> Array:
         """The row of one partner for each of the `hearers`."""
         lines, rows, sums = self._lines, self.hearers, self._sums
         offsets, line = self._offsets[rows], lines.line_of(rows)
         first, end = lines.starts[line] + offsets, lines.starts[line + 1] + offsets
-        own = self._chances[rows + offsets] if self._complete else 0
+        own = self._chances[rows + offsets] if self._shared else 0
         target = sums[first] + rng.random(len(rows)) * (sums[end] - sums[first] - own)
-        if self._complete:
+        if self._shared:
             target += own * (target >= sums[rows + offsets])
         entry = np.clip(sums.searchsorted(target, "right") - 1, first, end - 1)
         return np.asarray(lines.row_and_age[entry - offsets])
+
+
+def partner_network(now: Conditions) -> Network:
+    """The network before any preference, with its arrows listed if the preference weighs them."""
+    return now.network if now.teachers.network is now.network else with_listed_arrows(now.network)
+
+
+def _log_preference(state: State, now: Conditions, lines: Lines) -> Array:
+    preference, network = now.teaching.preference, lines.network
+    if preference and preference.looks:
+        held, language = state.fields["grammar"][:, None], now.language.offering(Listed)
+        appeal = lines.appeal(held, preference, language, state.generation)
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(lines.weights(appeal)))
+    if preference and now.teachers.network is not now.network:
+        return np.tile(preference.log_factors(network), state.past.rows // network.size)
+    return np.zeros(len(lines.plain))
+
+
+def _chances(lines: Lines, logs: Array, allowed: Array) -> Array:
+    plain = by_row(lines.plain * allowed, lines.starts)
+    return reweighted_rows(plain, np.where(allowed, logs, -np.inf), lines.starts)

@@ -96,7 +96,7 @@ class Spec:
         turns = np.ones(self.generations + 1, dtype=bool)
         turns[1:] = (np.diff(self.items) != 0) | (np.diff(self.bias) != 0)
         turns[[era.start for era in self.eras]] = True
-        for era, span in self._spans():
+        for era, span in self.spans():
             if (language := era.conditions.language).at(0) is not language:
                 changes = [a is not b for a, b in pairwise(map(language.at, span))]
                 turns[span.start + 1 : span.stop] |= np.array(changes, dtype=bool)
@@ -106,7 +106,7 @@ class Spec:
     def _stretches(self) -> "_Stretches":
         return _Stretches(self.eras, self.items, self.bias)
 
-    def _spans(self) -> Iterator[tuple[Era, range]]:
+    def spans(self) -> Iterator[tuple[Era, range]]:
         ends = [era.start for era in self.eras[1:]] + [self.generations + 1]
         return ((era, range(era.start, end)) for era, end in zip(self.eras, ends, strict=True))
 
@@ -171,14 +171,14 @@ class Spec:
         """The most items that a lesson may have."""
         return max(
             each.items or int(self.items[span.start : span.stop].max())
-            for era, span in self._spans()
+            for era, span in self.spans()
             for each in era.conditions.types
         )
 
     @cached_property
     def features(self) -> frozenset[str]:
         """The mechanisms in use, by name. A solver refuses any that it does not know."""
-        taught = (era for era, span in self._spans() if span.stop > 1)
+        taught = (era for era, span in self.spans() if span.stop > 1)
         found = {name for era in taught for name in era.conditions.teaching.features}
         found |= {phase.__name__ for phase in self.phases}
         found |= {"conversation"} if self.converses else set()
@@ -190,7 +190,7 @@ class Spec:
         """Roughly how many numbers one lesson needs at once, which sets the size of a chunk."""
         return max(
             era.conditions.effort(int(self.items[span.start : span.stop].max()))
-            for era, span in self._spans()
+            for era, span in self.spans()
         )
 
     @cached_property

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from iterlearn.agents.lesson_table import LessonTables
 from iterlearn.base.arrays import Array
 from iterlearn.models.teaching.base import Sitting
 from iterlearn.models.transmission import Lessons, Transmission
@@ -24,6 +25,7 @@ class State:
     newcomers: Array = field(init=False)  # their rows
     sitting: Sitting | None = None  # this generation's teaching
     lessons: list[Lessons] = field(default_factory=list)  # where someone may ask for them
+    tables: LessonTables = field(default_factory=LessonTables)
 
     def __post_init__(self) -> None:
         self.everyone = np.arange(self.past.rows)

@@ -9,12 +9,13 @@ from pydantic import Field
 from scipy import sparse
 
 from iterlearn.base import limits
-from iterlearn.base.arrays import Array, fold, rectangular
+from iterlearn.base.arrays import Array, fold, normalised, rectangular
 from iterlearn.base.errors import InputError, at, brief
 from iterlearn.base.fields import Label, NonNegative
-from iterlearn.base.registry import Kind, Registry
+from iterlearn.base.randomness import is_secretly_random
+from iterlearn.base.registry import Inputs, Kind, Registry
 from iterlearn.networks.network import Network
-from iterlearn.networks.teachers import by_row
+from iterlearn.networks.teachers import reweighted_rows
 
 
 class Grammars(Protocol):
@@ -43,32 +44,39 @@ class Preference:
         """For each row of `shares`, the factor of a teacher with each grammar."""
         return np.ones(shares.shape)
 
+    def check(self, language: Grammars) -> None:
+        """Try the preference on some shares, which shows any key that does not fit the language."""
+        size = len(language.grammars)
+        self.weights(np.full(size, 1 / size), language, 1)
+
     def reweighted(self, network: Network) -> Network:
         """The network with its factors applied. If all of a learner's are 0, they are dropped."""
         if self.looks or self.is_even(network):
             return network
-        if network.arcs is None:
-            cure = "A complete network stores none; use a smaller one."
-            limits.within(network.size**2, limits.EDGES, "weighted edges", cure)
-        chances = (
-            sparse.csr_array(np.ones((network.size,) * 2))
-            if network.arcs is None
-            else network.chances
-        )
-        starts, lengths = chances.indptr, np.diff(chances.indptr)
-        logs = self.factors(network, np.repeat(np.arange(network.size), lengths), chances.indices)
-        top = np.repeat(np.maximum.reduceat(logs, starts[:-1]), lengths)
-        weights = chances.data * np.exp(logs - np.where(np.isfinite(top), top, 0))
-        arcs = sparse.csr_array(
-            (by_row(weights, starts, chances.data), chances.indices.copy(), starts.copy()),
-            chances.shape,
-        )
+        listed = with_listed_arrows(network)
+        arcs = listed.chances.copy()
+        arcs.data = reweighted_rows(arcs.data, self.log_factors(listed), arcs.indptr)
         arcs.eliminate_zeros()
         return replace(network, arcs=arcs)
+
+    def log_factors(self, network: Network) -> Array:
+        """Return the log of the factor of each entry of `network.chances`."""
+        chances = network.chances
+        learners = np.repeat(np.arange(network.size), np.diff(chances.indptr))
+        return self.factors(network, learners, chances.indices)
 
     def is_even(self, network: Network) -> bool:
         """Whether the factors are known to be all alike."""
         return False
+
+
+def with_listed_arrows(network: Network) -> Network:
+    """Return the network with every arrow stored, which a complete one usually does without."""
+    if network.arcs is not None:
+        return network
+    cure = "A complete network stores none; use a smaller one."
+    limits.within(network.size**2, limits.EDGES, "weighted edges", cure)
+    return replace(network, arcs=sparse.csr_array(np.ones((network.size, network.size))))
 
 
 def _make(kind: Kind, keys: Mapping[str, object]) -> Preference:
@@ -83,7 +91,7 @@ def _make(kind: Kind, keys: Mapping[str, object]) -> Preference:
 preference: Registry[Preference] = Registry(
     "preference",
     _make,
-    ("shares", "teacher_shares", "language", "generation", "teacher", "learner"),
+    Inputs(("shares", "teacher_shares", "language", "generation", "teacher", "learner")),
     doc="""Register a function that says how much learners like to hear each teacher.
 
     A scenario names it in `teaching.prefer`. It either returns a weight for each grammar, and may
@@ -137,6 +145,16 @@ class _FunctionPreference(Preference):
             return call(rows).reshape(shares.shape)
         distinct, place = np.unique(rows, return_inverse=True, axis=0)
         return np.array([call(row) for row in distinct])[place].reshape(shares.shape)
+
+    def check(self, language: Grammars) -> None:
+        even = np.full(len(language.grammars), 1 / len(language.grammars))
+        rising = normalised(np.arange(1.0, len(even) + 1))
+        shares = np.stack([even, rising, rising[::-1]])
+        if is_secretly_random(lambda: self.weights(shares, language, 1)):
+            raise InputError(
+                f"the {self.kind} draws random numbers of its own, so one draw would be reused "
+                "for many learners. Return fixed weights, and iterlearn draws teachers by them."
+            )
 
     def _call(self, shape: tuple[int, ...], **offered: object) -> Array:
         given = {name: offered[name] for name in self.kind.wants}

@@ -171,6 +171,16 @@ def by_row(weights: Array, starts: Array, otherwise: Array | float = 0.0) -> Arr
     return np.where(totals > 0, weights / np.where(totals > 0, totals, 1), otherwise)
 
 
+def reweighted_rows(chances: Array, log_factors: Array, starts: Array) -> Array:
+    """Multiply each run of `chances` by its factors, and make it sum to 1 again.
+
+    A run whose factors are all 0 keeps its chances. Run i is from starts[i] to starts[i + 1].
+    """
+    largest = np.repeat(np.maximum.reduceat(log_factors, starts[:-1]), np.diff(starts))
+    factors = np.exp(log_factors - np.where(np.isfinite(largest), largest, 0))
+    return by_row(chances * factors, starts, chances)
+
+
 def share_out(
     low: Array, high: Array, counts: Array, sums: Array | None, rng: Rng
 ) -> tuple[Array, Array, Array]:

@@ -15,7 +15,7 @@ from iterlearn.base import limits
 from iterlearn.base.arrays import Rng
 from iterlearn.base.errors import InputError, brief
 from iterlearn.base.fields import Count, Label, NonNegative, Probability
-from iterlearn.base.registry import Kind, Registry
+from iterlearn.base.registry import Inputs, Kind, Registry
 from iterlearn.networks import generators
 from iterlearn.networks.network import Network, as_label, node_text, text_labels
 
@@ -45,7 +45,7 @@ def _build(kind: Kind, keys: dict[str, Any], seed: int) -> Network:
 topology: Registry[Callable[[int], Network]] = Registry(
     "topology",
     _make,
-    ("seed", "rng"),
+    Inputs(("seed", "rng")),
     doc="""Register a function that returns a NetworkX graph, with arrows from teacher to learner.
 
     If it is random, it gets `seed` or `rng` by naming them. Its other parameters become keys of

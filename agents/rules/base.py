@@ -10,12 +10,12 @@ import numpy as np
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Tabled
-from iterlearn.agents.plugins import Call, checked
+from iterlearn.agents.plugins import PluginFunction, call_and_check
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
 from iterlearn.base.fields import Positive
 from iterlearn.base.overrides import withdraw_claims
-from iterlearn.base.registry import Kind, Registry
+from iterlearn.base.registry import Inputs, Kind, Registry
 
 
 class Rule(ABC):
@@ -25,7 +25,7 @@ class Rule(ABC):
     keeps_weights: ClassVar[bool] = False  # its adults speak the mixture of their grammars
     uses_prior: ClassVar[bool] = True
     weighs_misses: ClassVar[bool] = False  # where no grammar fits, those that miss least compete
-    _plugin: Kind | None = None  # set for a user's class, whose answers are checked
+    _kind: Kind | None = None
 
     def __init_subclass__(cls) -> None:
         withdraw_claims(cls, Rule, ("worth", "weighs_misses", "expected"))
@@ -35,16 +35,29 @@ class Rule(ABC):
         """The belief after `lesson`, whose leading axes are learners."""
 
     def checked_belief(self, language: Language, prior: object, lesson: Array, rng: Rng) -> Belief:
-        """`learn` as engines and theory call it."""
-        if self._plugin is None or not language.offers(Tabled):
+        """Call `learn`, and check the answer if this is a user's class."""
+        if self._kind is None or not language.offers(Tabled):
             return self.learn(language, prior, lesson, rng)
-        return checked(
-            self._plugin,
-            lambda given: self.learn(language, given["prior"], given["lesson"], rng),
+        return call_and_check(
+            self._kind,
+            lambda copies: self.learn(language, copies["prior"], np.asarray(copies["lesson"]), rng),
             {"lesson": lesson, "prior": prior},
             language,
             lesson.shape[:-1],
         )
+
+    @property
+    def plugin(self) -> Kind | None:
+        """The user's registered class or function, or None for a built-in rule."""
+        return self._kind
+
+    @property
+    def is_deterministic(self) -> bool:
+        """Whether the same counts are known to give the same belief.
+
+        A user's class is handed an `rng`, and may use it on any lesson.
+        """
+        return self._kind is None and not self.online
 
     def check(self, language: Language) -> None:
         """Raise InputError if the rule makes no sense for the language."""
@@ -89,24 +102,26 @@ def in_order(lesson: Array, rng: Rng) -> Array:
     return rng.permuted(items, axis=-1)
 
 
-def _make(kind: Kind, keys: dict[str, Any]) -> Rule:
-    made = _FunctionRule(Call(kind, keys)) if kind.wants else kind.maker(**keys)
-    if not isinstance(made, Rule):
+def _make(kind: Kind, keys: dict[str, object]) -> Rule:
+    if not kind.is_class:
+        return _FunctionRule(PluginFunction(kind, keys))
+    instance = kind.maker(**keys)
+    if not isinstance(instance, Rule):
         raise InputError(f"the {kind} is a class, so it must subclass iterlearn.agents.Rule.")
-    if not kind.wants and not kind.built_in:
-        object.__setattr__(made, "_plugin", kind)  # the class may be frozen
-    return made
+    if not kind.built_in:
+        object.__setattr__(instance, "_kind", kind)  # the class may be frozen
+    return instance
 
 
 rule: Registry[Rule] = Registry(
     "rule",
     _make,
-    ("language", "prior", "items", "rng"),
-    positional=True,
+    Inputs(("language", "prior", "items", "rng"), main="lesson"),
     doc="""Register a function from a lesson's counts to a belief over a table's grammars.
 
-    It gets `language`, `prior`, `items` (the sentences in order) or `rng` by naming them. Its
-    other parameters become scenario keys. A subclass of `iterlearn.agents.Rule` will do as well.
+    It gets `lesson`, `language`, `prior`, `items` (the sentences in order) or `rng` by naming
+    them, and a first argument with any other name gets the lesson. Its other parameters become
+    scenario keys. A subclass of `iterlearn.agents.Rule` will do too.
 
     Args:
         name: Its `kind` in scenarios. By default, its own name in lower case.
@@ -123,20 +138,30 @@ rule: Registry[Rule] = Registry(
 
 @dataclass
 class _FunctionRule(Rule):
-    call: Call
+    """A user's function, wrapped so that it can be used as any other rule."""
 
-    def learn(self, language: Language, prior: Any, lesson: Array, rng: Rng) -> Belief:
-        items = in_order(lesson, rng) if "items" in self.call.kind.wants[1:] else None
-        offered = {"language": language, "prior": prior, "items": items, "rng": rng}
-        return self.call.belief(lesson, offered)
+    function: PluginFunction
+
+    def learn(self, language: Language, prior: object, lesson: Array, rng: Rng) -> Belief:
+        items = in_order(lesson, rng) if "items" in self.plugin.wants else None
+        return self.function.beliefs(
+            language,
+            lesson.shape[:-1],
+            per_learner={"lesson": lesson, "items": items},
+            shared={"prior": prior, "rng": rng},
+        )
+
+    @property
+    def plugin(self) -> Kind:
+        return self.function.kind
 
     @property
     def online(self) -> bool:
-        return bool({"items", "rng"} & set(self.call.kind.wants[1:]))
+        return "items" in self.plugin.wants or "rng" in self.plugin.wants
 
     @property
     def slowness(self) -> int:
-        return self.call.slowness
+        return self.function.slowness
 
 
 @rule

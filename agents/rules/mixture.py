@@ -23,7 +23,6 @@ from iterlearn.base.arrays import Array, Rng, normalised
 from iterlearn.base.fields import Positive
 
 _CHUNK = 2_000_000  # cells
-_REMEMBERED = 20_000  # lessons
 
 
 @rule
@@ -39,8 +38,9 @@ class Mixture(Rule):
 
     citation = "Burkett and Griffiths 2010"
 
-    def __post_init__(self) -> None:
-        self._known: dict[tuple[int, bytes, bytes], Array] = {}  # agents ask for one at a time
+    @property
+    def slowness(self) -> int:
+        return 1000
 
     def work(self, language: Language, prior: object, items: int) -> float:
         grammars = int(np.count_nonzero(np.asarray(prior)))
@@ -52,14 +52,8 @@ class Mixture(Rule):
 
     def learn(self, language: Language, prior: Array, lesson: Array, rng: Rng) -> Belief:
         table = language.offering(Tabled).table
-        if lesson.ndim == 1:
-            if (key := (id(table), prior.tobytes(), lesson.tobytes())) not in self._known:
-                if len(self._known) > _REMEMBERED:
-                    self._known.clear()
-                self._known[key] = self._beliefs(table, prior, lesson[None])[0]
-            return self._known[key].copy()
-        distinct, place = np.unique(lesson.reshape(-1, table.shape[1]), return_inverse=True, axis=0)
-        return self._beliefs(table, prior, distinct)[place].reshape(*lesson.shape[:-1], -1)
+        beliefs = self._beliefs(table, prior, lesson.reshape(-1, table.shape[1]))
+        return beliefs.reshape(*lesson.shape[:-1], -1)
 
     def _beliefs(self, table: Array, prior: Array, lessons: Array) -> Array:
         allowed, beliefs = prior > 0, np.zeros((len(lessons), len(prior)))

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from iterlearn.agents import counts
-from iterlearn.agents.languages.capabilities import Counted
-from iterlearn.agents.store import Known
+from iterlearn.agents.lesson_table import LessonTables, lessons_repeat
 from iterlearn.base import limits
 from iterlearn.models.logbook import Logbook
 from iterlearn.models.simulation import Simulation, pace
@@ -41,10 +39,11 @@ class MesaEngine:
         from iterlearn.agents.learner import Learner  # Mesa takes a second to import
         from iterlearn.models.population import Population
 
-        known: Known | None = {} if self.learner is None and _repeats(spec) else None
+        plain = self.learner is None and lessons_repeat(spec.language, spec.longest)
+        tables = LessonTables() if plain else None
         for replicate in logbook.replicates:
             model = Population(logbook, replicate, self.learner or Learner)
-            model.store.known = known
+            model.store.tables = tables
             simulation, every = model.simulation, pace(spec.seats, replicate < recorded)
             # Mesa's clock costs as much as a lesson, and only a user's agents could read it.
             step = model.step if self.learner else partial(Population.step, model)
@@ -59,12 +58,3 @@ class MesaEngine:
                         yield simulation
             finally:
                 model.release()
-
-
-def _repeats(spec: Spec) -> bool:
-    """Whether lessons are so few that they repeat, and the same one always leaves the same."""
-    language, types = spec.language.offers(Counted), (x for _, now in spec.eras for x in now.types)
-    if not language or language.overrides or spec.dated or spec.converses:
-        return False
-    few = counts.how_many(spec.longest, len(language.sentence_names)) <= 20_000
-    return few and not any(each.rule.online for each in types)

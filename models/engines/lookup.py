@@ -14,6 +14,7 @@ import numpy as np
 
 from iterlearn.agents import counts
 from iterlearn.agents.languages.capabilities import Tabled
+from iterlearn.agents.lesson_table import is_deterministic, learn_for_reuse
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.models.logbook import Logbook
 from iterlearn.models.simulation import Simulation
@@ -45,7 +46,7 @@ class LookupEngine:
             return "it needs one teacher a lesson, with no preference, `stop` or later phase"
         if not spec.steady or spec.dated or np.ptp(spec.items[1:]):
             return "it needs generations that are all alike"
-        if any(each.rule.online for each in now.types):
+        if not all(is_deterministic(language, each) for each in now.types):
             return "it needs rules that depend on the counts alone"
         lessons = sum(counts.how_many(now.length(x), language.sentence_count) for x in now.types)
         if max(lessons, language.size) * language.size > _MOST_CELLS:
@@ -89,7 +90,7 @@ class _Table:
     """A row for each type and lesson. Running sums of chances are lists, for `bisect`."""
 
     def __init__(self, spec: Spec) -> None:
-        now, rng = spec.opening, np.random.default_rng(0)  # these rules never draw
+        now = spec.opening
         language = now.language.offering(Tabled)
         self.sums: list[list[list[float]]] = []  # by type, teacher's grammar and pupil's
         self._steps: list[tuple[Array, Array]] = []  # by type: to a lesson, and from it
@@ -98,7 +99,7 @@ class _Table:
             lessons = counts.lessons(now.length(each), language.sentence_count)[0]
             chances = counts.chances(language.spoken_table, now.length(each))
             lessons, chances = lessons[chances.any(axis=0)], chances[:, chances.any(axis=0)]
-            posterior, choice = each.learn(language, lessons, 1, rng)
+            posterior, choice = learn_for_reuse(language, each, lessons, 1)
             failed = language.unexplained(each.prior, lessons, posterior)
             parts.append(
                 {"lesson": lessons, "posterior": np.asarray(posterior), "unexplained": failed}

@@ -96,5 +96,9 @@ class Measure(ABC):
     @abstractmethod
     def __call__(self, census: Census) -> Mapping[str, Array]: ...
 
+    def is_repeatable(self, census: Census) -> bool:
+        """Say whether it gives these populations the same values each time, as theory needs."""
+        return True
+
     def check(self, language: Language) -> None:  # noqa: B027
         """Raise InputError if the measure makes no sense for the language."""

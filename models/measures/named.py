@@ -9,7 +9,8 @@ from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Counted, Discrete, Listed
 from iterlearn.base.arrays import Array, entropy
 from iterlearn.base.errors import InputError, brief
-from iterlearn.base.registry import Kind, Registry
+from iterlearn.base.randomness import is_secretly_random
+from iterlearn.base.registry import Inputs, Kind, Registry
 from iterlearn.models.measures.base import Census, Measure
 
 # Columns and measures that a run may have of its own.
@@ -72,6 +73,11 @@ class _FunctionMeasure(Measure):
         answers = [self._answer(census, row, ()) for row in rows]
         return {name: np.array([answer[name] for answer in answers]) for name in answers[0]}
 
+    def is_repeatable(self, census: Census) -> bool:
+        count, seats = census.fields["grammar"].shape[:2]
+        sample = census.part(np.unique(np.linspace(0, count - 1, 8).astype(int)), np.arange(seats))
+        return not is_secretly_random(lambda: list(self(sample).values()))
+
     def _answer(
         self, census: Census, arrays: dict[str, Array], shape: tuple[int, ...]
     ) -> dict[str, Array]:
@@ -88,10 +94,14 @@ class _FunctionMeasure(Measure):
         parts = answer if isinstance(answer, Mapping) else {None: answer}
         found = {}
         for part, value in parts.items():
-            number = np.asarray(value)
+            try:
+                number = np.asarray(value)
+            except ValueError:  # its parts differ in shape
+                number = np.asarray(None)
             if number.dtype.kind not in "biuf" or number.shape != shape or np.isinf(number).any():
                 each = " for each population" if shape else ""
-                raise kind.fault(f"returned {brief(value)}, not a finite number{each}", arrays)
+                problem = f"returned {brief(value)}, not a finite number{each} or a dict of those"
+                raise kind.fault(problem, arrays)
             found[kind.name if part is None else f"{kind.name}:{part}"] = number.astype(float)
         self._parts = sorted(found) if self._parts is None else self._parts
         if sorted(found) != self._parts:
@@ -111,7 +121,7 @@ def _make(kind: Kind, keys: Mapping[str, object]) -> Measure:
 measure: Registry[Measure] = Registry(
     "measure",
     _make,
-    (*_BY_POPULATION, "language", "graph"),
+    Inputs((*_BY_POPULATION, "language", "graph")),
     doc="""Register a function from one generation of one replicate to a number, or a dict of them.
 
     A scenario asks for it in `record.measures`. It gets any of these by naming them: `shares`, by

@@ -10,7 +10,7 @@ from iterlearn.agents.languages.capabilities import Meaningful
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.models.conditions import Conditions
-from iterlearn.models.partners import Partners
+from iterlearn.models.partners import Partners, partner_network
 from iterlearn.models.phases.teach import learn
 from iterlearn.models.spec import Spec
 from iterlearn.models.state import State
@@ -53,8 +53,7 @@ class Converse:
         state.fill(slice(None), said=0, understood=np.nan)
         if not now.rounds:
             return
-        if not self._lines or self._lines.network is not now.teachers.network:
-            self._lines = Lines.of(now.teachers.network, state.past.rows // spec.seats, 1)
+        self._lines = Lines.of(partner_network(now), state.past.rows // spec.seats, 1)
         partners = Partners(state, now, talking, self._lines)
         if not len(hearers := partners.hearers):
             return

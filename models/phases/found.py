@@ -56,7 +56,7 @@ def _drawn(spec: Spec, count: int, rng: Rng, wanted: frozenset[str]) -> Fields:
     for founders, learner_type, rows in _alike(spec, seats, fields["type"]):
         choice = posterior = language.found(founders, len(rows), rng)
         if language.founders_choose:
-            situation = Situation(language, learner_type.prior, None, 0)
+            situation = Situation(language, learner_type.prior, None, 0, rng)
             choice = learner_type.policy.checked_choice(posterior, situation)
         made = {"grammar": language.draw(choice, rng), "choice": choice, "posterior": posterior}
         made |= {

@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from iterlearn.agents import counts
-from iterlearn.agents.languages.base import Language
-from iterlearn.agents.languages.capabilities import Counted
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng, span
 from iterlearn.models.simulation import chunk_size
@@ -36,7 +33,7 @@ class Teach:
             kept = []
             for rows, items in now.by_length(chunk, state.fields["type"]) if len(chunk) else ():
                 lessons = now.teaching.lessons(sitting, rows, items, stream)
-                learn(state, now.types, state.generation, rows, lessons.heard, stream, alike=True)
+                learn(state, now.types, state.generation, rows, lessons.heard, stream)
                 kept += [lessons] if self.keeps_lessons else []
             return kept
 
@@ -52,9 +49,8 @@ def learn(
     rows: Array,
     heard: Array,
     rng: Rng,
-    alike: bool = False,
 ) -> None:
-    """These rows, in ascending order, learn from what they `heard`. If `alike`, all are as long."""
+    """These rows, in ascending order, learn from what they `heard`."""
     assert state.sitting is not None
     language = state.sitting.language
     for learner_type in types:
@@ -63,19 +59,9 @@ def learn(
             members = np.flatnonzero(state.fields["type"][rows] == learner_type.index)
             own, lessons = rows[members], heard[members]
         if len(own):
-            few = alike and len(own) > 100 and _can_list(language, learner_type)
-            lessons, place = (few and counts.distinct(lessons)) or (lessons, None)
             learned = _learned(state, learner_type, born, lessons, rng)
-            if place is not None:  # each different lesson was learned from once
-                learned = {name: values.take(place, axis=0) for name, values in learned.items()}
             grammar = language.draw(language.unpack(learned["choice"]), rng)
             state.fill(span(own), grammar=grammar, **learned)
-
-
-def _can_list(language: Language, learner_type: LearnerType) -> bool:
-    counted = language.offers(Counted)
-    plain = counted and len(counted.sentence_names) > 1 and not language.overrides
-    return bool(plain) and not learner_type.rule.online
 
 
 def _learned(
@@ -84,7 +70,11 @@ def _learned(
     """The choice, and those other fields that the state keeps."""
     assert state.sitting is not None
     language = state.sitting.language
-    posterior, choice = learner_type.learn(language, lessons, born, rng)
+    slow = learner_type.policy.slowness > 1 or learner_type.rule.slowness > 1
+    if slow and (table := state.tables.of(language, learner_type, born)):
+        posterior, choice, _ = table.look_up_many(lessons)
+    else:
+        posterior, choice = learner_type.learn(language, lessons, born, rng)
     found = {"choice": np.asarray(choice), **language.learned_traits(lessons)}
     if "posterior" in state.fields:
         found["posterior"] = np.asarray(posterior)

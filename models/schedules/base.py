@@ -9,7 +9,7 @@ from iterlearn.base import limits
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, brief
 from iterlearn.base.fields import NonNegative, Number
-from iterlearn.base.registry import Kind, Registry
+from iterlearn.base.registry import Inputs, Kind, Registry
 from iterlearn.models.spec import Spec
 
 Schedule = Callable[[Spec], Array]
@@ -26,12 +26,12 @@ def whole_items(lengths: Any) -> Array:
 def _make(kind: Kind, keys: dict[str, Any]) -> Schedule:
     def lengths(spec: Spec) -> Array:
         generations = np.arange(1, spec.generations + 1)
-        extras = {"world": spec} if "world" in kind.wants[1:] else {}
         with kind.blamed(keys), np.errstate(all="ignore"):
             if kind.batched:
-                answer = kind.maker(generations.astype(float), **extras, **keys)
+                answer = kind.call({"generation": generations.astype(float), "world": spec}, keys)
             else:
-                answer = [kind.maker(t, **extras, **keys) for t in generations.tolist()]
+                inputs = ({"generation": t, "world": spec} for t in generations.tolist())
+                answer = [kind.call(one, keys) for one in inputs]
             values = np.array(answer, dtype=float)
         if values.shape != generations.shape:
             raise kind.fault(f"returned {brief(answer)}, not one number a generation", keys)
@@ -48,8 +48,8 @@ def _make(kind: Kind, keys: dict[str, Any]) -> Schedule:
 schedule: Registry[Schedule] = Registry(
     "schedule",
     _make,
-    ("world",),  # the Spec, under the name that 1.0 gave it, so that no user's key is taken
-    positional=True,
+    # `world` is the Spec, under the name that release 1.0 gave it, so that no user's key is taken.
+    Inputs(("world",), main="generation"),
     doc="""Register a function from the generation, counted from 1, to the items in its lessons.
 
     Its other parameters become keys of `teaching.items`. The items are rounded up.

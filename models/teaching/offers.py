@@ -82,10 +82,12 @@ class Lines(NamedTuple):
         cells, lines = held.take(self.row_and_age) + self.line * size, len(self.starts) - 1
         return np.bincount(cells, self.plain, lines * size).reshape(lines, size)
 
+    def weights(self, appeal: Appeal) -> Array:
+        return appeal.weights.take(appeal.cell.take(self.row_and_age) + self.line * appeal.stride)
+
     def chances(self, appeal: Appeal) -> Array:
         """Each entry's. A line whose appeal is all 0 stays plain."""
-        cells = appeal.cell.take(self.row_and_age) + self.line * appeal.stride
-        return by_row(self.plain * appeal.weights.take(cells), self.starts, self.plain)
+        return by_row(self.plain * self.weights(appeal), self.starts, self.plain)
 
 
 @dataclass(frozen=True, eq=False)

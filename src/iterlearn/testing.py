@@ -9,6 +9,7 @@ from contextlib import suppress
 import cloudpickle
 import numpy as np
 
+from iterlearn.agents.lesson_table import learn_for_reuse
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import NoTheory, Notice
 from iterlearn.models.engines.agents import MesaEngine
@@ -169,6 +170,7 @@ def _check(scenario: Scenario) -> None:
         now.teaching.voice.usual(language, found(spec, 12, rng).fields), 3, rng
     )
     before = lessons.copy(), np.array(learner_type.prior)
+    state_before = rng.bit_generator.state
     together = learner_type.learn(language, lessons, 1, rng)
     unchanged = np.array_equal(before[0], lessons) and np.array_equal(before[1], learner_type.prior)
     _require(unchanged, f"learning changed the lesson or the prior. They were {before}.")
@@ -178,7 +180,11 @@ def _check(scenario: Scenario) -> None:
         else:
             sound = beliefs.valid()
         _require(sound, f"after the lessons {lessons}, the {name} is no distribution: {beliefs}.")
-    for row in range(0 if learner_type.rule.online else len(lessons)):
+    drew = rng.bit_generator.state != state_before
+    if not (drew or learner_type.policy.names_rng or learner_type.rule.online):
+        with suppress(NoTheory):
+            learn_for_reuse(language, learner_type, lessons, 1)  # refuses secret randomness
+    for row in range(0 if drew else len(lessons)):
         alone = language.summarise(learner_type.learn(language, lessons[row], 1, rng)[1])
         batched = language.summarise(together[1][row])
         _require(

@@ -125,7 +125,9 @@ def test_a_long_run_is_looked_up_and_recording_changes_nothing(monkeypatch):
     monkeypatch.setattr("iterlearn.models.engines.arrays.ArrayEngine.run", None)
     recorded, plain = iterlearn.run(given), iterlearn.run(given.set({"record.learners": False}))
     pd.testing.assert_frame_equal(recorded.replicates, plain.replicates)
-    assert len(calls) < 100
+    for_two_runs = len(calls)
+    iterlearn.run(given.set({"generations": 6000, "record.learners": False}))
+    assert len(calls) == 1.5 * for_two_runs  # however many learners there are
     holders = recorded.learners.set_index(["generation", "seat"])["grammar"]
     shares = (holders == "b").groupby("generation").mean()
     assert shares.tolist() == pytest.approx(plain.replicates["share:b"].tolist())

@@ -63,7 +63,8 @@ class PopulationChain(Laws):
         spec, allowed = self.spec, {"shares"}
         if not (spec.stop and spec.language_changes):  # a held rate would be an older language's
             allowed |= {"speakers", "seats"} if max(self.states.sizes) == 1 else {"speakers"}
-        found = [each for each in spec.overall if each.reads in allowed]
+        sample = next(self._censuses(0))
+        found = [x for x in spec.overall if x.reads in allowed and x.is_repeatable(sample)]
         subsets = spec.outcomes.subsets
         return [*found, BySeats(found, subsets)] if subsets else found
 

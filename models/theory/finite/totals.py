@@ -213,12 +213,12 @@ class _Chain(Laws):
         laws[:, self.stopped] = laws[:, self.stopped].cumsum(axis=0)
         self.speakers = np.maximum(laws, 0)
         held = np.tri(seats + 1, seats, -1, dtype=np.int8)
-        parts = [
-            Census({"grammar": rows}, spec.at(0), np.zeros(len(rows)), spec.reported).measured(
-                each for each in spec.overall if each.reads == "shares"
-            )
+        batches = [
+            Census({"grammar": rows}, spec.at(0), np.zeros(len(rows)), spec.reported)
             for rows in np.array_split(held, 1 + held.size // 1_000_000)
         ]
+        measures = [x for x in spec.overall if x.reads == "shares" and x.is_repeatable(batches[0])]
+        parts = [batch.measured(measures) for batch in batches]
         self._values = {n: np.concatenate([x[n] for x in parts], dtype=float) for n in parts[0]}
         self.measures = [*self._values, *(["rate"] if "measures" not in overrides(spec) else [])]
 

@@ -3,11 +3,10 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.counts import chances, how_many, lessons
 from iterlearn.agents.languages.capabilities import Counted, Listed
+from iterlearn.agents.lesson_table import learn_for_reuse
 from iterlearn.agents.types import LearnerType
 from iterlearn.models.spec import Spec
 
@@ -23,8 +22,6 @@ __all__ = [
     "occasions",
 ]
 
-_UNUSED = np.random.default_rng(0)  # rules that only count never draw
-
 
 def describe(items: int, sentences: int) -> str:
     count = how_many(items, sentences)
@@ -35,7 +32,7 @@ def describe(items: int, sentences: int) -> str:
 def choices(language: Counted, learner_type: LearnerType, items: int, generation: int) -> Belief:
     """What a learner chooses from after each lesson."""
     counts, _ = lessons(items, len(language.sentence_names))
-    return learner_type.learn(language, counts, generation, _UNUSED)[1]
+    return learn_for_reuse(language, learner_type, counts, generation)[1]
 
 
 def cost(language: Counted, learner_type: LearnerType, items: int) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""The one door through which built-in and plug-in kinds enter scenarios."""
+"""Registries of the things that a scenario can name with `kind`, whether built in or a user's."""
 
 import dataclasses
 import functools
@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import entry_points
-from typing import Any, Generic, TypeVar, get_type_hints, overload
+from typing import Any, Generic, NamedTuple, TypeVar, get_type_hints, overload
 
 from pydantic import ValidationError, create_model
 
@@ -17,17 +17,58 @@ from iterlearn.base.overrides import is_built_in
 from iterlearn.base.reading import note_use
 
 T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
+
+
+class Inputs(NamedTuple):
+    """The names by which a registered function can ask iterlearn for its arguments.
+
+    A parameter with any other name is a scenario key.
+
+    Args:
+        always: A parameter with one of these names is always filled in.
+        unless_default: A parameter with one of these names is filled in only if it has no default.
+            An earlier release did not offer them, so a plug-in may already use one as a key.
+        main: The input that a first parameter gets if its name is not on offer, such as the
+            posterior in `def sharpen(p)`. It can also be asked for by name.
+    """
+
+    always: Collection[str] = ()
+    unless_default: Collection[str] = ()
+    main: str | None = None
+
+    def filled_in(self, function: Callable[..., object]) -> dict[str, str]:
+        """Map each parameter that iterlearn fills in to the name of the input that it gets."""
+        parameters = inspect.signature(function).parameters
+        filled = {
+            name: name
+            for name, parameter in parameters.items()
+            if name in self.always
+            or (name in (*self.unless_default, self.main) and parameter.default is parameter.empty)
+        }
+        first = next(iter(parameters), None)
+        if self.main and first and first not in filled and self.main not in filled:
+            return {first: self.main} | filled
+        return filled
 
 
 @dataclasses.dataclass(frozen=True)
 class Kind:
-    """A registered function or class. Its parameters are its scenario keys."""
+    """One registered function or class, such as the policy `map`.
+
+    Args:
+        name: What scenarios call it.
+        noun: What sort of thing it is, such as "policy".
+        maker: The function or class itself.
+        filled: Pairs of a parameter and the input that iterlearn passes for it. All the other
+            parameters are scenario keys.
+        batched: Whether the function takes many learners or populations in one call.
+    """
 
     name: str
     noun: str
     maker: Callable[..., Any]
-    wants: tuple[str, ...]  # the parameters that iterlearn fills in, not the scenario
+    filled: tuple[tuple[str, str], ...]
     batched: bool
 
     def __str__(self) -> str:
@@ -38,27 +79,49 @@ class Kind:
         return is_built_in(self.maker)
 
     @property
+    def is_class(self) -> bool:
+        return inspect.isclass(self.maker)
+
+    @functools.cached_property
+    def wants(self) -> tuple[str, ...]:
+        """The names of the inputs that the function asks iterlearn for."""
+        return tuple(name for _, name in self.filled)
+
+    @property
     def keys(self) -> Collection[str]:
-        """Those that a scenario may give it."""
-        return key_names(_keys(self))
+        """The keys that a scenario may give this kind."""
+        return key_names(_key_schema(self))
 
     @property
     def defaults(self) -> dict[str, object]:
         """The values of the keys that a scenario may leave out."""
-        fields = _keys(self).model_fields.items()
+        fields = _key_schema(self).model_fields.items()
         return {x.alias or name: x.default for name, x in fields if not x.is_required()}
 
     def accepts(self, key: str, value: object) -> bool:
-        """Whether the value suits the key, whatever the other keys are."""
+        """Say whether the value suits the key, whatever the other keys are."""
         try:
-            _keys(self).model_validate({key: value})
+            _key_schema(self).model_validate({key: value})
         except ValidationError as failure:
             return not any(error["loc"][0] == key for error in failure.errors())
         return True
 
+    def call(self, inputs: Mapping[str, object], keys: Mapping[str, object]) -> object:
+        """Call the function with the `inputs` that it asks for, and with its scenario `keys`."""
+        arguments = {parameter: inputs[name] for parameter, name in self.filled}
+        first = self._positional_first
+        leading = [arguments.pop(first)] if first in arguments else []
+        return self.maker(*leading, **arguments, **keys)
+
+    @functools.cached_property
+    def _positional_first(self) -> str:
+        """The name of the first parameter if it can be passed by position, or else ""."""
+        first = next(iter(inspect.signature(self.maker).parameters.values()), None)
+        return first.name if first and first.kind < first.KEYWORD_ONLY else ""
+
     @contextmanager
     def blamed(self, given: object) -> Iterator[None]:
-        """Report whatever a plug-in raises as its fault, with the input that caused it."""
+        """Turn whatever a plug-in raises into an error that names it and shows its input."""
         try:
             yield
         except Exception as error:
@@ -67,22 +130,22 @@ class Kind:
             raise self.fault(f"raised {brief(error)}", given) from error
 
     def fault(self, what: str, given: object) -> InputError:
+        """Make the error that says `what` this plug-in did wrong when it was `given` an input."""
         return InputError(f"the {self} {what}. Its input was {brief(given, 300)}.")
 
 
 class Registry(Generic[T]):
-    """The kinds of one pluggable thing. Calling it registers a function or a dataclass."""
+    """All the kinds of one pluggable thing, such as policies. It is also their decorator."""
 
     def __init__(
         self,
         noun: str,
-        make: Callable[[Kind, dict[str, Any]], T],
-        offers: Collection[str] = (),
-        positional: bool = False,
+        make: Callable[[Kind, dict[str, object]], T],
+        inputs: Inputs = Inputs(),  # noqa: B008  (it is a tuple)
         doc: str = "",
     ) -> None:
-        """`offers` are arguments a function gets by naming them; `positional` gives its first."""
-        self.noun, self._make, self._offers, self._positional = noun, make, offers, positional
+        """`make` turns a kind and the values of its keys into the object that a run uses."""
+        self.noun, self._make, self._inputs = noun, make, inputs
         self.kinds: dict[str, Kind] = {}
         self.__doc__ = doc  # what `help(iterlearn.policy)` shows
 
@@ -90,34 +153,35 @@ class Registry(Generic[T]):
     def __call__(self, maker: F, /) -> F: ...
     @overload
     def __call__(self, /, *, name: str = "", batched: bool = False) -> Callable[[F], F]: ...
-    def __call__(self, maker: Any = None, /, *, name: str = "", batched: bool = False) -> Any:
+    def __call__(self, maker: object = None, /, *, name: str = "", batched: bool = False) -> object:
         if maker is None:
             return functools.partial(self, name=name, batched=batched)
-        if not (inspect.isfunction(maker) or inspect.isclass(maker)):
+        filled: dict[str, str] = {}
+        if inspect.isfunction(maker):
+            filled = self._inputs.filled_in(maker)
+        elif not inspect.isclass(maker):
             raise InputError(f"a {self.noun} is a function or a class, not {brief(maker)}.")
-        if inspect.isclass(maker) and "__dataclass_fields__" not in vars(maker):
+        elif "__dataclass_fields__" not in vars(maker):
             # A subclass of a class whose keys are not its fields keeps that class's constructor.
-            maker = dataclasses.dataclass(eq=False, init=_by_fields(maker))(maker)
+            dataclasses.dataclass(eq=False, init=_is_made_from_fields(maker))(maker)
         name = (name or maker.__name__).lower()
+        if self._inputs.main and inspect.isfunction(maker) and not filled:
+            raise InputError(f"the {self.noun} {name!r} needs at least one argument.")
         taken = self.kinds.get(name)
         # The same definition may come twice, as when a notebook cell is run again.
-        if taken and _origin(taken.maker) != _origin(maker):
+        if taken and _full_name(taken.maker) != _full_name(maker):
             raise InputError(
-                f"the name of the {taken} is taken by {_origin(taken.maker)}. "
-                f"Rename {_origin(maker)}, or register it with name='...'."
+                f"the name of the {taken} is taken by {_full_name(taken.maker)}. "
+                f"Rename {_full_name(maker)}, or register it with name='...'."
             )
-        parameters = list(inspect.signature(maker).parameters)
-        wants: list[str] = []
-        if inspect.isfunction(maker):
-            if self._positional and not parameters:
-                raise InputError(f"the {self.noun} {name!r} needs at least one argument.")
-            wants = parameters[:1] if self._positional else []
-            wants += [p for p in parameters[len(wants) :] if p in self._offers]
-        self.kinds[name] = Kind(name, self.noun, maker, tuple(wants), batched)
+        self.kinds[name] = Kind(name, self.noun, maker, tuple(filled.items()), batched)
         return maker
 
-    def described(self, value: Any) -> dict[str, Any] | None:
-        """A registered function, a partial of one, or an instance, as a table with `kind`."""
+    def described(self, value: object) -> dict[str, object] | None:
+        """Write a registered function, a partial of one, or an instance as a table with `kind`.
+
+        Returns None if the value is not registered here.
+        """
         if isinstance(value, functools.partial) and not value.args:
             inner = self.described(value.func)
             return inner and inner | plain(value.keywords)
@@ -125,13 +189,13 @@ class Registry(Generic[T]):
             if value is kind.maker:
                 return {"kind": kind.name}
             if type(value) is kind.maker:
-                fields = _keys(kind).model_fields.items()
+                fields = _key_schema(kind).model_fields.items()
                 keys = {field.alias or key: plain(getattr(value, key)) for key, field in fields}
                 return {"kind": kind.name} | keys
         return None
 
-    def as_table(self, value: Any) -> dict[str, Any]:
-        """A name or a table, as a table with `kind`."""
+    def as_table(self, value: object) -> dict[str, Any]:
+        """Write a scenario's value, which may be a bare name, as a table with `kind`."""
         if isinstance(value, str):
             return {"kind": value.strip().lower()}
         if not isinstance(value, Mapping):
@@ -141,11 +205,12 @@ class Registry(Generic[T]):
         return {**value, "kind": value["kind"].strip().lower()}
 
     def every(self) -> dict[str, Kind]:
-        """The kinds, with those of installed packages."""
+        """Return all the kinds by name, including those that installed packages provide."""
         _load_entry_points()
         return self.kinds
 
     def find(self, name: str) -> Kind:
+        """Return the kind with that name, or raise an error that suggests another."""
         if name not in self.kinds:
             _load_entry_points()
         if name not in self.kinds:
@@ -155,11 +220,12 @@ class Registry(Generic[T]):
             )
         return self.kinds[name]
 
-    def build(self, value: Any) -> T:
+    def build(self, value: object) -> T:
+        """Check a scenario's name or table against its kind's keys, and make the object."""
         given = self.as_table(value)
         kind = self.find(given.pop("kind"))
         try:
-            keys = dict(validated(_keys(kind), given))
+            keys = dict(validated(_key_schema(kind), given))
         except InputError as error:
             raise type(error)(f"{error.problem} (In the {kind}.)", error.key) from None
         note_use(kind)
@@ -167,29 +233,28 @@ class Registry(Generic[T]):
             return self._make(kind, keys)
 
 
-def _by_fields(maker: type) -> bool:
-    """Whether a class's constructor is, or is to be, made from its annotated fields."""
+def _is_made_from_fields(maker: type) -> bool:
+    """Say whether a class's constructor is, or is to be, generated from its annotated fields."""
     return bool(getattr(getattr(maker, "__dataclass_params__", None), "init", True))
 
 
-def _origin(maker: Callable[..., Any]) -> str:
+def _full_name(maker: Callable[..., object]) -> str:
     return f"{maker.__module__}.{maker.__qualname__}"
 
 
 @functools.cache
-def _keys(kind: Kind) -> type[Table]:
+def _key_schema(kind: Kind) -> type[Table]:
+    """Make the pydantic model that checks a kind's scenario keys, from its signature."""
     try:
         hints = get_type_hints(kind.maker, include_extras=True)
-        if inspect.isclass(kind.maker) and not _by_fields(kind.maker):
+        if inspect.isclass(kind.maker) and not _is_made_from_fields(kind.maker):
             hints = get_type_hints(kind.maker.__init__, include_extras=True)
     except NameError:
         hints = {}
     fields: dict[str, Any] = {}
     for name, parameter in inspect.signature(kind.maker).parameters.items():
-        if name in kind.wants or parameter.kind in (
-            parameter.VAR_POSITIONAL,
-            parameter.VAR_KEYWORD,
-        ):
+        is_starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        if is_starred or name in dict(kind.filled):
             continue
         default = ... if parameter.default is parameter.empty else parameter.default
         # Without a hint, a numeric default admits any number, and whole ones stay whole.
@@ -200,6 +265,7 @@ def _keys(kind: Kind) -> type[Table]:
 
 @functools.cache
 def _load_entry_points() -> None:
+    """Import the plug-ins that installed packages advertise, which registers their kinds."""
     for entry in entry_points(group="iterlearn.plugins"):
         try:
             entry.load()

@@ -24,6 +24,7 @@ from iterlearn.networks.topologies import topology
 from iterlearn.scenario import outcomes
 from iterlearn.scenario.changes import Draft, drafts
 from iterlearn.scenario.data import Scenario, ScenarioLike, keys_of, single
+from iterlearn.scenario.lesson_lengths import check_lesson_lengths
 from iterlearn.scenario.schema import ScenarioKeys
 from iterlearn.scenario.society import Society
 
@@ -119,8 +120,7 @@ def _spec(drafts: list[Draft], seed: int) -> Spec:
         with draft.blamed(), at("teaching.items"):
             lengths[max(draft.start - 1, 0) :] = planned(spec)[max(draft.start - 1, 0) :]
     spec = spec.with_items(lengths)
-    with at("teaching.items"):
-        _check_lengths(spec)
+    check_lesson_lengths(spec, keys.replicates)
     if keys.resample_network and not society.is_random:
         notice("resample_network changes nothing, since this network is not random.")
     elif keys.resample_network:
@@ -147,20 +147,6 @@ class _Resampled:
             problem = "needs the same seats in each subset, and they differ between networks."
             raise InputError(problem, "record.by")
         return replace(self.first, eras=eras, founders=founders, founder_group=founder_group)
-
-
-def _check_lengths(spec: Spec) -> None:
-    for era in spec.eras:
-        rounds = max(later.conditions.rounds for later in spec.eras)
-        for each in era.conditions.types:
-            items = each.items or int(spec.items[era.start :].max())
-            talk = rounds * (spec.generations if spec.overlaps else 1)
-            each.rule.work(era.conditions.language, each.prior, items + talk)
-        for each in (each for each in era.conditions.types if each.rule.online):
-            cure = "Online rules hear them one by one. Shorten the lessons."
-            items = each.items or spec.items[era.start :].max()
-            limits.within(items, limits.ITEMS_ONE_BY_ONE, "items in a lesson", cure)
-    limits.within(spec.effort, limits.STATE_CELLS, "numbers for a lesson", "Shorten it.")
 
 
 def _lessons(draft: Draft) -> Callable[[Spec], Array]:

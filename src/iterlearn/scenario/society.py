@@ -5,8 +5,6 @@ from contextlib import suppress
 from functools import reduce
 from typing import TypeVar
 
-import numpy as np
-
 from iterlearn.agents.languages.adults import Founders
 from iterlearn.agents.languages.base import Language, language
 from iterlearn.agents.languages.capabilities import Counted, Listed
@@ -98,6 +96,13 @@ class Society:
                 "has learners weigh all their items anew, which an online rule cannot do.",
                 "conversation",
             )
+        if _rounds(self.drafts[index].keys) and not any(
+            draft.keys.teaching.turnover for draft in self.drafts[: index + 1]
+        ):
+            notice(
+                "With turnover = 0 every speaker is a founder, and founders take no part in "
+                "conversation, so it changes nothing. Raise teaching.turnover."
+            )
         if teaching.teachers != "overheard":
             return
         with at("teaching.teachers"):
@@ -112,14 +117,17 @@ class Society:
 
     def _preference(self, index: int) -> Preference | None:
         teaching = self.drafts[index].keys.teaching
-        if teaching.prefer is None or str(teaching.prefer).strip().lower() == "none":
+        if teaching.prefer is None:
             return None
         with at("teaching.prefer"):
+            # A sweep or a change of the kind alone leaves the other kind's keys behind.
+            if preference.as_table(teaching.prefer)["kind"] == "none":
+                return None
             made, listed = preference.build(teaching.prefer), self.language.offers(Listed)
             if made.looks and not listed:
                 raise InputError("looks at grammars, so they must be listed. Use prestige.")
-            if listed:  # which shows any key that does not fit the language
-                made.weights(np.full(listed.size, 1 / listed.size), listed, 1)
+            if listed:
+                made.check(listed)
             if made.looks and teaching.teachers == "cohort":
                 raise InputError('does not go with teachers = "cohort". Use "many".')
         return made

@@ -1,0 +1,58 @@
+"""Refusing lessons that are too long for the rule of the learners who would hear them."""
+
+import math
+
+import numpy as np
+
+from iterlearn.agents.types import LearnerType
+from iterlearn.base import limits
+from iterlearn.base.errors import InputError, at
+from iterlearn.models.conditions import Conditions
+from iterlearn.models.spec import Spec
+
+_NEGLIGIBLE = 1e-9  # the chance that any learner of a run outlives the longest life allowed for
+
+
+def check_lesson_lengths(spec: Spec, replicates: int) -> None:
+    """Check each type of learner against the lessons of the eras in which it can be born."""
+    for index, (era, generations) in enumerate(spec.spans()):
+        now, lengths = era.conditions, spec.items[max(generations.start, 1) : generations.stop]
+        if not (len(lengths) and now.turnover):
+            continue
+        talk = _most_items_of_conversation(spec, index, replicates)
+        for learner_type in filter(now.seating.can_draw, now.types):
+            key = f"learners.{learner_type.index}.items" if learner_type.items else "teaching.items"
+            items = learner_type.items or int(lengths.max())
+            with at(key):
+                _check_rule(now, learner_type, items)
+            try:
+                _check_rule(now, learner_type, items + talk)
+            except InputError as error:
+                cause = f"lets a learner hear up to {talk:,} more items, and then {error.problem}"
+                raise InputError(cause, "conversation.rounds") from None
+    cure = "Shorten it."
+    limits.within(spec.effort, limits.STATE_CELLS, "numbers for a lesson", cure, "teaching.items")
+
+
+def _check_rule(now: Conditions, learner_type: LearnerType, items: int) -> None:
+    learner_type.rule.work(now.language, learner_type.prior, items)
+    if learner_type.rule.online:
+        cure = "Online rules hear them one by one. Shorten the lessons."
+        limits.within(items, limits.ITEMS_ONE_BY_ONE, "items in a lesson", cure)
+
+
+def _most_items_of_conversation(spec: Spec, era_index: int, replicates: int) -> int:
+    """Return the most items that a learner born in that era hears after its lesson."""
+    spans = list(spec.spans())[era_index:]
+    if not any(era.conditions.rounds for era, _ in spans):
+        return 0
+    lengths = [len(generations) for _, generations in spans]
+    rounds = np.repeat([era.conditions.rounds for era, _ in spans], lengths)
+    turnover = np.repeat([era.conditions.turnover for era, _ in spans], lengths)
+    # `risk` adds up −log(the chance of staying on), and a life ends when that passes `most_risk`.
+    most_risk = math.log(spec.seats * spec.generations * replicates / _NEGLIGIBLE)
+    risk = np.cumsum(-np.log(np.maximum(1 - turnover, math.exp(-most_risk - 1))))
+    births = np.arange(int(era_index == 0), lengths[0])
+    ends = risk.searchsorted(risk[births] + most_risk, "right")
+    heard = np.append(0, rounds.cumsum())
+    return int((heard[ends] - heard[births]).max())
