@@ -174,7 +174,11 @@ class _Lessons(Profiles):
             for each in spec.at(t).types:
                 adults = speakers.after_each_lesson(spec, each, t)
                 origins[counts.occasion(spec, t), each.index] = adults
-        parts = {key: self._drawn(adults) for key, adults in origins.items()}
+        # Founders heard no lesson to choose from again, so they keep their grammar under `redraw`.
+        parts = {
+            key: self._drawn(adults, keeps_grammar=self._keeps or key is None)
+            for key, adults in origins.items()
+        }
         names = parts[None][0]
         fields = {n: np.concatenate([part[0][n] for part in parts.values()]) for n in names}
         budget.spend(50 * fields["choice"].size, "the lessons make too many sorts of speaker")
@@ -194,13 +198,13 @@ class _Lessons(Profiles):
             why = f"the lessons make {self.size:,} sorts of speaker"
             budget.spend(4 * cells * len(origins), why, cells)
 
-    def _drawn(self, adults: Adults) -> tuple[Fields, Array, Array]:
+    def _drawn(self, adults: Adults, keeps_grammar: bool) -> tuple[Fields, Array, Array]:
         """A row for each grammar that an adult may draw, with that adult and the chance."""
         language, choice = self.spec.language, speakers.choice_of(adults)
         if language.offers(Listed):
             origin, grammar = choice.nonzero()
             chance = choice[origin, grammar]
-            choice = np.asarray(language.point(grammar)) if self._keeps else choice[origin]
+            choice = np.asarray(language.point(grammar)) if keeps_grammar else choice[origin]
         else:
             origin, chance = np.arange(len(choice)), np.ones(len(choice))
             grammar = language.family.unpack(choice).mean

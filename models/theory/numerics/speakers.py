@@ -42,7 +42,11 @@ def after_each_lesson(spec: Spec, learner_type: LearnerType, t: int) -> Adults:
 
 
 def founding(spec: Spec) -> Adults:
-    """The average founder of each entry of `Spec.founders`."""
+    """The average founder of each entry of `Spec.founders`.
+
+    Its `choice` holds the shares of the founders' grammars. Each real founder holds one of them for
+    life, so a caller whose result is not linear in `choice` must first split it by grammar.
+    """
     language, founders = spec.language, spec.founders
     traits = {name: np.array([f.traits[name] for f in founders]) for name in language.trait_names}
     if listed := language.offers(Listed):
