@@ -7,13 +7,12 @@ import naive
 import numpy as np
 import pytest
 from helpers import assert_alike, assert_theory_fits, finite, scenario, simulated
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, assume, given, reject, settings
 from hypothesis import strategies as st
 
 import iterlearn
-from iterlearn.models.engines.agents import MesaEngine
-from iterlearn.models.engines.base import simulate
-from iterlearn.scenario.build import build
+from iterlearn.agents import Learner
+from iterlearn.models import Population
 
 ARROWS = [[0, 1, 3], [2, 1, 1], [1, 2, 1], [0, 2, 2], [2, 3, 1], [3, 3, 2], [3, 0, 1], [1, 0, 1]]
 OTHERS = [[3, 0, 1], [3, 1, 1], [3, 2, 2], [0, 2, 1], [1, 2, 1], [2, 1, 4]]
@@ -34,13 +33,44 @@ PREFERENCES = [
 ]
 
 
+EXAMPLES = int(os.environ.get("ITERLEARN_EXAMPLES", 10))
+
+
+# These subclasses change no behaviour, but each makes the model go through its hooks.
+class Picker(Learner):
+    def pick_teacher(self, elders):
+        return super().pick_teacher(elders)
+
+
+class Speaker(Learner):
+    def speak(self, items):
+        return super().speak(items)
+
+
+class PickerWithOwnFields(Picker, Speaker):
+    grammar = rate = None
+
+    def learn(self, lesson):
+        super().learn(lesson)
+        if "rate" in self.model.language.trait_names:
+            self.rate = self.trait("rate")
+
+
+HOOKS = [Picker, Speaker, PickerWithOwnFields]
+
+
 def sometimes(*values):
     return st.sampled_from([None, *values])
 
 
 @st.composite
-def societies(draw):
+def societies(draw, teachers=(None, "many"), redraw=(None, "lesson", "item"), for_theory=False):
+    """Four seats over three generations, with `teachers` and `redraw` from the values given.
+
+    A society `for_theory` avoids the keys that would leave it without a finite theory.
+    """
     wired, clitics = draw(st.booleans()), draw(st.booleans())
+    teachers = draw(st.sampled_from(teachers))
     a, b = ("CIP", "EP") if clitics else ("a", "b")
     ranks = [{"kind": "prestige", "by": "rank"}] if wired else []
     prefer = st.sampled_from([*PREFERENCES, *ranks]).map(
@@ -73,22 +103,38 @@ def societies(draw):
         {"network.edges": OTHERS} if wired else {"teaching.teachers": "one"},
         {} if clitics else {"language.likelihood": [[0.3, 0.7], [0.9, 0.1]]},
     ]
+    teaching = {
+        "items": 2 if for_theory else 3,
+        "teachers": teachers,
+        "redraw": draw(st.sampled_from(redraw)),
+        "prefer": draw(st.one_of(prefer, prefer, st.none())),
+        "parent": draw(sometimes(0.3)),
+        "depth": None if for_theory else draw(sometimes(None, 2)),
+        "turnover": draw(sometimes(0.6)),
+    }
+    if teachers == "cohort":  # it allows neither a parent nor a preference for grammars
+        prestige = draw(sometimes(PREFERENCES[0], *ranks))
+        teaching |= {"prefer": prestige, "parent": None, "depth": draw(st.sampled_from([2, "all"]))}
+        later = [x for x in later if not x.keys() & {"teaching.prefer", "teaching.parent"}]
+    if for_theory:
+        later = [x for x in later if not x.keys() & {"teaching.depth", "teaching.redraw"}]
     changes = draw(st.lists(st.sampled_from(later), max_size=2))
+    founders = [
+        {"shares": {a: 0.6, b: 0.4}, "seats": {b: [3]}},
+        {"shares": {a: 0.3, b: 0.7}},
+        {"grammar": a, "seats": {b: [0, 3]}},
+    ]
+    shocks = [[{"start": 1, "bias": 1.5}], [{"start": 2, "stop": 3, "bias": -2}], []]
+    measures = ["fixed", "diversity", "entropy"] if for_theory else ["fixed", "diversity"]
     return scenario(
         language={"kind": "clitics"} if clitics else finite([[0.9, 0.1], [0.15, 0.85]]),
         learners=[{"policy": "map"}, second],
         network=GRAPH if wired else {"kind": "complete", "size": 4},
-        teaching={
-            "items": 3,
-            "prefer": draw(st.one_of(prefer, prefer, st.none())),
-            "teachers": draw(sometimes("many")),
-            "parent": draw(sometimes(0.3)),
-            "depth": draw(sometimes(None, 2)),
-            "turnover": draw(sometimes(0.6)),
-        },
-        start={"shares": {a: 0.6, b: 0.4}, "seats": {b: [3]}} | ({"rate": 0.3} if clitics else {}),
+        teaching=teaching,
+        start=draw(st.sampled_from(founders)) | ({"rate": 0.3} if clitics else {}),
+        shocks=draw(st.sampled_from(shocks)) if clitics else [],
         changes=[{"at": at, "set": own} for at, own in zip((2, 3), changes, strict=False)],
-        record={"measures": ["fixed", "diversity"], "by": ["town", "type"] if wired else ["type"]},
+        record={"measures": measures, "by": ["town", "type"] if wired else ["type"]},
         stop=draw(sometimes(None, "fixed")),
     )
 
@@ -101,7 +147,13 @@ def assert_same(ours, theirs, names):
                 assert_alike(*samples, f"{name} at {t}")
 
 
-def check(given, replicates=400):
+def with_hooks(given, learner, replicates):
+    """Run a subclass of `Learner`, and return each measure by replicate and generation."""
+    table = iterlearn.run(given.set({"replicates": replicates}), learner=learner).replicates
+    return {name: table[name].to_numpy().reshape(replicates, -1) for name in table}
+
+
+def check(given, replicates=400, learner=None):
     arrays = simulated(given, "array", 6000)
     slow = naive.simulate(given.to_dict() | {"replicates": replicates}, seed=3)
     names = [name for name in slow if not name.startswith("unexplained")]
@@ -109,6 +161,8 @@ def check(given, replicates=400):
     anew = "redraw" in str(given.to_dict())  # ours averages a rate over a speaker's choices
     assert_same(arrays, slow, [name for name in names if not (anew and name.startswith("rate"))])
     assert_same(arrays, simulated(given, "mesa", 50), names)
+    if learner:
+        assert_same(arrays, with_hooks(given, learner, 100), names)
     for finite_theory in (False, True):
         with suppress(iterlearn.NoTheory):
             table = iterlearn.predict(given, finite=finite_theory)
@@ -116,18 +170,37 @@ def check(given, replicates=400):
                 assert_theory_fits(table, arrays)
 
 
-@settings(max_examples=int(os.environ.get("ITERLEARN_EXAMPLES", 10)), phases=[Phase.generate])
-@given(societies())
-def test_societies(society):
-    check(society)
+@settings(max_examples=EXAMPLES, phases=[Phase.generate])
+@given(societies(), st.sampled_from(HOOKS))
+def test_societies(society, learner):
+    check(society, learner=learner)
+
+
+@settings(max_examples=max(EXAMPLES // 3, 1), phases=[Phase.generate])
+@given(societies(teachers=["cohort"]), st.sampled_from(HOOKS))
+def test_societies_of_cohorts(society, learner):
+    check(society, learner=learner)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("teachers", "redraw"),
+    [("one", "never"), ("one", "lesson"), ("one", "item"), ("many", "never"), ("many", "item")],
+)
+@settings(max_examples=max(EXAMPLES // 2, 1), phases=[Phase.generate])
+@given(data=st.data())
+def test_finite_theory_and_its_sds_fit_many_replicates(teachers, redraw, data):
+    society = data.draw(societies([teachers], [redraw], for_theory=True))
+    try:
+        table = iterlearn.predict(society, finite=True)
+    except iterlearn.NoTheory:
+        reject()  # Hypothesis draws another, and fails if none has a theory
+    assume(table.loc[table["measure"] == "entropy", "sd"].notna().all())
+    assert_theory_fits(table, simulated(society, "array", 30_000))
 
 
 @pytest.mark.parametrize("teachers", ["one", "many"])
 def test_agents_who_pick_and_speak_keep_the_preference(teachers):
-    class Usual(iterlearn.agents.Learner):
-        def pick_teacher(self, elders):
-            return super().pick_teacher(elders)
-
     teaching = {
         "items": 3,
         "teachers": teachers,
@@ -141,8 +214,52 @@ def test_agents_who_pick_and_speak_keep_the_preference(teachers):
         language=finite(np.eye(2)),
         start={"grammar": "a", "seats": {"b": [3]}},
     )
-    block = simulate(build(given).spec, range(100), MesaEngine(Usual))
-    assert_alike(block.values[..., 1], simulated(given)["share:b"])
+    assert_alike(with_hooks(given, Picker, 100)["share:b"], simulated(given)["share:b"])
+
+
+@pytest.mark.parametrize("learner", HOOKS)
+def test_hooks_take_all_of_a_lessons_teachers_from_one_cohort(learner):
+    teaching = {"items": 6, "teachers": "cohort", "depth": "all"}
+    model = Population(scenario(network=GRAPH, teaching=teaching, generations=8), learner=learner)
+    ages = set()
+    while model.running:
+        model.step()
+        for pupil in model.learners:
+            (cohort,) = {teacher.generation for teacher in pupil.teachers}
+            ages.add(model.generation - cohort)
+    assert len(ages) > 2
+
+
+SHOCKED = scenario(
+    language={"kind": "clitics"},
+    learners=[{}],
+    network={"kind": "complete", "size": 8},
+    teaching={"items": 20, "teachers": "many", "turnover": 0.5},
+    start={"rate": 0.3},
+    shocks=[{"start": 1, "stop": 3, "bias": 1}],
+)
+
+
+@pytest.mark.parametrize("learner", [Learner, *HOOKS])
+def test_a_shock_moves_newcomers_and_leaves_those_who_stay(learner):
+    model, is_new = Population(SHOCKED, learner=learner), []
+    while model.running:
+        earlier_rates = [each.rate for each in model.learners]
+        model.step()
+        for each, earlier_rate in zip(model.learners, earlier_rates, strict=True):
+            is_new.append(each.generation == model.generation)
+            if is_new[-1]:
+                proclitics, enclitics = each.lesson
+                assert each.rate == pytest.approx(
+                    np.e * enclitics / (np.e * enclitics + proclitics)
+                )
+            else:
+                assert each.rate == earlier_rate
+    assert set(is_new) == {True, False}
+
+
+def test_shocks_with_turnover():
+    check(SHOCKED.set({"network.size": 3, "teaching.items": 4}), learner=PickerWithOwnFields)
 
 
 def test_a_fresh_network_for_each_replicate():

@@ -42,9 +42,11 @@ def lesson(era, speakers, seat, items):
     said = speakers.generations[-1].said
     if mode == "overheard" and said:
         return [era.rng.choice(said) for _ in range(items)]
+    if mode == "cohort":  # all of a lesson's teachers come from one generation
+        speakers = Speakers(era, [era.rng.choice(speakers.generations)])
     supply, teacher, chosen, heard = teachers(era, speakers, seat), None, {}, []
     for _ in range(items):
-        if teacher is None or mode in ("many", "overheard"):
+        if teacher is None or mode != "one":
             teacher = next(supply)
         if redraw == "item" or teacher.name not in chosen:
             chosen[teacher.name] = teacher.grammar if redraw == "never" else teacher.choose()
