@@ -12,6 +12,7 @@ from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
 from iterlearn.base.reading import announce
 from iterlearn.models import wiring
+from iterlearn.models.engines.recording import store_priors
 from iterlearn.models.logbook import Logbook
 from iterlearn.models.phases.converse import Converse
 from iterlearn.models.phases.replace import replace
@@ -143,6 +144,9 @@ class Population(mesa.Model):  # type: ignore[misc]
         """Enter the generation in the logbook."""
         if self.store.loans or self._shadowed:
             self._settle()
+        if type(self._seated[0]) is not Learner:
+            # Reading through `vars` runs no property of the user's, which might draw numbers.
+            store_priors(self.simulation, [vars(each).get("prior") for each in self._seated])
         self.simulation.measure()
         self._measured = self.simulation.state.generation
         self.running = not self.simulation.finished

@@ -1,9 +1,11 @@
 """The learners and lessons of the replicates that are recorded, as columns of numbers."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from iterlearn.agents.languages.base import Language
 from iterlearn.base.arrays import Array
 from iterlearn.models.simulation import Simulation
 from iterlearn.models.voice import take
@@ -75,8 +77,41 @@ def _learners(simulation: Simulation, replicate: int) -> Columns:
         "type": fields["type"],
         "grammar": fields["grammar"],
         "posterior": language.summarise(language.unpack(fields["posterior"])),
+        **({"prior": _summarised(language, fields["prior"])} if "prior" in fields else {}),
         **language.recorded(adults, simulation.heard(replicate)),
     }
+
+
+def _summarised(language: Language, priors: Array) -> Array:
+    """Summarise packed priors, shaped (seats, ...), as (seats, numbers). A row of NaN stays so."""
+    known = ~np.isnan(priors).reshape(len(priors), -1).any(axis=1)
+    with np.errstate(invalid="ignore"):
+        summaries = language.summarise(language.unpack(priors))
+    return np.where(known[:, None], summaries, np.nan)
+
+
+def store_priors(simulation: Simulation, priors: Sequence[object]) -> None:
+    """Pack each agent's own prior into the field `prior`, which has the shape of `posterior`.
+
+    A prior of a subclass's own design becomes a row of NaN. If the language's priors have
+    another form than its posteriors, there is no such field.
+    """
+    fields = simulation.state.fields
+    posteriors, usual = fields["posterior"], simulation.now.types[0].prior
+    if posteriors.dtype != float or _packed(usual, posteriors.shape[1:]) is None:
+        return
+    fields["prior"] = np.full_like(posteriors, np.nan)
+    for row, prior in enumerate(priors):
+        if (packed := _packed(prior, posteriors.shape[1:])) is not None:
+            fields["prior"][row] = packed
+
+
+def _packed(prior: object, shape: tuple[int, ...]) -> Array | None:
+    try:
+        packed = np.asarray(prior, dtype=float)
+    except (TypeError, ValueError):
+        return None
+    return packed if packed.shape == shape else None
 
 
 def _lessons(simulation: Simulation, replicate: int) -> Columns:

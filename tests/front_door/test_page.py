@@ -241,3 +241,22 @@ def test_the_account_says_what_was_simulated(tmp_path):
     for stored in (DATA / "format-1").glob("*/run.json"):
         old = iterlearn.load(shutil.copytree(stored.parent, tmp_path / stored.parent.name))
         assert "iterlearn 1.0" in account(old).provenance
+
+
+def test_the_inspector_shows_an_agents_own_prior(page, tmp_path):
+    class Biased(iterlearn.agents.Learner):
+        def arrive(self, learner_type, generation):
+            super().arrive(learner_type, generation)
+            self.prior = np.array([0.9, 0.07, 0.03])
+
+    page.goto(saved(iterlearn.run(scenario(), learner=Biased), tmp_path))
+    expect(page.locator("#learners dd").first).to_be_visible()
+    assert inspector(page)["prior"].split() == ["a:", "0.9", "b:", "0.07", "c:", "0.03"]
+
+
+@pytest.mark.parametrize("size", [1, 6])
+def test_the_page_shows_a_replicate_that_stops_among_its_founders(page, tmp_path, size):
+    given = scenario(stop="fixed", network={"kind": "complete", "size": size})
+    page.goto(saved(iterlearn.run(given), tmp_path))
+    page.locator("#learners canvas").first.press("ArrowRight")
+    assert inspector(page)["teachers"] == "none: a founder"

@@ -5,19 +5,21 @@ It is written from the saved result alone, so it needs none of the scenario's fi
 
 import math
 import re
-from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import tomli_w
 
 from iterlearn.pages import phrases
+from iterlearn.pages.methods import first_setting, paragraphs
+from iterlearn.pages.parameters import Table, tables
 from iterlearn.plots import bands
 from iterlearn.plots.spread import mean_misleads
-from iterlearn.plots.words import axis_label, key_label, setting_label
+from iterlearn.plots.words import axis_label, setting_label
 from iterlearn.results.data import ResultData
-from iterlearn.results.format import Info, has_finite
-from iterlearn.scenario.data import Scenario
+from iterlearn.results.format import Info, has_finite, learner_class
+
+_LONGEST_SCENARIO = 20_000  # characters that `methods.md` quotes
 
 
 class Account(NamedTuple):
@@ -25,164 +27,21 @@ class Account(NamedTuple):
     outcome: str
     provenance: str
     references: list[str]
+    tables: list[Table]
 
 
 def account(result: ResultData) -> Account:
-    scenario, point = Scenario(**result.info["scenario"]), result.info["points"][0]
-    keys = scenario.at(scenario.points()[0]).to_dict()
-    parts = (
-        _population(keys, point),
-        _learning(keys),
-        _history(keys, point),
-        _sweep(scenario, result),
-    )
-    methods = [" ".join(filter(None, sentences)) for sentences in parts]
+    keys = first_setting(result)
+    methods = paragraphs(result, keys)
     cited = [text for name, text in phrases.REFERENCES.items() if name in " ".join(methods)]
-    return Account(list(filter(None, methods)), _outcome(result), _provenance(result), cited)
+    numbers = list(tables(keys, result.info.get("model", {})))
+    if result.swept:
+        numbers = [x._replace(caption=f"{x.caption} (in the first setting)") for x in numbers]
+    return Account(methods, _outcome(result), _provenance(result), cited, numbers)
 
 
 def _number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _spelt(value: object) -> str:
-    if isinstance(value, Mapping):
-        return ", ".join(
-            f"{key} {_spelt(inner)}".removeprefix("kind ") for key, inner in value.items()
-        )
-    if isinstance(value, list):
-        flat = len(value) <= 12 and not any(isinstance(inner, list) for inner in value)
-        return ", ".join(map(_spelt, value)) if flat else "as in the scenario"
-    return (
-        f"{value:,.10g}"
-        if isinstance(value, int | float) and not isinstance(value, bool)
-        else str(value)
-    )
-
-
-def _phrase(given: object, texts: Mapping[str, str], otherwise: str, *silent: str) -> str:
-    """What is said of a pluggable value, with those of its keys that the text does not mention."""
-    table = dict(given) if isinstance(given, Mapping) else {"kind": given}
-    kind = str(table.pop("kind")).strip().lower()
-    text = texts.get(kind, otherwise)
-    used = {"kind", *re.findall(r"{(\w+)}", text), *silent}
-    filled = re.sub(r"{(\w+)}", lambda key: _spelt(({"kind": kind} | table).get(key[1], "…")), text)
-    rest = "; ".join(f"{key}: {_spelt(value)}" for key, value in table.items() if key not in used)
-    if not rest:
-        return filled
-    return f"{filled} The settings are {rest}." if filled.endswith(".") else f"{filled} ({rest})"
-
-
-def _population(keys: Info, point: Info) -> Iterator[str]:
-    language = keys["language"]
-    if isinstance(language, Mapping) and "grammars" not in language and point["grammars"]:
-        language = (
-            {**language, "grammars": point["grammars"]}
-            if language["kind"] == "finite"
-            else language
-        )
-    yield "This is a simulation of iterated learning: each generation learns from earlier ones."
-    yield _phrase(
-        language, phrases.LANGUAGES, "The language is {kind}.", "likelihood", "sentences", "classes"
-    )
-    if point["seats"] > 1:
-        yield f"There are {point['seats']:,} seats: places that one learner holds at a time."
-    silent = "size", "edges", "nodes", "attributes", "directed"
-    yield _phrase(keys.get("network", "chain"), phrases.NETWORKS, "The network is {kind}.", *silent)
-    if keys.get("resample_network"):
-        yield "Each replicate has a network of its own."
-    start = keys.get("start", {})
-    founders = [f"hold {start['grammar']}"] if "grammar" in start else []
-    if "shares" in start:
-        chances = " and ".join(f"{k} with chance {_spelt(x)}" for k, x in start["shares"].items())
-        founders.append(f"hold {chances}")
-    own = (key for key in start if key not in ("grammar", "shares", "seats", "groups"))
-    founders += [f"have the {key} {_spelt(start[key])}" for key in own]
-    if founders:
-        yield f"The founders, who are generation 0, {', and '.join(founders)}."
-    for grammar, seats in start.get("seats", {}).items():
-        yield f"Some founders hold {grammar} instead (seats: {_spelt(seats)})."
-    if start.get("groups"):
-        yield "Some seats have founders of their own."
-
-
-def _learning(keys: Info) -> Iterator[str]:
-    teaching = keys["teaching"]
-    items = teaching["items"]
-    if isinstance(items, Mapping | str):
-        lesson = _phrase(items, phrases.SCHEDULES, "a number of items given by {kind}")
-    elif isinstance(items, list):
-        lesson = f"from {_spelt(min(items))} to {_spelt(max(items))} items, by generation,"
-    else:
-        lesson = _counted(int(items), "item")
-    source = {
-        "one": "from one teacher",
-        "many": "each from a teacher drawn afresh",
-        "cohort": "each from a teacher drawn afresh from one earlier generation",
-        "overheard": "drawn from the last generation's conversation",
-    }[teaching.get("teachers", "one").lower()]
-    yield f"A new learner hears {lesson} (an item is one utterance), {source}."
-    if teaching.get("prefer"):
-        yield _phrase(
-            teaching["prefer"], phrases.PREFERENCES, "Learners prefer teachers by {kind}."
-        )
-    for key, usual, text in (
-        ("parent", 0, "With chance {}, a teacher is the last holder of the learner's own seat."),
-        ("depth", 1, "Teachers come from {} of the past generations."),
-        ("turnover", 1, "In each generation a seat gets a new learner with chance {}."),
-        ("redraw", "never", "A teacher chooses its grammar anew for each {}."),
-    ):
-        if teaching.get(key, usual) != usual:
-            yield text.format(_spelt(teaching[key]))
-    tables = keys.get("learners", [{}])
-    for index, table in enumerate(tables[:8]):
-        who = f"A learner of the type {table.get('name') or index + 1}" if tables[1:] else "It"
-        rule = _phrase(table.get("rule", "bayes"), phrases.RULES, "learns by the rule {kind}")
-        policy = _phrase(table.get("policy", "sample"), phrases.POLICIES, "chooses by {kind}")
-        own = (key for key in ("share", "seats", "prior", "items", "alignment") if key in table)
-        rest = "; ".join(f"{k}: {_spelt(table[k])}" for k in own if table[k] or k == "share")
-        yield f"{who} {rule}, and {policy}{f' ({rest})' if rest else ''}."
-    if len(tables) > 8:
-        yield f"The scenario has {_counted(len(tables) - 8, 'more type')}."
-    if rounds := keys.get("conversation", {}).get("rounds"):
-        yield f"Learners then talk for {_counted(int(rounds), 'round')}, and learn from each."
-
-
-def _history(keys: Info, point: Info) -> Iterator[str]:
-    for shock in keys.get("shocks", [])[:8]:
-        until = f" to {shock['stop']}" if "stop" in shock else " on"
-        gain = f"new speakers' log-odds gain {_spelt(shock['bias'])}"
-        yield f"From generation {shock['start']}{until}, {gain}."
-    for change in keys.get("changes", [])[:8]:
-        settings = "; ".join(f"{key_label(k, keys)}: {_spelt(x)}" for k, x in change["set"].items())
-        yield f"In generation {change['at']} the society changes ({settings})."
-    if max(len(keys.get("shocks", [])), len(keys.get("changes", []))) > 8:
-        yield "The scenario lists more such events."
-    length, count = _counted(point["generations"], "generation"), point["replicates"]
-    if count == 1:
-        yield f"There was one replicate: a single history of {length}."
-    else:
-        yield f"There were {count:,} replicates, which are independent histories of {length}."
-    if stop := keys.get("stop"):
-        yield f"A replicate ended once every seat held {stop.partition(':')[2] or 'one grammar'}."
-
-
-def _sweep(scenario: Scenario, result: ResultData) -> Iterator[str]:
-    if result.swept:
-        varied = [
-            f"{key_label(key, result.info['scenario'])} ({_values(x)})"
-            for key, x in scenario.sweep.items()
-        ]
-        count = len(scenario.points())
-        yield f"That is the first of {count:,} settings, which vary {' and '.join(varied)}."
-
-
-def _values(values: list[object]) -> str:
-    return "; ".join(map(_spelt, values)) if len(values) <= 8 else f"{len(values):,} values"
 
 
 def _at(result: ResultData, row: Info) -> str:
@@ -249,30 +108,55 @@ def _provenance(result: ResultData) -> str:
 
 
 def command(result: ResultData) -> str:
-    """What runs the scenario of `scenario_text` again."""
-    return "iterlearn run scenario.toml" + " --plugin YOUR_FILE.py" * bool(
-        result.info.get("plugins")
-    )
+    """Return the shell command, or the Python, that runs the text of `scenario_text` again."""
+    plugins = result.info.get("plugins", {})
+    if subclass := learner_class(result.info):  # the command line cannot name one
+        remark = "  # that file must register the plug-ins too" if len(plugins) > 1 else ""
+        return (
+            f"import iterlearn\nfrom YOUR_FILE import {subclass['name']}{remark}\n\n"
+            f'iterlearn.run("scenario.toml", "results", learner={subclass["name"]})'
+        )
+    return "iterlearn run scenario.toml" + " --plugin YOUR_FILE.py" * bool(plugins)
 
 
 def scenario_text(result: ResultData) -> str:
+    """Return the scenario as TOML, with each list of plain values on one line."""
     # The record spells an infinite exponent as text, since JSON has no such number.
-    return re.sub(r'\b(exponent"? = )"inf"', r"\1inf", tomli_w.dumps(result.info["scenario"]))
+    text = re.sub(r'\b(exponent"? = )"inf"', r"\1inf", tomli_w.dumps(result.info["scenario"]))
+    text = re.sub(
+        r"\[\n((?: +[^ \[\]{].*,\n)+) *\]",
+        lambda match: "[" + re.sub(r",\n *", ", ", match[1].strip())[:-1] + "]",
+        text,
+    )
+    if subclass := learner_class(result.info):
+        return f"# Run this from Python, with learner={subclass['name']}.\n{text}"
+    return text
 
 
 def markdown(result: ResultData) -> str:
-    """`methods.md`."""
-
-    def text(words: str) -> str:
-        return re.sub(r"([\\`*_<>\[\]#|$&])", r"\\\1", " ".join(words.split()))
-
+    """Return the text of `methods.md`."""
     told, description = account(result), result.info["scenario"].get("description", "")
-    blocks = [f"# {text(result.title)}", text(description), "## Methods", *map(text, told.methods)]
-    blocks += [
-        f"{text(told.provenance)} To repeat it: `{command(result)}`.",
-        "## Results",
-        text(told.outcome),
-    ]
+    blocks = [f"# {_escaped(result.title)}", _escaped(description), "## Methods"]
+    blocks += [*map(_escaped, told.methods), *map(_markdown_table, told.tables)]
+    blocks += ["## Results", _escaped(told.outcome), "## To run it again"]
+    blocks.append(_escaped(told.provenance))
+    if len(scenario := scenario_text(result)) <= _LONGEST_SCENARIO:
+        blocks += ["Save this as `scenario.toml`:", f"```toml\n{scenario}```"]
+    else:
+        blocks.append("The scenario is too long to quote. Save `scenario.toml` from `report.html`.")
+    syntax = "python" if learner_class(result.info) else "sh"
+    blocks += ["Then run:", f"```{syntax}\n{command(result)}\n```"]
     if told.references:
-        blocks += ["## References", "\n".join(f"- {text(each)}" for each in told.references)]
+        blocks += ["## References", "\n".join(f"- {_escaped(each)}" for each in told.references)]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _escaped(words: str) -> str:
+    """Return the words on one line, with nothing that Markdown would take for markup."""
+    return re.sub(r"([\\`*_<>\[\]#|$&])", r"\\\1", " ".join(words.split()))
+
+
+def _markdown_table(table: Table) -> str:
+    rows = [table.header, ["---"] * len(table.header), *table.rows]
+    lines = (f"| {' | '.join(map(_escaped, row))} |" for row in rows)
+    return "\n".join([f"{_escaped(table.caption)}.", "", *lines])

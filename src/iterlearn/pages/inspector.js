@@ -71,6 +71,7 @@ class Replicate {
     const cell = frame * this.seats + seat, type = this.types[this.arrays.type[cell]], born = this.born(cell);
     const which = this.arrays.which && this.row("which", cell), grammar = this.grammarText("grammar", cell);
     const chance = (steps) => steps === 65535 ? 0 : 2 ** (-steps / this.octave), posterior = this.row("posterior", cell);
+    const prior = this.arrays.prior ? this.row("prior", cell) : which ? which.map((g) => type.prior[g]) : type.prior;
     const teachers = this.teachers(cell).map((each) => {
       const who = `${this.seats > 1 ? `seat ${this.labels[each.seat]}, ` : ""}generation ${each.born}`;
       const name = each.frame < 0 ? who : button(who, () => go(each.frame, each.seat), {class: "link"});
@@ -85,7 +86,7 @@ class Replicate {
       ["grammar", grammar],
       this.meanings.length && ["signals", grammar.split(" ").pop().split("-").map((x, i) => `${this.meanings[i]} → ${x}`).join("\n")],
       this.arrays.rate && this.held.length && ["rate", short(this.arrays.rate[cell])],
-      ["prior", this.beliefText(which ? which.map((g) => type.prior[g]) : type.prior, which)],
+      ["prior", prior.some(Number.isNaN) ? "not recorded" : this.beliefText(prior, which)],
       ["posterior", this.beliefText(this.grammars.length ? posterior.map(chance) : posterior, which)],
       ["teachers", teachers.length ? tag("ul", {}, teachers) : born ? "not recorded" : "none: a founder"],
     ].filter(Boolean);

@@ -50,6 +50,10 @@ def _arrays(recorded: RecordedReplicate, grammar: Array, frames: Array) -> dict[
     if point["belief"] == "listed" and posterior.shape[-1] > _GRAMMARS:
         arrays["which"] = _whole(np.argsort(-posterior, axis=-1, kind="stable")[..., :4])
         posterior = np.take_along_axis(posterior, arrays["which"], -1)
+    if recorded.priors_vary:
+        prior = recorded.priors(frames).astype(np.float32)
+        which = arrays.get("which")
+        arrays["prior"] = prior if which is None else np.take_along_axis(prior, which, -1)
     if point["grammars"]:
         steps = -_OCTAVE * np.log2(np.maximum(posterior, 1e-30))
         arrays["posterior"] = np.minimum(steps.round(), 65535).astype(np.uint16)
@@ -128,6 +132,7 @@ def learners(result: ResultData) -> Info:
     networks, point = [recorded.network_of(t) for t in frames.tolist()], recorded.point
     pupils, note = pupils_with_arrows(recorded, last)
     note += f" To keep the page small, the slider steps by {step} generations." if step > 1 else ""
+    note = f"{note} {recorded.stop_note}".strip()
     parts = len(recorded.posterior[0, 0]) // 2
     return {
         "arrays": {name: _packed(x) for name, x in _arrays(recorded, grammar, frames).items()},

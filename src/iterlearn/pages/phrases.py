@@ -82,6 +82,28 @@ RULES = {
     "pearl": "keeps a running weight for the two grammars (Pearl 2007)",
     "yang": "rewards the grammar that parses each item (Yang 2001)",
 }
+LAI_LEARNER = (
+    "infers by Bayes' rule the share α of EP speakers together with the rate p at which CIP "
+    "speakers use enclisis, taking each item to be enclitic with chance α + (1 − α)p, so that its "
+    "belief in EP is the posterior mean of α (Lai 2008)"
+)
+# Each of these completes "Its prior is". The first are by language, and filled by the prior's keys.
+PRIORS = {
+    "clitics": "proportional to exp(−s(p − 0.05 − 0.95α)²), where α is the share of EP speakers, "
+    "p is CIP's rate of enclisis, and the sharpness s is {sharpness} (Lai 2008)",
+    "frequency": "Beta({a}, {b})",
+}
+COMPRESSIBLE_PRIOR = (
+    "proportional to 2^−L, where L is the length in bits of the grammar when it is written out as "
+    "rules (Kirby et al. 2015)"
+)
+REGULAR_PRIOR = (
+    "proportional to the product over signals of Γ(n + {}), where n is the number of meanings that "
+    "take the signal (Kirby et al. 2007)"
+)
+COMPOSITIONAL_PRIOR = (
+    "{} for the four compositional rules together, with the rest shared evenly by the 256 mappings"
+)
 POLICIES = {
     "sample": "draws a grammar from its belief",
     "map": "takes the most probable grammar",
@@ -98,8 +120,17 @@ PREFERENCES = {
     "none": "",
 }
 SCHEDULES = {
-    "log": "a number of items that grows with the logarithm of the generation",
-    "power": "a number of items that grows as a power of the generation",
+    "log": "offset + scale · ln t items in generation t, rounded up",
+    "power": "offset + scale · t^exponent items in generation t, rounded up",
     "sustain": "as many items as a theorem needs to keep the language (Chazelle and Wang 2017)",
     "cheapest": "the fewest items that keep the language until the last generation",
+}
+# By the noun of a registry: how to introduce a kind that only a sweep or a change brings in.
+OTHER_KINDS = {
+    "language": ("The language {name} is also used. {text}.", LANGUAGES),
+    "topology": ("The seats are also connected by the network {name}. {text}.", NETWORKS),
+    "rule": ("Under the rule {name}, a learner {text}.", RULES),
+    "policy": ("Under the policy {name}, a learner {text}.", POLICIES),
+    "preference": ("The preference {name} is also used. {text}.", PREFERENCES),
+    "schedule": ("Under the schedule {name}, a learner hears {text}.", SCHEDULES),
 }

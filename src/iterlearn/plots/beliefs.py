@@ -17,7 +17,7 @@ from iterlearn.results.data import ResultData
 
 def belief(
     result: ResultData,
-    generation: int = 1,
+    generation: int | None = None,
     seat: object | None = None,
     replicate: int = 0,
     ax: Axes | None = None,
@@ -28,19 +28,18 @@ def belief(
 
     Args:
         result: What `run` or `load` returned.
-        generation: Negative ones count from the end.
+        generation: Negative ones count from the end. By default 1, or 0 if the replicate stopped
+            among its founders.
         seat: Its label. By default, the first.
         replicate: One whose learners were recorded.
         ax: Where to draw. By default, a new figure.
         legend: Whether to name its colours and lines.
     """
     recorded = recorded_replicate(result, replicate)
+    if generation is None:
+        generation = min(1, recorded.shape[0] - 1)
     t, place = recorded.locate(generation, seat)
-    priors = {each["name"]: each["prior"] for each in recorded.point["types"]}
-    prior, posterior = (
-        np.array(priors[recorded.grid("type")[t, place]]),
-        recorded.posterior[t, place],
-    )
+    prior, posterior = recorded.priors(np.array([t]))[0, place], recorded.posterior[t, place]
     _, ax = style.axes(ax, 6.4, 3.8)
     form = recorded.depiction.form
     if form in ("listed", "bits"):
@@ -70,7 +69,8 @@ def belief(
         ]
     else:
         handles = _densities(ax, prior, posterior, recorded.depiction)
-    style.legend(ax, handles, ["prior", "posterior"])
+    unknown = np.isnan(prior).any()
+    style.legend(ax, handles, ["prior (not recorded)" if unknown else "prior", "posterior"])
     who = f"seat {recorded.labels[place]}, " if recorded.shape[1] > 1 else ""
     style.title(ax, f"One learner's belief: {who}generation {t}")
     return style.finished([ax], legend=legend)
@@ -152,6 +152,9 @@ def posteriors(
         handles: list[Any] = []
         means, variances = values.T.reshape(2, -1, len(x))
         for shade, mean, sd in zip(style.PALETTE, means, np.sqrt(variances), strict=False):
+            if len(x) == 1:  # a line through one generation would be invisible
+                handles.append(ax.errorbar(x, mean, sd, fmt="o", color=shade))
+                continue
             ax.fill_between(x, mean - sd, mean + sd, color=shade, alpha=0.2, linewidth=0)
             handles += ax.plot(x, mean, color=shade, linewidth=2)
         if len(handles) > 1:

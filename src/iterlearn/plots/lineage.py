@@ -46,6 +46,10 @@ def genealogy(
     flows &= bool((recorded.lessons[:, 2] == recorded.lessons[:, 0] - 1).all())
     draw = _line if chain else _tree if single else _flows if flows else _layers
     note = draw(ax, recorded, colouring)
+    if recorded.shape[0] == 1:
+        note = "Nobody was taught."
+        ax.set_xlim(-0.5, 0.5)
+    note = f"{note} {recorded.stop_note}".strip()
     if single and recorded.shape[0] > _MOST_IN_A_LINE + 1:
         note += f" The first {_MOST_IN_A_LINE} of {recorded.shape[0] - 1:,} generations are shown."
     if recorded.point["many_teachers"] and len(rows) and not flows:

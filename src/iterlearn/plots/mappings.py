@@ -132,9 +132,8 @@ def _typical(ax: Axes, result: ResultData) -> None:
     point, learners = result.info["points"][0], result.learners
     means = result._last_rows().set_index("measure")["mean"]
     leading = max(point["classes"], key=lambda name: means[f"class:{name}"])
-    last = learners.loc[learners["generation"] == learners["generation"].max(), "grammar"].astype(
-        str
-    )
+    ends = learners.groupby("replicate")["generation"].transform("max")  # some may stop early
+    last = learners.loc[learners["generation"] == ends, "grammar"].astype(str)
     own = last[last.isin([point["grammars"][g] for g in point["classes"][leading]])]
     if not len(own):
         return

@@ -63,13 +63,44 @@ class RecordedReplicate:
 
     def grid(self, column: str) -> Array:
         values = self.learners[column].to_numpy()
-        if column in ("posterior", "weights"):
+        if column in ("prior", "posterior", "weights"):
             return np.concatenate(values).reshape(*self.shape, -1)
         return values.reshape(self.shape)  # type: ignore[no-any-return]
 
     @cached_property
     def posterior(self) -> Array:
         return self.grid("posterior")
+
+    @property
+    def priors_vary(self) -> bool:
+        """Whether learners of one type may have different priors."""
+        return self.has("prior") or bool(self.point.get("later_priors"))
+
+    def priors(self, generations: Array) -> Array:
+        """Return the learners' priors, shaped (generations, seats, numbers), or NaN if unknown."""
+        if self.has("prior"):
+            own = self._own_priors[generations]
+            # Bayes' rule accepts weights that do not add up to 1, so an agent may hold such.
+            return own / own.sum(-1, keepdims=True) if self.depiction.form == "listed" else own
+        types, later = self.point["types"], self.point.get("later_priors", [])
+        by_era = np.array([[x["prior"] for x in types], *(era["priors"] for era in later)])
+        codes = self.codes(self.learners["type"], [x["name"] for x in types]).reshape(self.shape)
+        eras = np.searchsorted([x["from"] for x in later], self.grid("born")[generations], "right")
+        return np.asarray(by_era[eras, codes[generations]])
+
+    @cached_property
+    def _own_priors(self) -> Array:
+        return self.grid("prior")
+
+    @property
+    def stop_note(self) -> str:
+        """A sentence for captions if the replicate stopped before the last generation, or ""."""
+        last = self.shape[0] - 1
+        if last == self.point["generations"]:
+            return ""
+        if not last:
+            return "This replicate stopped in generation 0, since its founders already agreed."
+        return f"This replicate stopped in generation {last:,}, once all agreed."
 
     def part(self, index: int) -> str:
         """What an entry of a vector is called."""

@@ -55,6 +55,8 @@ def network(
         colouring.explain(ax)
     style.title(ax, recorded.title)
     ax.text(0, 1, f"generation {t}", va="top", fontsize="medium", transform=ax.transAxes)
+    if t == recorded.shape[0] - 1:
+        note = f"{note} {recorded.stop_note}".strip()
     style.caption(ax, f"{layout.caption} {note}")
     return style.finished([ax], caption)
 

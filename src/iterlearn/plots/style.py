@@ -62,7 +62,9 @@ def axes(ax: Axes | None, width: float = 7, height: float = 4.4) -> tuple[Figure
 
 def by_generation(ax: Axes) -> None:
     ax.set_xlabel("generation")
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(
+        MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
+    )
 
 
 def mark_changes(ax: Axes, generations: Sequence[int], colour: str = OTHER) -> str:

@@ -1,6 +1,8 @@
 """Format 1: the files of a result, what `run.json` holds, and how older records are read."""
 
 import json
+import re
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -60,8 +62,25 @@ def described(spec: Spec, replicates: int) -> Info:
             {"name": each.name, "prior": language.summarise(each.prior).tolist()}
             for each in founding.types
         ],
+        "later_priors": [
+            {
+                "from": era.start,
+                "priors": [language.summarise(x.prior).tolist() for x in era.conditions.types],
+            }
+            for before, era in pairwise(spec.eras)
+            if era.conditions.types is not before.conditions.types
+        ],
         "replicates": replicates,
     }
+
+
+def learner_class(info: Info) -> Info | None:
+    """Return what a record says of the run's subclass of `Learner`, or None if it had none."""
+    if "model" in info:
+        return dict(info["model"]["learner"] or {}) or None
+    # Releases 1.0 and 1.1 kept only its name, among the plug-ins.
+    names = (re.fullmatch(r"learner '(.*)'", name) for name in info.get("plugins", {}))
+    return next(({"name": match[1]} for match in names if match), None)
 
 
 def depiction(point: Info) -> Depiction:

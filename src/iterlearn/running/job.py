@@ -16,6 +16,12 @@ from iterlearn.results.joining import Point
 from iterlearn.results.tables import swept_columns
 from iterlearn.running import preflight
 from iterlearn.running.checkpoint import HALFWAY, Checkpoint
+from iterlearn.running.description import (
+    describe_kind,
+    describe_learner,
+    describe_numbers,
+    kinds_used,
+)
 from iterlearn.running.tasks import Simulate, Solve, Task
 from iterlearn.running.workers import ship_by_value
 from iterlearn.scenario.build import Built, build
@@ -39,9 +45,14 @@ class Job:
         self.cells = 0  # about how many numbers the result will hold
         self.weighs_misses = True  # whether every rule does, where a lesson fits no grammar
         self._kinds: set[Kind] = set()
+        self._named_kinds: dict[Kind, None] = {}  # built-in ones too, in the order of first use
+        self._first_numbers: Info = {}
         self._summary_rows = self._recorded_rows = self._mesa_lessons = 0.0
         for setting in self.settings:
-            self._latest = build(scenario.at(setting))
+            point = scenario.at(setting)
+            self._latest = build(point)
+            self._named_kinds |= dict.fromkeys(kinds_used(point, self._latest.keys))
+            self._first_numbers = self._first_numbers or describe_numbers(self._latest.spec)
             with at(source=scenario.source):
                 self._add(setting, self._latest)
         if self._mesa_lessons > _SLOW_MESA_LESSONS and learner is None:
@@ -115,6 +126,11 @@ class Job:
             "versions": dict(versions()),
             "inputs": self.inputs,
             "plugins": plugins,
+            "model": {
+                "kinds": [describe_kind(kind) for kind in self._named_kinds],
+                "learner": describe_learner(self._learner),
+                **self._first_numbers,
+            },
             "notices": list(dict.fromkeys(self.notices)),
         }
 

@@ -1,0 +1,88 @@
+"""A model's numbers for its methods: the priors in words, and tables of chances and utilities."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from iterlearn.pages import phrases
+from iterlearn.pages.wording import as_table, phrase, spelt
+from iterlearn.results.format import Info
+
+_MOST_LISTED = 32  # grammars in a table of priors or utilities
+
+
+class Table(NamedTuple):
+    """The first cell of each row names that row."""
+
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def type_name(learner: Info, index: int) -> str:
+    return str(learner.get("name") or f"type {index + 1}")
+
+
+def prior_in_words(keys: Info, model: Info, index: int) -> str:
+    """Return what follows "Its prior is" for the type at `index`."""
+    kind, given = as_table(keys["language"])["kind"], keys["learners"][index].get("prior")
+    default = model.get("default_prior")
+    if isinstance(default, Mapping) and isinstance(given, int | float):
+        given = dict.fromkeys(default, given)
+    elif isinstance(default, Mapping) and isinstance(given, Mapping):
+        given = {**default, **given}
+    elif given is None:
+        given = default
+    numbers = model["priors"][index] if model else []
+    if kind in phrases.PRIORS and isinstance(given, Mapping):
+        return phrase({**given, "kind": kind}, phrases.PRIORS, "")
+    if kind == "variants" and given is not None:
+        return f"a Dirichlet distribution with the pseudo-counts {spelt(given)}"
+    if kind == "signals" and isinstance(given, Mapping) and "regularity" in given:
+        return phrases.REGULAR_PRIOR.format(spelt(given["regularity"]))
+    if kind == "signals" and str(given).strip().lower() == "compressible":
+        return phrases.COMPRESSIBLE_PRIOR
+    if kind == "griffiths_kalish" and numbers:
+        return phrases.COMPOSITIONAL_PRIOR.format(spelt(sum(numbers[:4])))
+    if kind in ("gaussian", "regression") and numbers:
+        means = spelt(numbers[: len(numbers) // 2])
+        return f"normal, with mean {means} and variance {spelt(numbers[-1])}"
+    if grammars := model.get("grammars"):
+        if len(set(numbers)) == 1:
+            return "uniform"
+        if len(grammars) <= _MOST_LISTED:
+            return "given in the table of priors"
+    if given is not None:
+        return spelt(given)
+    return "uniform" if kind == "rafferty" else "the language's default"
+
+
+def tables(keys: Info, model: Info) -> Iterator[Table]:
+    """Yield the tables that hold at the start of the run's first setting."""
+    grammars, learners = model.get("grammars", []), keys["learners"]
+    if "likelihood" in model:
+        caption = "Likelihood: each grammar's chance of each sentence, including any noise"
+        yield _table(caption, "grammar", model["sentences"], grammars, model["likelihood"])
+    if "speech" in model:
+        caption = "Speech: the chances with which grammars speak, while learners assume the above"
+        yield _table(caption, "grammar", model["sentences"], grammars, model["speech"])
+    if not 0 < len(grammars) <= _MOST_LISTED:
+        return
+    names = [type_name(learner, index) for index, learner in enumerate(learners)]
+    # Lai's prior is over two rates, so a chance for each grammar would misstate it.
+    if as_table(keys["language"])["kind"] != "clitics":
+        caption = "Priors: each type of learner's probability of each grammar"
+        yield _table(caption, "type", grammars, names, model["priors"])
+    for name, learner in zip(names, learners, strict=True):
+        policy = as_table(learner.get("policy", "sample"))
+        if policy["kind"] == "utility":
+            whose = f" for {name}" if len(names) > 1 else ""
+            caption = f"Utility{whose}: rows are the chosen grammar, and columns the true one"
+            matrix = policy.get("matrix", model["default_utility"])
+            yield _table(caption, "chosen", grammars, grammars, matrix)
+
+
+def _table(
+    caption: str, corner: str, columns: list[str], names: list[str], numbers: list[list[float]]
+) -> Table:
+    rows = [[name, *map(spelt, row)] for name, row in zip(names, numbers, strict=True)]
+    return Table(caption, [corner, *columns], rows)

@@ -1,0 +1,53 @@
+"""Turns the values of a scenario into words."""
+
+import re
+from collections.abc import Mapping
+
+from iterlearn.results.format import Info
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def spelt(value: object) -> str:
+    """Return a value as running text. A long or nested list is left to the scenario."""
+    if isinstance(value, Mapping):
+        return ", ".join(
+            f"{key} {spelt(inner)}".removeprefix("kind ") for key, inner in value.items()
+        )
+    if isinstance(value, list):
+        flat = len(value) <= 12 and not any(isinstance(inner, list) for inner in value)
+        return ", ".join(map(spelt, value)) if flat else "as in the scenario"
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return f"{value:,.10g}"
+    return str(value)
+
+
+def as_table(given: object) -> Info:
+    """Return a pluggable value, which is a name or a table, as a table with `kind`."""
+    table = dict(given) if isinstance(given, Mapping) else {"kind": given}
+    return table | {"kind": str(table["kind"]).strip().lower()}
+
+
+def with_defaults(given: object, noun: str, model: Info) -> Info:
+    """Return `as_table` of a value, with the defaults that the run's `model` records for it."""
+    table = as_table(given)
+    for kind in model.get("kinds", []):
+        if (kind["noun"], kind["name"]) == (noun, table["kind"]):
+            return table | {key: x for key, x in kind["defaults"].items() if key not in table}
+    return table
+
+
+def phrase(table: Info, texts: Mapping[str, str], otherwise: str, *silent: str) -> str:
+    """Return the text for a table's kind, followed by the keys that the text does not mention.
+
+    `otherwise` is the text for a kind that `texts` lacks, and the `silent` keys are left out.
+    """
+    text = texts.get(table["kind"], otherwise)
+    used = {"kind", *re.findall(r"{(\w+)}", text), *silent}
+    filled = re.sub(r"{(\w+)}", lambda key: spelt(table.get(key[1], "…")), text)
+    rest = "; ".join(f"{key}: {spelt(value)}" for key, value in table.items() if key not in used)
+    if not rest:
+        return filled
+    return f"{filled} The settings are {rest}." if filled.endswith(".") else f"{filled} ({rest})"

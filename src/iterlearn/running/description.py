@@ -1,0 +1,104 @@
+"""The part of `run.json` that lets `methods.md` describe a model without its files or plug-ins."""
+
+import inspect
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from iterlearn.agents.languages.capabilities import Listed
+from iterlearn.agents.languages.finite import Finite
+from iterlearn.base.errors import brief
+from iterlearn.base.overrides import is_built_in, overridden
+from iterlearn.base.reading import reading
+from iterlearn.base.registry import Kind
+from iterlearn.models.measures.named import measure
+from iterlearn.models.spec import Spec
+from iterlearn.results.format import Info
+from iterlearn.scenario.changes import drafts
+from iterlearn.scenario.data import Scenario
+from iterlearn.scenario.schema import PLUGGABLE, ScenarioKeys
+
+_MOST_TABLE_CELLS = 1024  # nobody would read a larger table, and the scenario gives its source
+
+
+def kinds_used(scenario: Scenario, keys: ScenarioKeys) -> Iterator[Kind]:
+    """Yield every kind that one point names, built-in or not, including those of its changes."""
+    with reading(scenario.folder):  # building the point has already given its notices
+        eras = [draft.keys for draft in drafts(scenario, keys)] if keys.changes else [keys]
+    for era in eras:
+        named = [("language", era.language), ("network", era.network)]
+        named += [("items", era.teaching.items), ("prefer", era.teaching.prefer)]
+        named += [(key, getattr(x, key)) for x in era.learners for key in ("rule", "policy")]
+        registered = [(PLUGGABLE[key], value) for key, value in named]
+        for registry, value in [*registered, *((measure, x) for x in era.record.measures or [])]:
+            if isinstance(value, str | Mapping):
+                name = registry.as_table(value)["kind"]
+                if name in registry.kinds:  # a preference may be "none"
+                    yield registry.kinds[name]
+
+
+def describe_kind(kind: Kind) -> Info:
+    """Return a kind's defaults and, for a plug-in, its docstring."""
+    defaults = {key: _as_json(value) for key, value in kind.defaults.items()}
+    return {
+        "noun": kind.noun,
+        "name": kind.name,
+        "plugin": not kind.built_in,
+        "defaults": {key: value for key, value in defaults.items() if value not in (None, [])},
+        "doc": "" if kind.built_in else _docstring(kind.maker),
+    }
+
+
+def describe_learner(learner: type | None) -> Info | None:
+    """Return the docstrings of a subclass of `Learner`, and of each method that it overrides."""
+    if learner is None or is_built_in(learner):
+        return None
+    members = {name: inspect.getattr_static(learner, name) for name in sorted(overridden(learner))}
+    return {
+        "name": learner.__name__,
+        "doc": _docstring(learner),
+        "overrides": {
+            name: _docstring(member) if inspect.isfunction(member) else ""
+            for name, member in members.items()
+            if not name.startswith("_")
+        },
+    }
+
+
+def describe_numbers(spec: Spec) -> Info:
+    """Return the priors, tables and lesson lengths that a point begins with."""
+    language, types = spec.language, spec.at(0).types
+    numbers: Info = {
+        "default_prior": _as_json(language.usual_prior),
+        "priors": [language.summarise(each.prior).tolist() for each in types],
+        "items": [int(spec.items[1]), int(spec.items[-1])],
+    }
+    if (listed := language.offers(Listed)) and listed.size <= _MOST_TABLE_CELLS:
+        numbers["grammars"] = list(listed.grammars)
+        numbers["default_utility"] = _as_json(listed.default_utility())
+    if (finite := language.offers(Finite)) and finite.table.size <= _MOST_TABLE_CELLS:
+        numbers["sentences"] = list(finite.sentence_names)
+        numbers["likelihood"] = finite.table.tolist()
+        if finite.spoken is not None:
+            numbers["speech"] = finite.spoken_table.tolist()
+    return numbers
+
+
+def _docstring(definition: object) -> str:
+    text = inspect.cleandoc(definition.__doc__ or "")
+    # A dataclass with no docstring is given its signature as one.
+    is_signature = inspect.isclass(definition) and text.startswith(f"{definition.__name__}(")
+    return "" if is_signature else text
+
+
+def _as_json(value: object) -> object:
+    """A plug-in's default may be any object. One that JSON cannot hold is named instead."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _as_json(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_json(inner) for inner in value]
+    if value is None or isinstance(value, str | int | float):
+        return value
+    return getattr(value, "__name__", None) or brief(value)
