@@ -6,6 +6,7 @@ import shutil
 import tomllib
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 import pytest
 from helpers import DATA, crowd, finite, scenario
@@ -243,20 +244,20 @@ def test_the_account_says_what_was_simulated(tmp_path):
         assert "iterlearn 1.0" in account(old).provenance
 
 
-def test_the_inspector_shows_an_agents_own_prior(page, tmp_path):
+def test_the_inspector_shows_an_agents_own_prior(visit, tmp_path):
     class Biased(iterlearn.agents.Learner):
         def arrive(self, learner_type, generation):
             super().arrive(learner_type, generation)
             self.prior = np.array([0.9, 0.07, 0.03])
 
-    page.goto(saved(iterlearn.run(scenario(), learner=Biased), tmp_path))
-    expect(page.locator("#learners dd").first).to_be_visible()
+    page = visit(saved(iterlearn.run(scenario(), learner=Biased), tmp_path))
+    expect(page.locator("#inspector tr").first).to_be_visible()
     assert inspector(page)["prior"].split() == ["a:", "0.9", "b:", "0.07", "c:", "0.03"]
 
 
 @pytest.mark.parametrize("size", [1, 6])
-def test_the_page_shows_a_replicate_that_stops_among_its_founders(page, tmp_path, size):
+def test_the_page_shows_a_replicate_that_stops_among_its_founders(visit, tmp_path, size):
     given = scenario(stop="fixed", network={"kind": "complete", "size": size})
-    page.goto(saved(iterlearn.run(given), tmp_path))
+    page = visit(saved(iterlearn.run(given), tmp_path))
     page.locator("#learners canvas").first.press("ArrowRight")
     assert inspector(page)["teachers"] == "none: a founder"

@@ -78,7 +78,7 @@ def _teaching(keys: Info, model: Info) -> Iterator[str]:
         schedule = with_defaults(items, "schedule", model)
         lesson = phrase(schedule, phrases.SCHEDULES, "a number of items given by {kind}")
     elif isinstance(items, list):
-        lesson = f"from {spelt(min(items))} to {spelt(max(items))} items, by generation,"
+        lesson = f"from {spelt(min(items))} to {spelt(max(items))} items, by generation"
     else:
         lesson = counted(int(items), "item")
     source = {
@@ -87,7 +87,7 @@ def _teaching(keys: Info, model: Info) -> Iterator[str]:
         "cohort": "each from a teacher drawn afresh from one earlier generation",
         "overheard": "drawn from the last generation's conversation",
     }[teaching.get("teachers", "one").lower()]
-    yield f"A new learner hears {lesson} (an item is one utterance), {source}."
+    yield f"A new learner hears {lesson}, {source}. An item is one utterance."
     if model and isinstance(items, Mapping | str):
         first, last = model["items"]
         yield f"That makes {counted(first, 'item')} in generation 1, and {last:,} in the last."

@@ -60,7 +60,7 @@ def tables(keys: Info, model: Info) -> Iterator[Table]:
     """Yield the tables that hold at the start of the run's first setting."""
     grammars, learners = model.get("grammars", []), keys["learners"]
     if "likelihood" in model:
-        caption = "Likelihood: each grammar's chance of each sentence, including any noise"
+        caption = "Likelihood: each grammar's chance of each sentence at the start, with any noise"
         yield _table(caption, "grammar", model["sentences"], grammars, model["likelihood"])
     if "speech" in model:
         caption = "Speech: the chances with which grammars speak, while learners assume the above"
@@ -70,14 +70,14 @@ def tables(keys: Info, model: Info) -> Iterator[Table]:
     names = [type_name(learner, index) for index, learner in enumerate(learners)]
     # Lai's prior is over two rates, so a chance for each grammar would misstate it.
     if as_table(keys["language"])["kind"] != "clitics":
-        caption = "Priors: each type of learner's probability of each grammar"
+        caption = "Priors: each type of learner's probability of each grammar at the start"
         yield _table(caption, "type", grammars, names, model["priors"])
     for name, learner in zip(names, learners, strict=True):
         policy = as_table(learner.get("policy", "sample"))
         if policy["kind"] == "utility":
             whose = f" for {name}" if len(names) > 1 else ""
             caption = f"Utility{whose}: rows are the chosen grammar, and columns the true one"
-            matrix = policy.get("matrix", model["default_utility"])
+            matrix = policy.get("matrix") or model["default_utility"]
             yield _table(caption, "chosen", grammars, grammars, matrix)
 
 

@@ -49,11 +49,14 @@ LANGUAGES = {
     "variants": "A grammar is the rate at which a speaker uses each of the variants {variants} "
     "(Reali and Griffiths 2010).",
     "gaussian": "A grammar is a number, and an item is that number with normal noise (Chazelle "
-    "and Wang 2017).",
+    "and Wang 2017). The noise is given as a variance.",
     "regression": "A grammar is the weights of a linear function, and an item is a noisy point on "
     "it (Chazelle and Wang 2017).",
     "signals": "A grammar gives each meaning a signal, and an item is a meaning with the signal "
-    "that was said for it (Kirby et al. 2007; Kirby et al. 2015).",
+    "that was said for it (Kirby et al. 2007; Kirby et al. 2015). Meanings are drawn evenly. A "
+    "literal speaker means its grammar's signal. A careful one does so with chance 1/a if a "
+    "meanings share that signal, and otherwise means any. With the chance given as error, it then "
+    "says one of the other signals.",
     "griffiths_kalish": "A grammar gives each of four meanings a signal, by a compositional rule "
     "or one by one (Griffiths and Kalish 2007).",
 }

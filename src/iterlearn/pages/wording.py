@@ -50,4 +50,6 @@ def phrase(table: Info, texts: Mapping[str, str], otherwise: str, *silent: str) 
     rest = "; ".join(f"{key}: {spelt(value)}" for key, value in table.items() if key not in used)
     if not rest:
         return filled
-    return f"{filled} The settings are {rest}." if filled.endswith(".") else f"{filled} ({rest})"
+    if filled.endswith("."):
+        return f"{filled} The settings are {rest}."
+    return f"{filled[:-1]}; {rest})" if filled.endswith(")") else f"{filled} ({rest})"
