@@ -10,7 +10,7 @@ from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Discrete
 from iterlearn.agents.policies import Policy, Situation
 from iterlearn.agents.rules.base import Rule
-from iterlearn.agents.store import Field, Store
+from iterlearn.agents.store import Field, Store, shadowed
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
@@ -152,6 +152,8 @@ class Learner(mesa.Agent):  # type: ignore[misc]
     def set_trait(self, name: str, value: float | Array) -> None:
         """Give the trait `name` another `value`."""
         self._store.fields[name][self._row] = value
+        if name in shadowed(type(self)):  # the subclass keeps it in an attribute of its own
+            self._store.hand_out([self], [name])
 
     def remove(self) -> NoReturn:
         """Refused, since every seat is held in every generation."""

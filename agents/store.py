@@ -51,7 +51,7 @@ class Store:
             for learner in learners:
                 with suppress(AttributeError):  # a property that works it out for itself
                     setattr(learner, name, self.get(name, learner._row))
-        self.loans.clear()
+                self.loans.pop((name, learner._row), None)
 
     def collect(self, learners: "Sequence[Learner]", names: Sequence[str]) -> None:
         """The other way."""

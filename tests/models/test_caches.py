@@ -22,11 +22,6 @@ class OwnFields(Learner):
 
     grammar = rate = None
 
-    def learn(self, lesson):
-        super().learn(lesson)
-        if "rate" in self.model.language.trait_names:
-            self.rate = self.trait("rate")
-
 
 @pytest.fixture(autouse=True)
 def plug_ins(own_registries):

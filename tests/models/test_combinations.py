@@ -50,11 +50,6 @@ class Speaker(Learner):
 class PickerWithOwnFields(Picker, Speaker):
     grammar = rate = None
 
-    def learn(self, lesson):
-        super().learn(lesson)
-        if "rate" in self.model.language.trait_names:
-            self.rate = self.trait("rate")
-
 
 HOOKS = [Picker, Speaker, PickerWithOwnFields]
 
