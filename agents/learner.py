@@ -6,46 +6,48 @@ from typing import Any, NamedTuple, NoReturn, Protocol
 import mesa
 
 from iterlearn.agents.beliefs import Belief
+from iterlearn.agents.columns import AgentColumns, Column, StoredAgent, shadowed_columns
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Discrete
 from iterlearn.agents.policies import Policy, Situation
 from iterlearn.agents.rules.base import Rule
-from iterlearn.agents.store import Field, Store, shadowed
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
 
 
 class Teacher(NamedTuple):
-    """The learner born to `seat` in `generation` gave that many `items` of a lesson."""
+    """The speaker who was born to `seat` in `generation`, and gave `items` of a lesson."""
 
     generation: int
     seat: str
     items: int
 
 
-class Schooling(Protocol):
-    """Where a learner's hooks go by default. `models/schools/` has the kinds."""
+class LessonService(Protocol):
+    """What an agent's methods call by default. `models/learners/agents.py` implements it."""
+
+    columns: AgentColumns
 
     def lesson_for(self, learner: "Learner") -> Array | None: ...
-    def lesson_from(self, learner: "Learner", items: int) -> Array: ...
+    def speech_of(self, learner: "Learner", items: int) -> Array: ...
     def draw_teacher(self, learner: "Learner", elders: Sequence["Learner"]) -> "Learner": ...
     def teachers_of(self, learner: "Learner") -> list[Teacher]: ...
 
 
-class Community(Protocol):
-    """What a learner needs of its model, which is an `iterlearn.models.Population`."""
+class Model(Protocol):
+    """What an agent needs of its model, which is an `iterlearn.models.Population`."""
 
     language: Language
     rng: Rng
-    store: Store
+    learners: list["Learner"]
 
     @property
-    def school(self) -> Schooling: ...
+    def lesson_service(self) -> LessonService: ...
     def row_of(self, seat: str) -> int: ...
 
 
-class Learner(mesa.Agent):  # type: ignore[misc]
+class Learner(mesa.Agent, StoredAgent):  # type: ignore[misc]
     """The learner who holds one seat. When a new one takes the seat, `arrive` starts it afresh.
 
     Subclass it, and override any of `step`, `pick_teacher`, `speak`, `learn`, `infer`, `choose`
@@ -74,22 +76,22 @@ class Learner(mesa.Agent):  # type: ignore[misc]
         [Teacher(generation=0, seat='0', items=3)]
     """
 
-    model: Community
+    model: Model
     prior: Any
     rule: Rule
     policy: Policy
     lesson: Array | None = None
-    posterior = Field()
-    choice = Field()
-    grammar = Field()
-    rate = Field()  # the trait of that name, or None
+    posterior = Column()
+    choice = Column()
+    grammar = Column()
+    rate = Column()  # the trait of that name, or None
     _elder_teachers: list[Teacher] | None = None  # an elder's own, since its seat has moved on
 
-    def __init__(self, model: Community, seat: str) -> None:
+    def __init__(self, model: Model, seat: str) -> None:
         super().__init__(model)
         self.seat = seat
-        self._store, self._row = model.store, model.row_of(seat)
-        self._unstored: dict[str, object] = {}
+        self._columns, self._row = model.lesson_service.columns, model.row_of(seat)
+        self._unstored = {}
 
     def arrive(self, learner_type: LearnerType, generation: int) -> None:
         """Take the seat in a `generation`, with nothing but what the `learner_type` gives."""
@@ -100,63 +102,65 @@ class Learner(mesa.Agent):  # type: ignore[misc]
 
     def step(self) -> None:
         """Called once a generation for every learner. A newcomer hears its lesson and learns."""
-        lesson = self.model.school.lesson_for(self)
+        lesson = self.model.lesson_service.lesson_for(self)
         if lesson is not None:
             self.learn(lesson)
 
     def pick_teacher(self, elders: Sequence["Learner"]) -> "Learner":
-        """One of the `elders`: for the lesson or, with many teachers, for each item.
+        """Return one of the `elders`: for the lesson or, with many teachers, for each item.
 
         They are those who may teach it, as they were when the generation began. By default one
         is drawn by the network's weights, and `super()` does so among any that you pass it.
         """
-        return self.model.school.draw_teacher(self, elders)
+        return self.model.lesson_service.draw_teacher(self, elders)
 
     def speak(self, items: int) -> Array:
-        """A lesson of that many `items`: for most languages, the count of each sentence."""
-        return self.model.school.lesson_from(self, items)
+        """Return a lesson of that many `items`: for most languages, the count of each sentence."""
+        return self.model.lesson_service.speech_of(self, items)
 
     def learn(self, lesson: Array) -> None:
         """Infer a posterior from the `lesson`, choose from it, and take a grammar."""
-        language = self.model.language
+        language, tables = self.model.language, self._columns.lesson_tables
         self.lesson = lesson
-        tables = self._store.tables
-        table = None if tables is None else tables.of(language, self._type, self.generation)
-        if table is not None:
+        if (
+            tables
+            and self.prior is self._type.prior
+            and (table := tables.of(language, self._type, self.generation))
+        ):
             posterior, choice, traits = table.look_up(lesson)
-            fields, row = self._store.fields, self._row
-            fields["posterior"][row], fields["choice"][row] = posterior, choice
-            fields["grammar"][row] = language.draw(choice, self.model.rng)
+            columns, row = self._columns.arrays, self._row
+            columns["posterior"][row], columns["choice"][row] = posterior, choice
+            columns["grammar"][row] = language.draw(choice, self.model.rng)
         else:
             self.posterior = posterior = self.infer(lesson)
             self.choice = choice = self.choose(posterior)
             self.grammar = language.draw(choice, self.model.rng)
-            traits = language.learned_traits(lesson) if self._store.traits else {}
+            traits = language.learned_traits(lesson)
         for name, value in traits.items():
             self.set_trait(name, value)
 
     def infer(self, lesson: Array) -> Belief:
-        """The belief that a `lesson` leaves."""
+        """Return the belief that a `lesson` leaves."""
         return self.rule.checked_belief(self.model.language, self.prior, lesson, self.model.rng)
 
     def choose(self, posterior: Belief) -> Belief:
-        """The distribution that its grammar is drawn from, given its `posterior`."""
+        """Return the distribution that its grammar is drawn from, given its `posterior`."""
         model = self.model
         situation = Situation(model.language, self.prior, self.lesson, self.generation, model.rng)
         return self.policy.checked_choice(posterior, situation)
 
     def trait(self, name: str) -> float:
         """Its value of the trait `name`, which the language declares."""
-        return float(self._store.get(name, self._row))
+        return float(self._columns.get(name, self._row))
 
     def set_trait(self, name: str, value: float | Array) -> None:
         """Give the trait `name` another `value`."""
-        self._store.fields[name][self._row] = value
-        if name in shadowed(type(self)):  # the subclass keeps it in an attribute of its own
-            self._store.hand_out([self], [name])
+        self._columns.arrays[name][self._row] = value
+        if name in shadowed_columns(type(self)):  # the subclass keeps it in an attribute of its own
+            self._columns.copy_to_agents([self], [name])
 
     def remove(self) -> NoReturn:
-        """Refused, since every seat is held in every generation."""
+        """Raise an error, because every seat must be held in every generation."""
         raise InputError(
             f"the learner in seat {self.seat!r} cannot be removed, since every seat is always "
             "held. To silence it, remove its arrows from `model.graph`."
@@ -170,7 +174,7 @@ class Learner(mesa.Agent):  # type: ignore[misc]
     @type.setter
     def type(self, learner_type: LearnerType) -> None:
         self._type = learner_type
-        self._store.fields["type"][self._row] = learner_type.index
+        self._columns.arrays["type"][self._row] = learner_type.index
 
     @property
     def grammar_name(self) -> str:
@@ -181,12 +185,17 @@ class Learner(mesa.Agent):  # type: ignore[misc]
     @property
     def teachers(self) -> list[Teacher]:
         """Whom it heard: each teacher's `generation` and `seat`, and the number of `items`."""
-        own = self._elder_teachers
-        return self.model.school.teachers_of(self) if own is None else own
+        if self._elder_teachers is not None:
+            return self._elder_teachers
+        return self.model.lesson_service.teachers_of(self)
 
-    def _as_elder(self, store: Store) -> "Learner":
-        """A copy that stays as this learner is now, and is no agent of the model."""
-        elder = object.__new__(self.__class__)
-        elder.__dict__ = self.__dict__.copy()
-        elder._store, elder._elder_teachers = store, self.teachers
-        return elder
+
+def as_elder(learner: Learner, columns: AgentColumns) -> Learner:
+    """Return a shallow copy of an agent that reads these frozen `columns`, and so never changes.
+
+    The copy is not registered with the model.
+    """
+    elder = object.__new__(learner.__class__)
+    elder.__dict__ = learner.__dict__.copy()
+    elder._columns, elder._elder_teachers = columns, learner.teachers
+    return elder

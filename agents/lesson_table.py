@@ -85,20 +85,26 @@ class LessonTable:
         return Learned(posterior, choice, self._language.learned_traits(lessons))
 
 
-class LessonTables(dict[tuple[Language, LearnerType, int], LessonTable | None]):
+class LessonTables:
     """The tables of a run, each made when it is first needed."""
+
+    def __init__(self) -> None:
+        self._tables: dict[tuple[Language, LearnerType, int], LessonTable | None] = {}
 
     def of(
         self, language: Language, learner_type: LearnerType, generation: int
     ) -> LessonTable | None:
         """Return the table for such learners, or None if their answers cannot be reused."""
         key = language, learner_type, generation if learner_type.reads_generation else 0
-        if key not in self:
-            if len(self) > 256:  # a policy that reads the generation has a table for each
-                self.clear()
+        try:
+            return self._tables[key]
+        except KeyError:
+            if len(self._tables) > 256:  # a policy that reads the generation has a table for each
+                self._tables = {}
             usable = is_deterministic(language, learner_type)
-            self[key] = LessonTable(language, learner_type, generation) if usable else None
-        return self[key]
+            table = LessonTable(language, learner_type, generation) if usable else None
+            self._tables[key] = table
+            return table
 
 
 def learn_for_reuse(

@@ -1,15 +1,28 @@
-"""The Mesa model, the array engine, schedules and theory. Importing this registers schedules."""
+"""The simulation: its state, one generation's loop, the mechanisms, and the two engines."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-import lazy_loader
-
-from iterlearn.models.schedules import cheapest, theorems  # noqa: F401
-from iterlearn.models.theory.numerics.markov import mixing_time, second_eigenvalue, stationary_laws
+from iterlearn.models.markov import mixing_time, second_eigenvalue, stationary_laws
+from iterlearn.models.mechanisms import Mechanism, Speakers
 
 if TYPE_CHECKING:
-    from iterlearn.models.population import Population
-else:  # Mesa takes a second to import
-    __getattr__, _, _ = lazy_loader.attach(__name__, submod_attrs={"population": ["Population"]})
+    from iterlearn.scenario.population import Population
+else:
 
-__all__ = ["Population", "mixing_time", "second_eigenvalue", "stationary_laws"]
+    def __getattr__(name):
+        # Users import `Population` from here. It reads scenarios, so it lives in that layer, and
+        # it is loaded on first use because Mesa takes a second to import.
+        if name == "Population":
+            return import_module("iterlearn.scenario.population").Population
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+__all__ = [
+    "Mechanism",
+    "Population",
+    "Speakers",
+    "mixing_time",
+    "second_eigenvalue",
+    "stationary_laws",
+]

@@ -1,4 +1,4 @@
-"""What holds in one generation."""
+"""The settings that hold in one generation."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,15 +9,20 @@ from iterlearn.agents.languages.base import Language
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
-from iterlearn.models.teaching import teaching_for
-from iterlearn.models.teaching.base import Teaching
+from iterlearn.models.mechanisms.base import Mechanism, MechanismWithOwnKeys, defines
+from iterlearn.models.teaching import Teaching
 from iterlearn.networks.network import Network
 from iterlearn.networks.teachers import Teachers
 
 
 @dataclass(frozen=True, eq=False)
-class Seating:
-    """`pinned` is each seat's type, or −1 where a new learner's type is drawn by `shares`."""
+class TypeAssignment:
+    """How a new learner gets its type.
+
+    Args:
+        shares: The chance of each type.
+        pinned: For each seat, the type that it always has, or −1 if that is drawn by the shares.
+    """
 
     shares: Array
     pinned: Array | None = None
@@ -28,6 +33,7 @@ class Seating:
         return bool(pinned or self.shares[learner_type.index])
 
     def draw(self, seats: Array, rng: Rng) -> Array:
+        """Return the index of a type for a new learner in each of these seats."""
         if len(self.shares) == 1:
             return np.zeros(len(seats), dtype=np.int16)
         drawn = self.shares.cumsum()[:-1].searchsorted(rng.random(len(seats)), "right")
@@ -38,64 +44,91 @@ class Seating:
 
 @dataclass(frozen=True, eq=False)
 class Conditions:
-    """`items` is the length of a lesson, and `bias` the sum of the shocks in force."""
+    """Everything that a scenario may set differently from one generation to the next.
+
+    Args:
+        language: The language as this generation hears it.
+        types: The types of learner, in the order of `[[learners]]`.
+        type_assignment: How a newcomer gets one of those.
+        network: Who may teach whom, before any preference is applied.
+        teaching: How lessons are given.
+        turnover: The chance that a seat gets a new learner.
+        mechanisms: Whatever else happens in a generation, in order.
+        items: The length of a lesson, for types that have no length of their own.
+    """
 
     language: Language
     types: tuple[LearnerType, ...]
-    seating: Seating
+    type_assignment: TypeAssignment
     network: Network
     teaching: Teaching
     turnover: float
-    rounds: int = 0  # of conversation
+    mechanisms: tuple[Mechanism, ...] = ()
     items: int = 0
-    bias: float = 0.0
 
     @property
     def teachers(self) -> Teachers:
         return self.teaching.teachers
 
+    @cached_property
+    def mechanisms_with_own_keys(self) -> list[MechanismWithOwnKeys]:
+        return [x for x in self.mechanisms if isinstance(x, MechanismWithOwnKeys)]
+
+    @cached_property
+    def mechanism_chooses_leavers(self) -> bool:
+        """Whether a mechanism says which seats are refilled, so that `turnover` is not used."""
+        return any(defines(mechanism, "choose_leavers") for mechanism in self.mechanisms)
+
+    @cached_property
+    def later_items(self) -> int:
+        """How many more items a learner may hear in this generation, after its lesson."""
+        return sum(mechanism.later_items for mechanism in self.mechanisms_with_own_keys)
+
+    @property
+    def mixes_grammars(self) -> bool:
+        """Whether what a learner hears can come from different grammars."""
+        return self.teaching.mixes_grammars or self.later_items > 0
+
+    @property
+    def may_fail(self) -> bool:
+        """Whether a lesson can fit no grammar."""
+        return any(self.language.may_fail(x.prior, self.mixes_grammars) for x in self.types)
+
     def length(self, learner_type: LearnerType) -> int:
-        """Of that type's lessons."""
+        """Return the number of items that a learner of this type hears."""
         return learner_type.items or self.items
 
     def by_length(self, rows: Array, types: Array) -> list[tuple[Array, int]]:
-        """Some newcomers, in runs that hear lessons of one length. `types` is by row."""
+        """Group newcomers by the length of their lessons, as pairs of their rows and that length.
+
+        `types` is the state's whole column of that name.
+        """
         if len(self._lengths) == 1:
-            return [(rows, self.length(self.types[0]))]
-        own = np.array([self.length(each) for each in self.types])[types[rows]]
-        return [(rows[own == items], items) for items in np.unique(own).tolist()]
+            return [(rows, self._lengths[0])]
+        lengths = np.array([self.length(learner_type) for learner_type in self.types])[types[rows]]
+        return [(rows[lengths == items], items) for items in np.unique(lengths).tolist()]
 
     @cached_property
-    def _lengths(self) -> set[int]:
-        return set(map(self.length, self.types))
-
-    @cached_property
-    def aligns(self) -> bool:
-        return any(learner_type.alignment for learner_type in self.types)
-
-    @cached_property
-    def may_fail(self) -> bool:
-        """Whether a lesson can fit no grammar."""
-        mixed = self.teaching.mixes_grammars or self.rounds > 0
-        return any(self.language.may_fail(each.prior, mixed) for each in self.types)
+    def _lengths(self) -> list[int]:
+        return sorted(set(map(self.length, self.types)))
 
     def effort(self, items: int) -> int:
-        """Roughly how many numbers a lesson of that many items needs at once."""
-        items = max(each.items or items for each in self.types)
-        decisive = all(each.policy.takes_one_grammar for each in self.types)
-        by_item = self.teaching.voice.redraw == "item" and not decisive
-        in_order = 2 * items if any(each.rule.online for each in self.types) else 0
-        return max(self.teaching.effort(self.language, items, by_item), in_order)
+        """Return roughly how many numbers must be in memory at once for a lesson that long."""
+        items = max(learner_type.items or items for learner_type in self.types)
+        one_grammar = all(learner_type.policy.takes_one_grammar for learner_type in self.types)
+        choosing_by_item = self.teaching.speech_model.redraw == "item" and not one_grammar
+        in_order = 2 * items if any(learner_type.rule.online for learner_type in self.types) else 0
+        return max(self.teaching.effort(self.language, items, choosing_by_item), in_order)
 
-    def on(self, network: Network) -> "Conditions":
-        """The same conditions on another network of the same seats."""
-        old = self.teaching
-        teachers = replace(old.teachers, network=network)
-        teaching = teaching_for(old.asked, teachers, old.voice, self.language, old.preference)
-        if self.language.prepared(teaching.mixes_grammars or self.rounds > 0) is not self.language:
+    def with_network(self, network: Network) -> "Conditions":
+        """Return the same conditions on another network of the same seats."""
+        old, teachers = self.teaching, replace(self.teachers, network=network)
+        teaching = Teaching.of(old.mode, teachers, old.speech_model, self.language, old.preference)
+        conditions = replace(self, network=network, teaching=teaching)
+        if self.language.prepared(conditions.mixes_grammars) is not self.language:
             raise InputError(
                 "this language was prepared for one teacher a lesson, and now a learner has "
                 "several. Start from a network in which some seat has two.",
                 "network",
             )
-        return replace(self, network=network, teaching=teaching)
+        return conditions

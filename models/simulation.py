@@ -1,109 +1,166 @@
-"""What both engines share: some replicates' state, and the start and end of a generation."""
+"""One generation of iterated learning. Both engines run this same loop."""
 
 from collections.abc import Iterable
+from typing import Protocol
 
 import numpy as np
 
-from iterlearn.base.arrays import Array, Rng
+from iterlearn.base.arrays import Rng
 from iterlearn.base.errors import InputError
-from iterlearn.models.logbook import Logbook
-from iterlearn.models.measures.base import Census
-from iterlearn.models.phases.found import found
+from iterlearn.models.founders import make_founders, needed_columns
+from iterlearn.models.graph import EditableGraph
+from iterlearn.models.history import History, Lessons
+from iterlearn.models.learners.base import Learners
+from iterlearn.models.lessons import lesson_source_for
+from iterlearn.models.measures.base import PopulationBatch
+from iterlearn.models.measures.collector import MeasureCollector
+from iterlearn.models.mechanisms.runner import MechanismRunner
 from iterlearn.models.spec import Spec, Stop
-from iterlearn.models.state import State
-from iterlearn.models.streams import Stream, generator
-from iterlearn.models.transmission import Credits, Lessons
-
-_CHUNK_CELLS = 400_000  # smaller chunks queue for the GIL, and larger ones leave the cache
 
 
-def chunk_size(spec: Spec) -> int:
-    """How many lessons are drawn at once. It depends on the scenario alone."""
-    return max(_CHUNK_CELLS // max(spec.effort, 16), 1)
+class Steps(Protocol):
+    """The steps of a generation. A `Simulation` has them, and the Mesa model passes them on."""
+
+    def begin(self) -> None: ...
+    def replace(self) -> None: ...
+    def teach(self) -> None: ...
+    def adapt(self) -> None: ...
+    def measure(self) -> None: ...
+
+
+def advance(simulation: Steps) -> None:
+    """Run one generation."""
+    simulation.begin()  # keep the last generation as elders, and look up this one's settings
+    simulation.replace()  # who leaves, and each successor's type; then mechanisms' `on_birth`
+    simulation.teach()  # the newcomers hear their lessons and learn
+    simulation.adapt()  # mechanisms' `on_adulthood`: conversation, shocks, and a user's own
+    simulation.measure()
 
 
 class Simulation:
-    """An engine calls `begin`, runs the phases on `state`, and calls `measure`.
+    """Some replicates in the middle of their run. An engine makes one, and calls `start`.
 
-    It writes in a `logbook`, which may hold more replicates than its own. `kept` names the
-    fields that the engine wants besides those that the spec needs.
+    Attributes:
+        state: The present holders of the seats.
+        history: The earlier generations that can still be heard.
+        now: The conditions of the present generation.
+        learners: The engine's way of having newcomers learn: in arrays, or as Mesa agents.
+        source: Where the present generation's lessons come from.
+        lessons: What this generation's newcomers heard, and from whom. To save memory it is None
+            when nothing could ask: no mechanism, no agent and no record.
+        last_generation: For each replicate, the generation in which it stopped or will end.
+        lessons_given: The number of newcomers so far.
     """
 
+    learners: Learners
+
     def __init__(
-        self, spec: Spec, replicates: range, rng: Rng, logbook: Logbook, kept: Iterable[str] = ()
+        self,
+        spec: Spec,
+        replicates: range,
+        rng: Rng,
+        collector: MeasureCollector,
+        extra_columns: Iterable[str] = (),
+        keep_lessons: bool = True,
     ) -> None:
-        self.spec, self.replicates, self.logbook = spec, replicates, logbook
-        self.state: State = found(spec, len(replicates), rng, kept)
+        """Draw the founders with `rng`. The `collector` may be shared with other simulations."""
+        self.spec, self.replicates, self.collector = spec, replicates, collector
+        self.needed_columns = needed_columns(collector.spec)
+        wanted = self.needed_columns.union(extra_columns)
+        self.state = make_founders(spec, len(replicates), rng, wanted)
+        heard = frozenset({"born"}).union(*(now.teaching.needs for _, now in spec.eras))
+        self.history = History(self.state, heard, spec.depth)
         self.now = spec.at(0)
+        self.graph = EditableGraph(self.now)
+        self.mechanisms = MechanismRunner(self) if self.now.mechanisms else None
+        self.source = lesson_source_for(self.now.teaching, self.history, self.now.language)
+        self.lessons: list[Lessons] | None = [] if keep_lessons or self.mechanisms else None
+        self.last_generation = np.full(len(replicates), spec.generations)
+        self.lessons_given = 0
         self.finished = False
-        self.streams = [rng]  # all that the engine draws from
-        self.resumable = True  # whether those and the state are all that its future depends on
-        self.taught = 0  # lessons so far
-        self.ends = np.array([spec.generations] * len(replicates))  # sooner, with `stop`
+
+    def start(self, learners: Learners) -> None:
+        """Seat the founders, and let the mechanisms act on them. Call `measure` next."""
+        self.learners = learners
+        learners.welcome(self.state.all_rows)
+        if self.mechanisms:
+            self.mechanisms.apply("on_start")
+
+    def begin(self) -> None:
+        """Make elders of those who hold the seats, and move on to the next generation."""
+        if self.finished:
+            raise self.ended()
+        self.learners.retire()
+        self.history.remember(self.state.columns)
+        if self.mechanisms:
+            self.mechanisms.remember()
+        self.state.generation += 1
+        self.now = self.graph.applied_to(self.spec.at(self.state.generation))
+        if self.lessons is not None:
+            self.lessons = []
+
+    def replace(self) -> None:
+        """Put newcomers in some or all of the seats, each with a type and fresh traits."""
+        state, now, rng = self.state, self.now, self.learners.rng
+        rows = state.live_rows
+        if self.mechanisms and now.mechanism_chooses_leavers:
+            rows = self.mechanisms.choose_leavers()
+        elif now.turnover < 1:
+            rows = rows[rng.random(len(rows)) < now.turnover]
+        state.newcomers = rows
+        where = slice(None) if rows is state.all_rows else rows
+        state.columns["born"][where] = state.generation
+        if len(now.types) > 1:
+            state.columns["type"][where] = now.type_assignment.draw(rows % state.seats, rng)
+        for name, value in self.spec.traits.items():
+            state.columns[name][where] = value
+        self.learners.welcome(rows)
+        if self.mechanisms:
+            self.mechanisms.apply("on_birth")
+
+    def teach(self) -> None:
+        """Have each newcomer hear a lesson from the source, and learn from it."""
+        if self.source.teaching is not self.now.teaching:
+            self.source = lesson_source_for(self.now.teaching, self.history, self.now.language)
+        self.source.prepare(self.learners.language)
+        self.learners.teach()
+        self.lessons_given += len(self.state.newcomers)
+
+    def adapt(self) -> None:
+        """Let the mechanisms act on the adults."""
+        if self.mechanisms:
+            self.mechanisms.apply("on_adulthood")
+
+    def measure(self) -> None:
+        """Hand the generation to the collector, and end the replicates that are to stop."""
+        self.learners.flush()
+        self.collector.add(self.replicates, self.state, self.now)
+        self.finished = self.state.generation == self.spec.generations
+        if self.spec.stop:
+            self._stop_where_agreed(self.spec.stop)
 
     def ended(self) -> InputError:
+        """Return the error for a step after the last."""
         last = self.state.generation
         cure = "Raise `generations`" if last == self.spec.generations else "Remove `stop`"
         return InputError(f"the scenario ends at generation {last}. {cure}.")
 
-    def begin(self) -> None:
-        """Start a generation. Those who hold the seats become its elders."""
-        if self.finished:
-            raise self.ended()
-        state = self.state
-        state.generation += 1
-        state.past.remember(state.fields)
-        state.lessons = []
-        self.now = self.spec.at(state.generation)
+    def update_live_rows(self) -> None:
+        """Leave out of `state.live_rows` the replicates that have reached their last generation."""
+        going_on = self.last_generation > self.state.generation
+        self.state.live_rows = np.flatnonzero(going_on.repeat(self.state.seats))
 
-    def measure(self) -> None:
-        self.logbook.note(self.replicates, self.state, self.now)
-        self.taught += len(self.state.newcomers)
-        self.finished = self.state.generation == self.spec.generations
-        if self.spec.stop:
-            self._stop(self.spec.stop)
-
-    def _stop(self, stop: Stop) -> None:
-        """Replicates that have come to agree get no more newcomers."""
-        spec, state, count = self.spec, self.state, len(self.replicates)
-        kept = {name: state.fields[name] for name in spec.spoken}
-        fields = {name: x.reshape(count, spec.seats, *x.shape[1:]) for name, x in kept.items()}
-        census = Census(fields, self.now, np.full(count, state.generation), spec.reported)
-        ending = stop.reached(census.agreed) & (self.ends >= state.generation)
+    def _stop_where_agreed(self, stop: Stop) -> None:
+        state, count = self.state, len(self.replicates)
+        columns = {
+            name: values.reshape(count, state.seats, *values.shape[1:])
+            for name, values in state.columns.items()
+        }
+        generation = np.full(count, state.generation)
+        batch = PopulationBatch(columns, self.now, generation, self.collector.plan.reported)
+        ending = stop.reached(batch.agreed) & (self.last_generation >= state.generation)
         if ending.any():
-            self.ends[ending] = state.generation
-            self.logbook.hold(np.flatnonzero(ending) + self.replicates.start, state.generation)
-            state.live = np.flatnonzero((self.ends > state.generation).repeat(spec.seats))
-            self.finished = not len(state.live)
-
-    def lessons(self, replicate: int) -> list[Lessons]:
-        """What one replicate's newcomers heard."""
-        index, seats = self.replicates.index(replicate), self.spec.seats
-        own = (part.among(lambda rows: rows // seats == index) for part in self.state.lessons)
-        return [part for part in own if len(part.rows)]
-
-    def heard(self, replicate: int) -> Array | None:
-        """The same by seat, with NaN where a seat heard nothing. None if it is not numbers."""
-        parts, seats = self.lessons(replicate), self.spec.seats
-        if not parts or parts[0].heard.dtype == object:
-            return None
-        heard = np.full((seats, *parts[0].heard.shape[1:]), np.nan)
-        for part in parts:
-            heard[part.rows % seats] = part.heard
-        return heard
-
-    def credits(self, replicate: int) -> Credits:
-        """Who taught one replicate's newcomers. Asking never changes the history itself."""
-        state, sources = self.state, []
-        rng = generator(self.spec.seed, Stream.CREDIT, replicate, state.generation)
-        for part in self.lessons(replicate):
-            if part.sources is not None:
-                sources.append(part.sources)
-            elif state.sitting:
-                sources += self.now.teaching.credit(state.sitting, part, rng)
-        return state.past.credits(sources)
-
-
-def pace(rows: int, recorded: bool) -> int:
-    """After how many generations an engine reports. Too often, and that costs more than they do."""
-    return 1 if recorded else max(1000 // rows, 1)
+            self.last_generation[ending] = state.generation
+            self.collector.hold(np.flatnonzero(ending) + self.replicates.start, state.generation)
+            self.update_live_rows()
+            self.finished = not len(state.live_rows)

@@ -1,39 +1,42 @@
-"""The learners of some replicates at one time: all that a phase may read and change."""
+"""The learners of some replicates at one moment, stored as columns."""
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 
-from iterlearn.agents.lesson_table import LessonTables
 from iterlearn.base.arrays import Array
-from iterlearn.models.teaching.base import Sitting
-from iterlearn.models.transmission import Lessons, Transmission
-from iterlearn.models.voice import Fields
+
+Columns: TypeAlias = dict[str, Array]  # by name, an array with a row for each learner
+
+
+def take(columns: Columns, rows: Array | slice) -> Columns:
+    """Return the same columns with only these rows."""
+    return {name: values[rows] for name, values in columns.items()}
 
 
 @dataclass(eq=False)
 class State:
-    """Each of `fields` has a row for each replicate and seat, with a replicate's seats together.
+    """The current holder of every seat, in one or more replicates.
 
-    `grammar`, `type` and `born` are always there, and so are the language's traits. `choice`,
-    `posterior` and `unexplained` are there when a voice, a measure or an engine needs them.
+    Row r · seats + s of each column is seat s of replicate r. The columns `grammar`, `type` and
+    `born` are always there, and so is one for each trait. Others, such as `posterior` and
+    `choice`, are there only if something reads them.
     """
 
-    fields: Fields
-    past: Transmission
+    columns: Columns
+    seats: int
     generation: int = 0
-    newcomers: Array = field(init=False)  # their rows
-    sitting: Sitting | None = None  # this generation's teaching
-    lessons: list[Lessons] = field(default_factory=list)  # where someone may ask for them
-    tables: LessonTables = field(default_factory=LessonTables)
+    all_rows: Array = field(init=False)
+    live_rows: Array = field(init=False)  # those of the replicates that have not stopped
+    newcomers: Array = field(init=False)  # the rows that were refilled in this generation
 
     def __post_init__(self) -> None:
-        self.everyone = np.arange(self.past.rows)
-        self.live = self.everyone  # the rows of replicates that have not stopped
-        self.newcomers = self.everyone[:0]
+        self.all_rows = self.live_rows = np.arange(len(self.columns["grammar"]))
+        self.newcomers = self.all_rows[:0]
 
-    def fill(self, rows: Array | slice, **values: object) -> None:
-        """Set some rows of each field that is kept."""
+    def fill(self, rows: Array | slice, /, **values: object) -> None:
+        """Set these rows of each named column, skipping any column that this state lacks."""
         for name, value in values.items():
-            if name in self.fields:
-                self.fields[name][rows] = value
+            if name in self.columns:
+                self.columns[name][rows] = value

@@ -15,7 +15,7 @@ from iterlearn.base.fields import Label, NonNegative
 from iterlearn.base.randomness import is_secretly_random
 from iterlearn.base.registry import Inputs, Kind, Registry
 from iterlearn.networks.network import Network
-from iterlearn.networks.teachers import reweighted_rows
+from iterlearn.networks.teachers import reweighted_runs
 
 
 class Grammars(Protocol):
@@ -55,7 +55,7 @@ class Preference:
             return network
         listed = with_listed_arrows(network)
         arcs = listed.chances.copy()
-        arcs.data = reweighted_rows(arcs.data, self.log_factors(listed), arcs.indptr)
+        arcs.data = reweighted_runs(arcs.data, self.log_factors(listed), arcs.indptr)
         arcs.eliminate_zeros()
         return replace(network, arcs=arcs)
 

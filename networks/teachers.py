@@ -1,4 +1,4 @@
-"""Drawing teachers: from which seat, and from how many generations back."""
+"""Drawing teachers on a network: from which seat, and from how many generations back."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,9 +11,13 @@ from iterlearn.networks.network import Network
 
 
 class Portions(NamedTuple):
-    """Parts of lessons: `items` of the lesson of `pupil` come from `seat`, `age` steps ago."""
+    """The parts of some lessons, with an entry in each array for each part.
 
-    pupil: Array
+    `items` of the lesson of the `learner`, which is a position among those that were asked for,
+    come from whoever held the `seat`, `age` generations before the previous one.
+    """
+
+    learner: Array
     age: Array
     seat: Array
     items: Array
@@ -21,31 +25,35 @@ class Portions(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Teachers:
-    """With chance `parent`, a teacher is the previous occupant of one's own seat.
+    """Each seat's chance of hearing each earlier speaker.
 
-    Otherwise the network gives the seat, and one of the last `depth` generations is taken
-    uniformly. Age 0 is the previous generation.
+    Args:
+        network: Gives the teacher's seat.
+        parent: The chance of hearing the previous holder of one's own seat instead.
+        depth: The teacher's generation is drawn evenly from the last `depth`. Its age is 0 if it
+            is the previous generation.
+        cohort: Whether a lesson's many teachers all come from one generation.
     """
 
     network: Network
     parent: float = 0.0
     depth: int = 1
-    cohort: bool = False  # whether a lesson's many teachers all come from one generation
+    cohort: bool = False
 
     @property
     def most(self) -> int:
-        """An upper bound on the number of teachers that one learner can hear."""
-        own = 1 if self.parent and self.network.arcs is not None else 0
-        return self.network.most_teachers * self.depth + own
+        """An upper bound on the number of different teachers that one learner can hear."""
+        own_seat = 1 if self.parent and self.network.arcs is not None else 0
+        return self.network.most_teachers * self.depth + own_seat
 
     def usual(self, items: int) -> float:
-        """The same for a lesson of that many items, averaged over the seats."""
+        """Return the most teachers that a lesson of that many items can have, averaged by seat."""
         if self.network.arcs is None:
             return min(items, self.most)
         return float(np.minimum(self._degrees * self.depth + bool(self.parent), items).mean())
 
     def chances(self, seat: int, ages: int) -> tuple[Array, Array]:
-        """The seats that may teach `seat`, and the chance of each holder, by age and then seat."""
+        """Return the seats that may teach `seat`, and the chance of each holder as (ages, seats)."""
         if self.network.arcs is None:
             seats, chances = np.arange(self.network.size), np.ones(self.network.size)
         else:
@@ -59,7 +67,7 @@ class Teachers:
         return seats, by_age
 
     def draw(self, seats: Array, ages: int | Array, rng: Rng) -> tuple[Array, Array]:
-        """One teacher's age and seat for each learner, when `ages` generations can be heard."""
+        """Draw one teacher's age and seat for each of `seats`, if `ages` generations are heard."""
         network, count = self.network, len(seats)
         if network.size == 1:
             seat = seats
@@ -69,26 +77,27 @@ class Teachers:
             arcs = network.arcs if network.is_even else network.chances
             first = arcs.indptr.take(seats)
             degree = arcs.indptr[1:].take(seats) - first
-            if self._running is None:
-                place = (rng.random(count) * degree).astype(int)
-                place += first
+            if self._running_sums is None:
+                arrow = (rng.random(count) * degree).astype(int)
+                arrow += first
             else:
-                place = draw_places(self._running, first, first + degree, rng)
-            seat = arcs.indices.take(place).astype(int)
-        latest = isinstance(ages, int) and ages == 1
-        age = np.zeros(count, dtype=int) if latest else rng.integers(ages, size=count)
+                arrow = draw_from_ranges(self._running_sums, first, first + degree, rng)
+            seat = arcs.indices.take(arrow).astype(int)
+        only_the_latest = isinstance(ages, int) and ages == 1
+        age = np.zeros(count, dtype=int) if only_the_latest else rng.integers(ages, size=count)
         if self.parent:
-            own = rng.random(count) < self.parent
-            return np.where(own, 0, age), np.where(own, seats, seat)
+            hears_parent = rng.random(count) < self.parent
+            return np.where(hears_parent, 0, age), np.where(hears_parent, seats, seat)
         return age, seat
 
     @cached_property
     def _degrees(self) -> Array:
+        """How many seats may teach each seat. One with no teacher counts itself."""
         return np.asarray(np.maximum(np.diff(self.network.arcs.indptr), 1), dtype=np.int64)
 
     @cached_property
-    def _running(self) -> Array | None:
-        """Running sums of the teachers' chances, or None if each seat's are all equal."""
+    def _running_sums(self) -> Array | None:
+        """Running sums of the arrows' chances, or None if each seat's are all equal."""
         if self.network.is_even:
             return None
         chances = self.network.chances.data
@@ -96,74 +105,90 @@ class Teachers:
         return None if even else running_sums(chances)
 
     def pool(self, latest: Array, recent: Array) -> Array:
-        """Each seat's mean over its teachers, from the last generation and the recent mean."""
+        """Average a value over each seat's teachers. All shapes are (replicates, seats, ...).
+
+        `latest` is each seat's value in the previous generation, which is what a parent has.
+        `recent` is its mean over all the generations that can be heard.
+        """
         around = self.network.around(recent)
         return self.parent * latest + (1 - self.parent) * around if self.parent else around
 
     def split(
-        self, seats: Array, items: Array, ages: int, rng: Rng, appeal: Array | None = None
+        self, seats: Array, items: Array, ages: int, rng: Rng, factors: Array | None = None
     ) -> Portions:
-        """Share out lessons with a fresh teacher for each item. A teacher may appear twice.
+        """Draw a teacher for each of the `items` of each of `seats`. A teacher may appear twice.
 
-        `appeal[age, seat]` multiplies a teacher's chance. The cost grows with the number of
-        items only until it reaches the number of teachers.
+        `factors`, of shape (ages, seats), multiplies each teacher's chance. The cost grows with
+        the number of items only until that reaches the number of teachers.
         """
-        network, pupils = self.network, np.arange(len(seats))
+        learners = np.arange(len(seats))
         if self.cohort and ages > 1:
             portions = self.split(seats, items, 1, rng)
-            return portions._replace(age=rng.integers(ages, size=len(seats))[portions.pupil])
-        if appeal is None and items.max() <= min(self.most, 64):
-            pupil = np.repeat(pupils, items)
-            return Portions(pupil, *self.draw(seats[pupil], ages, rng), np.ones_like(pupil))
-        recent = None if appeal is None else appeal.mean(axis=0)
-        chance: float | Array = self.parent
-        if self.parent and appeal is not None and recent is not None:
-            own = self.parent * appeal[0, seats]
-            whole = self.pool(appeal[None, 0], recent[None])[0, seats]
-            chance = np.minimum(own / np.where(whole > 0, whole, 1), 1)
-        from_parent = rng.binomial(items, chance)
-        if network.arcs is None:
-            sums = None if recent is None else running_sums(recent)
-            first = np.zeros_like(seats)
-            pupil, seat, counts = share_out(
-                first, first + network.size, items - from_parent, sums, rng
-            )
-        else:
-            chances, sums = network.chances, self._running
-            if recent is not None:
-                weights = chances.data * recent[chances.indices]
-                sums = running_sums(by_row(weights, chances.indptr))
-            first, last = chances.indptr[seats], chances.indptr[seats + 1]
-            pupil, place, counts = share_out(first, last, items - from_parent, sums, rng)
-            seat = chances.indices[place].astype(int)
-        sums = None if appeal is None else running_sums(appeal.T.ravel())
-        part, place, counts = share_out(seat * ages, (seat + 1) * ages, counts, sums, rng)
-        others = Portions(pupil[part], place % ages, seat[part], counts)
-        parents = Portions(pupils, np.zeros_like(pupils), seats, from_parent)
+            return portions._replace(age=rng.integers(ages, size=len(seats))[portions.learner])
+        if factors is None and items.max() <= min(self.most, 64):
+            learner = np.repeat(learners, items)
+            return Portions(learner, *self.draw(seats[learner], ages, rng), np.ones_like(learner))
+        by_seat = None if factors is None else factors.mean(axis=0)
+        parent_chance: float | Array = self.parent
+        if self.parent and factors is not None and by_seat is not None:
+            total = self.pool(factors[None, 0], by_seat[None])[0, seats]
+            share = self.parent * factors[0, seats] / np.where(total > 0, total, 1)
+            parent_chance = np.minimum(share, 1)
+        from_parent = rng.binomial(items, parent_chance)
+        learner, seat, counts = self._split_among_seats(seats, items - from_parent, by_seat, rng)
+        sums = None if factors is None else running_sums(factors.T.ravel())
+        part, seat_and_age, counts = share_out(seat * ages, (seat + 1) * ages, counts, sums, rng)
+        others = Portions(learner[part], seat_and_age % ages, seat[part], counts)
+        parents = Portions(learners, np.zeros_like(learners), seats, from_parent)
         pairs = zip(others, parents, strict=True)
         return Portions(*(np.concatenate([a, b[from_parent > 0]]) for a, b in pairs))
 
+    def _split_among_seats(
+        self, seats: Array, items: Array, factors: Array | None, rng: Rng
+    ) -> tuple[Array, Array, Array]:
+        """Share out items by the network's weights times `factors`, which are by teacher's seat.
+
+        Returns the learner, the teacher's seat and the number of items of each share.
+        """
+        if self.network.arcs is None:
+            sums, first = None if factors is None else running_sums(factors), np.zeros_like(seats)
+            return share_out(first, first + self.network.size, items, sums, rng)
+        chances, sums = self.network.chances, self._running_sums
+        if factors is not None:
+            weights = chances.data * factors[chances.indices]
+            sums = running_sums(normalised_runs(weights, chances.indptr))
+        first, end = chances.indptr[seats], chances.indptr[seats + 1]
+        learner, arrow, counts = share_out(first, end, items, sums, rng)
+        return learner, chances.indices[arrow].astype(int), counts
+
 
 def running_sums(weights: Array) -> Array:
+    """Return the cumulative sums with a 0 in front, so that entry i is the sum of the first i."""
     sums = np.zeros(len(weights) + 1)
     np.cumsum(weights, out=sums[1:])
     return sums
 
 
-def draw_places(sums: Array, first: Array, end: Array, rng: Rng) -> Array:
-    """One place in each range, whose chances sum to 1 and have these running `sums`."""
+def draw_from_ranges(sums: Array, first: Array, end: Array, rng: Rng) -> Array:
+    """Draw one index from each range `first[i]` up to `end[i]`, by chances with running `sums`.
+
+    The chances in each range must add up to 1.
+    """
     target, longest = sums.take(first) + rng.random(len(first)), int((end - first).max())
     if longest > 64:
         return np.clip(sums.searchsorted(target, "right") - 1, first, end - 1)
-    place = first  # a short range is quicker to halve than all of them are to search
+    index = first  # a short range is quicker to halve than all of them are to search
     for bit in reversed(range((longest - 1).bit_length())):
-        further = np.minimum(place + 2**bit, end - 1)
-        place = place + (further - place) * (sums.take(further) <= target)
-    return place
+        further = np.minimum(index + 2**bit, end - 1)
+        index = index + (further - index) * (sums.take(further) <= target)
+    return index
 
 
-def by_row(weights: Array, starts: Array, otherwise: Array | float = 0.0) -> Array:
-    """Each run of `weights` made to sum to 1. A run of zeros is `otherwise`."""
+def normalised_runs(weights: Array, starts: Array, otherwise: Array | float = 0.0) -> Array:
+    """Scale each run of `weights`, from starts[i] up to starts[i + 1], so that it sums to 1.
+
+    A run that is all zeros takes its values from `otherwise`.
+    """
     totals = np.add.reduceat(weights, starts[:-1])
     if totals.all():
         return np.asarray(weights / np.repeat(totals, np.diff(starts)))
@@ -171,32 +196,34 @@ def by_row(weights: Array, starts: Array, otherwise: Array | float = 0.0) -> Arr
     return np.where(totals > 0, weights / np.where(totals > 0, totals, 1), otherwise)
 
 
-def reweighted_rows(chances: Array, log_factors: Array, starts: Array) -> Array:
-    """Multiply each run of `chances` by its factors, and make it sum to 1 again.
+def reweighted_runs(chances: Array, log_factors: Array, starts: Array) -> Array:
+    """Multiply each run of `chances` by its factors, and scale it to sum to 1 again.
 
-    A run whose factors are all 0 keeps its chances. Run i is from starts[i] to starts[i + 1].
+    A run whose factors are all 0 keeps its chances. Run i is from starts[i] up to starts[i + 1].
     """
     largest = np.repeat(np.maximum.reduceat(log_factors, starts[:-1]), np.diff(starts))
     factors = np.exp(log_factors - np.where(np.isfinite(largest), largest, 0))
-    return by_row(chances * factors, starts, chances)
+    return normalised_runs(chances * factors, starts, chances)
 
 
 def share_out(
     low: Array, high: Array, counts: Array, sums: Array | None, rng: Rng
 ) -> tuple[Array, Array, Array]:
-    """A sparse multinomial over each range of places, found by halving the range.
+    """Throw `counts[i]` items at random among the indices from `low[i]` up to `high[i]`.
 
-    Returns the request, place and count of every share. Without `sums`, places are equally likely.
+    This is a sparse multinomial, drawn by halving each range. The indices' chances have the
+    running `sums`, or are equal if that is None. For every index that gets any items, it returns
+    the i that they came from, the index, and how many it got.
     """
-    work = np.stack([np.arange(len(counts)), low, high, counts]).astype(np.int64)
-    done = [work[:, :0]]
-    while (work := work[:, work[3] > 0]).size:
-        single = work[2] - work[1] == 1
-        done.append(work[:, single])
-        request, low, high, counts = work[:, ~single]
+    pending = np.stack([np.arange(len(counts)), low, high, counts]).astype(np.int64)
+    done = [pending[:, :0]]
+    while (pending := pending[:, pending[3] > 0]).size:
+        single = pending[2] - pending[1] == 1
+        done.append(pending[:, single])
+        request, low, high, counts = pending[:, ~single]
         middle = (low + high) // 2
         a, b, c = (low, middle, high) if sums is None else (sums[low], sums[middle], sums[high])
         left = rng.binomial(counts, np.divide(b - a, c - a, np.full(len(a), 0.5), where=c > a))
-        work = np.hstack([[request, low, middle, left], [request, middle, high, counts - left]])
-    request, place, _, counts = np.hstack(done)
-    return request, place, counts
+        pending = np.hstack([[request, low, middle, left], [request, middle, high, counts - left]])
+    request, index, _, counts = np.hstack(done)
+    return request, index, counts

@@ -27,7 +27,16 @@ def own_registries():
 
     registries = [
         getattr(iterlearn, n)
-        for n in ("policy", "rule", "language", "topology", "schedule", "measure", "preference")
+        for n in (
+            "policy",
+            "rule",
+            "language",
+            "topology",
+            "schedule",
+            "measure",
+            "preference",
+            "mechanism",
+        )
     ]
     before = [dict(registry.kinds) for registry in registries]
     yield

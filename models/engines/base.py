@@ -1,4 +1,4 @@
-"""What an engine is, and the loop that runs a block of replicates on one."""
+"""What an engine is, and `simulate`, which runs a block of replicates on one."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,31 +6,47 @@ from time import perf_counter
 from typing import Protocol
 
 from iterlearn.base.arrays import Array
-from iterlearn.models.engines import resuming
-from iterlearn.models.engines.recording import Columns, Recorder, Recording
-from iterlearn.models.logbook import Logbook
+from iterlearn.models.engines import checkpoints
+from iterlearn.models.engines.recording import Recorder, Recording
+from iterlearn.models.measures.collector import MeasureCollector
 from iterlearn.models.simulation import Simulation
 from iterlearn.models.spec import Spec
+from iterlearn.models.state import Columns
 
 
 class Engine(Protocol):
+    """Makes simulations and advances them."""
+
     def refusal(self, spec: Spec) -> str | None:
-        """Why it cannot run the spec, with the cure, or None if it can."""
+        """Say why this engine cannot run the spec, and what to do, or return None if it can."""
 
     def block_size(self, spec: Spec) -> int:
-        """How many replicates make one piece of work. It depends on the scenario alone."""
+        """Return how many replicates make one task. It depends on the scenario alone."""
 
-    def run(self, spec: Spec, logbook: Logbook, recorded: int) -> Iterator[Simulation]:
-        """Runs the logbook's replicates. Those below `recorded` must keep what records need.
+    def run(self, spec: Spec, collector: MeasureCollector, recorded: int) -> Iterator[Simulation]:
+        """Run the collector's replicates, yielding the simulation between generations.
 
-        It yields a simulation when it finishes and now and then before, but after every generation
-        from 0 if it is recorded.
+        It is yielded in generation 0, when it finishes, and now and then in between. Replicates
+        whose number is below `recorded` are yielded after every generation, with their lessons.
         """
+
+
+def generations_between_reports(rows: int, recorded: bool) -> int:
+    """Return how often an engine yields. For a few learners, that costs more than a generation."""
+    return 1 if recorded else max(1000 // rows, 1)
 
 
 @dataclass
 class Block:
-    """`values` is indexed by replicate, generation and measure. `tables` are those recorded."""
+    """What came of simulating some replicates.
+
+    Args:
+        names: The names of the measures.
+        values: Their values, of shape (replicates, generations, measures).
+        tables: The recorded learners, lessons and networks.
+        seconds: How long it took.
+        taught: How many lessons were given.
+    """
 
     names: list[str]
     values: Array
@@ -45,28 +61,30 @@ def simulate(
     engine: Engine,
     recording: Recording = Recording(),  # noqa: B008  (it is a tuple)
     progress: Callable[[int], None] | None = None,
-    keeper: resuming.Keeper | None = None,
+    store: checkpoints.CheckpointStore | None = None,
 ) -> Block:
-    """`progress` is told, now and then, how many more generations of replicates are done.
+    """Run some replicates of a spec, and return their measures and records.
 
-    A `keeper` gets a snapshot when that is due, and the block goes on from its last one.
+    `progress` is told, now and then, how many more generations of replicates are done. A `store`
+    is given a checkpoint whenever one is due, and the block goes on from the last that it has.
     """
-    started, told = perf_counter(), 0
-    logbook, recorder, done = Logbook(spec, replicates), Recorder(recording, spec.at(0).network), 0
-    taught = 0
-    for simulation in engine.run(spec, logbook, recording.replicates):
-        recorder.note(simulation)
-        if keeper and not simulation.finished and resuming.can_resume(simulation):
+    started = perf_counter()
+    collector = MeasureCollector(spec, replicates)
+    recorder = Recorder(recording, spec.at(0).network)
+    done = reported = taught = 0
+    for simulation in engine.run(spec, collector, recording.replicates):
+        recorder.add(simulation)
+        if store and not simulation.finished and checkpoints.can_resume(simulation):
             if not simulation.state.generation:
-                if saved := keeper.load():
-                    resuming.restore(simulation, recorder, saved)
-            elif keeper.is_due():
-                keeper.save(resuming.snapshot(simulation, recorder))
+                if saved := store.load():
+                    checkpoints.restore(simulation, recorder, saved)
+            elif store.is_due():
+                store.save(checkpoints.snapshot(simulation, recorder))
         count = len(simulation.replicates)
         if simulation.finished:
-            done, taught = done + count * spec.generations, taught + simulation.taught
+            done, taught = done + count * spec.generations, taught + simulation.lessons_given
         if progress:
             so_far = done if simulation.finished else done + count * simulation.state.generation
-            progress(so_far - told)
-            told = so_far
-    return Block(*logbook.read(), recorder.tables(), perf_counter() - started, taught)
+            progress(so_far - reported)
+            reported = so_far
+    return Block(*collector.read(), recorder.tables(), perf_counter() - started, taught)

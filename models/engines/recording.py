@@ -1,56 +1,57 @@
-"""The learners and lessons of the replicates that are recorded, as columns of numbers."""
+"""Recording every learner and lesson of the first few replicates, as columns of numbers."""
 
-from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
-from iterlearn.agents.languages.base import Language
+from iterlearn.agents.beliefs import Distribution
 from iterlearn.base.arrays import Array
+from iterlearn.models.attribution import heard_by_seat, who_taught_whom
+from iterlearn.models.priors import can_pack_priors
 from iterlearn.models.simulation import Simulation
-from iterlearn.models.voice import take
+from iterlearn.models.state import Columns, take
 from iterlearn.networks.network import Network
-
-Columns: TypeAlias = dict[str, Array]
 
 
 class Recording(NamedTuple):
-    """The learners of the first `replicates` are recorded, and perhaps their lessons."""
+    """How many `replicates` have their learners recorded, and whether their `lessons` are too."""
 
     replicates: int = 0
     lessons: bool = False
 
 
 class Recorder:
-    """Of networks, it takes down those that replace the `first`, which is the spec's own."""
+    """Builds the tables `learners`, `lessons` and `networks` of one block."""
 
-    def __init__(self, recording: Recording, first: Network) -> None:
-        self._recording = recording
+    def __init__(self, recording: Recording, first_network: Network) -> None:
+        """The spec's own `first_network` is not recorded here, but any that replaces it is."""
+        self._recording, self._first_network = recording, first_network
         self._parts: dict[str, list[Columns]] = {"learners": [], "lessons": [], "networks": []}
-        self._first = first
-        self._networks: dict[int, Network] = {}  # the latest, by replicate
+        self._latest_network: dict[int, Network] = {}  # by replicate
 
-    def note(self, simulation: Simulation) -> None:
-        """Take down the present generation."""
-        first = simulation.replicates.start
-        for replicate in range(first, min(simulation.replicates.stop, self._recording.replicates)):
-            if simulation.ends[replicate - first] < simulation.state.generation:
+    def add(self, simulation: Simulation) -> None:
+        """Record the present generation of those replicates that are to be recorded."""
+        first, generation = simulation.replicates.start, simulation.state.generation
+        recorded = range(first, min(simulation.replicates.stop, self._recording.replicates))
+        priors = _own_priors(simulation) if recorded else {}
+        for replicate in recorded:
+            if simulation.last_generation[replicate - first] < generation:
                 continue
-            self._parts["learners"].append(_learners(simulation, replicate))
-            if (network := simulation.now.network) is not self._networks.get(
-                replicate, self._first
-            ):
-                self._networks[replicate] = network
+            self._parts["learners"].append(_learners(simulation, replicate, priors))
+            network = simulation.now.network
+            if network is not self._latest_network.get(replicate, self._first_network):
+                self._latest_network[replicate] = network
                 self._parts["networks"].append(_arrows(simulation, replicate))
-            if simulation.state.generation and self._recording.lessons:
+            if generation and self._recording.lessons:
                 self._parts["lessons"].append(_lessons(simulation, replicate))
 
     def restore(self, tables: dict[str, Columns], simulation: Simulation) -> None:
         """Go on from these `tables`, which lead up to the simulation's present generation."""
         self._parts = {name: [tables[name]] if name in tables else [] for name in self._parts}
-        self._networks = dict.fromkeys(simulation.replicates, simulation.now.network)
+        self._latest_network = dict.fromkeys(simulation.replicates, simulation.now.network)
 
     def tables(self) -> dict[str, Columns]:
+        """Return each table that has any rows."""
         return {
             table: {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
             for table, parts in self._parts.items()
@@ -58,75 +59,60 @@ class Recorder:
         }
 
 
-def _when(simulation: Simulation, replicate: int, rows: int) -> Columns:
+def _replicate_and_generation(simulation: Simulation, replicate: int, rows: int) -> Columns:
     return {
         "replicate": np.full(rows, replicate, dtype=np.int32),
         "generation": np.full(rows, simulation.state.generation, dtype=np.int32),
     }
 
 
-def _learners(simulation: Simulation, replicate: int) -> Columns:
-    seats, now = simulation.spec.seats, simulation.now
-    first, language = simulation.replicates.index(replicate) * seats, now.language
-    fields = take(simulation.state.fields, np.arange(first, first + seats))
-    adults = now.teaching.voice.usual(language, fields)
+def _own_priors(simulation: Simulation) -> Columns:
+    """Return the column `prior` for all the rows, if a learner can have a prior of its own."""
+    now, learners = simulation.now, simulation.learners
+    may_be_written = len(now.mechanisms) > len(now.mechanisms_with_own_keys)
+    if not ((may_be_written or learners.sets_own_priors) and can_pack_priors(simulation.spec)):
+        return {}
+    packed, usual = learners.priors(), now.types[0].prior
+    known = ~np.isnan(packed).reshape(len(packed), -1).any(axis=1)
+    priors = usual.unpack(packed) if isinstance(usual, Distribution) else packed
+    with np.errstate(invalid="ignore"):
+        summaries: Array = now.language.summarise(priors)
+    return {"prior": np.where(known[:, None], summaries, np.nan)}
+
+
+def _learners(simulation: Simulation, replicate: int, priors: Columns) -> Columns:
+    """Return one replicate's rows of `learners.parquet` for the present generation."""
+    seats, language = simulation.state.seats, simulation.now.language
+    rows = simulation.replicates.index(replicate) * seats + np.arange(seats)
+    columns = take(simulation.state.columns, rows)
+    adults = simulation.now.teaching.speech_model.on_average(language, columns)
     return {
-        **_when(simulation, replicate, seats),
+        **_replicate_and_generation(simulation, replicate, seats),
         "seat": np.arange(seats, dtype=np.int32),
-        "born": fields["born"],
-        "type": fields["type"],
-        "grammar": fields["grammar"],
-        "posterior": language.summarise(language.unpack(fields["posterior"])),
-        **({"prior": _summarised(language, fields["prior"])} if "prior" in fields else {}),
-        **language.recorded(adults, simulation.heard(replicate)),
+        "born": columns["born"],
+        "type": columns["type"],
+        "grammar": columns["grammar"],
+        "posterior": language.summarise(language.unpack(columns["posterior"])),
+        **take(priors, rows),
+        **language.recorded(adults, heard_by_seat(simulation, replicate)),
+        **{name: columns[name].astype(float) for name in simulation.spec.traits},
     }
 
 
-def _summarised(language: Language, priors: Array) -> Array:
-    """Summarise packed priors, shaped (seats, ...), as (seats, numbers). A row of NaN stays so."""
-    known = ~np.isnan(priors).reshape(len(priors), -1).any(axis=1)
-    with np.errstate(invalid="ignore"):
-        summaries = language.summarise(language.unpack(priors))
-    return np.where(known[:, None], summaries, np.nan)
-
-
-def store_priors(simulation: Simulation, priors: Sequence[object]) -> None:
-    """Pack each agent's own prior into the field `prior`, which has the shape of `posterior`.
-
-    A prior of a subclass's own design becomes a row of NaN. If the language's priors have
-    another form than its posteriors, there is no such field.
-    """
-    fields = simulation.state.fields
-    posteriors, usual = fields["posterior"], simulation.now.types[0].prior
-    if posteriors.dtype != float or _packed(usual, posteriors.shape[1:]) is None:
-        return
-    fields["prior"] = np.full_like(posteriors, np.nan)
-    for row, prior in enumerate(priors):
-        if (packed := _packed(prior, posteriors.shape[1:])) is not None:
-            fields["prior"][row] = packed
-
-
-def _packed(prior: object, shape: tuple[int, ...]) -> Array | None:
-    try:
-        packed = np.asarray(prior, dtype=float)
-    except (TypeError, ValueError):
-        return None
-    return packed if packed.shape == shape else None
-
-
 def _lessons(simulation: Simulation, replicate: int) -> Columns:
-    credits = simulation.credits(replicate)
+    """Return one replicate's rows of `lessons.parquet` for the present generation."""
+    pairs = who_taught_whom(simulation, replicate)
     return {
-        **_when(simulation, replicate, len(credits.pupil)),
-        "seat": credits.pupil.astype(np.int32),
-        "teacher_generation": credits.generation.astype(np.int32),
-        "teacher_seat": credits.seat.astype(np.int32),
-        "items": credits.items.astype(np.int64),
+        **_replicate_and_generation(simulation, replicate, len(pairs.learner)),
+        "seat": pairs.learner.astype(np.int32),
+        "teacher_generation": pairs.generation.astype(np.int32),
+        "teacher_seat": pairs.teacher.astype(np.int32),
+        "items": pairs.items.astype(np.int64),
     }
 
 
 def _arrows(simulation: Simulation, replicate: int) -> Columns:
-    """A network that stores no arrow has one row, in which the seats are −1."""
+    """Return the present network's arrows. If it stores none, there is one row with seats of −1."""
     arcs = simulation.now.network.arcs
     if arcs is None or not arcs.nnz:
         teacher, learner, weight = np.array([-1]), np.array([-1]), np.array([np.nan])
@@ -134,7 +120,7 @@ def _arrows(simulation: Simulation, replicate: int) -> Columns:
         arrows = arcs.tocoo()
         teacher, learner, weight = arrows.col, arrows.row, arrows.data
     return {
-        **_when(simulation, replicate, len(weight)),
+        **_replicate_and_generation(simulation, replicate, len(weight)),
         "teacher": teacher.astype(np.int32),
         "learner": learner.astype(np.int32),
         "weight": weight.astype(float),

@@ -1,1 +1,1 @@
-"""Measures: one number for each population, from the fields of its learners."""
+"""Measures turn the columns of a population's learners into numbers, such as `share:EP`."""

@@ -11,52 +11,54 @@ from iterlearn.base.arrays import Array, entropy
 from iterlearn.base.errors import InputError, brief
 from iterlearn.base.randomness import is_secretly_random
 from iterlearn.base.registry import Inputs, Kind, Registry
-from iterlearn.models.measures.base import Census, Measure
+from iterlearn.models.measures.base import Measure, PopulationBatch
 
-# Columns and measures that a run may have of its own.
+# The columns and measures that iterlearn itself may write, which a user's measure cannot share.
 _TAKEN = frozenset(
     {"replicate", "generation", "items", "total_items", "share", "class", "survival", "within"}
     | {"rate", "estimate", "variance", "spread", "unexplained", "understood"}
 )
 
 
-def _seat_labels(census: Census) -> Array:
-    labels = np.array(census.now.network.labels, dtype=object)
-    if census.seats is None:
-        return np.broadcast_to(labels, census.fields["grammar"].shape[:2])
-    return labels[census.seats]
+def _seat_labels(batch: PopulationBatch) -> Array:
+    labels = np.array(batch.now.network.labels, dtype=object)
+    if batch.seats is None:
+        return np.broadcast_to(labels, batch.columns["grammar"].shape[:2])
+    return labels[batch.seats]
 
 
-def _type_names(census: Census) -> Array:
-    return np.array([each.name for each in census.now.types], dtype=object)[census.fields["type"]]
+def _type_names(batch: PopulationBatch) -> Array:
+    return np.array([x.name for x in batch.now.types], dtype=object)[batch.columns["type"]]
 
 
-# What a user's function gets by naming it. These lead with the population.
-_BY_POPULATION: dict[str, Callable[[Census], Array]] = {
-    "shares": lambda census: census.every_share,
-    "grammar": lambda census: census.fields["grammar"],
-    "speech": lambda census: census.now.language.offering(Counted).speech(census.adults),
-    "posterior": lambda census: census.fields["posterior"],
-    "born": lambda census: census.fields["born"],
+# What a user's function gets by naming it. The first axis of each is the population.
+_INPUTS: dict[str, Callable[[PopulationBatch], Array]] = {
+    "shares": lambda batch: batch.every_share,
+    "grammar": lambda batch: batch.columns["grammar"],
+    "speech": lambda batch: batch.now.language.offering(Counted).speech(batch.adults),
+    "posterior": lambda batch: batch.columns["posterior"],
+    "born": lambda batch: batch.columns["born"],
     "types": _type_names,
     "seats": _seat_labels,
-    "generation": lambda census: census.generation,
+    "generation": lambda batch: batch.generation,
 }
-_FIELDS = {"posterior": "posterior", "born": "born", "types": "type"}
+_COLUMN_FOR_INPUT = {"posterior": "posterior", "born": "born", "types": "type"}
 
 
 class _FunctionMeasure(Measure):
+    """A user's function, wrapped so that it can be used as any other measure."""
+
     def __init__(self, kind: Kind, keys: Mapping[str, object]) -> None:
         if kind.name in _TAKEN:
             raise InputError(f"the {kind} has the name of a built-in column. Rename it.")
         self.kind, self.keys, wants = kind, keys, set(kind.wants) - {"language"}
-        self.needs = frozenset(_FIELDS[name] for name in wants.intersection(_FIELDS))
+        self.needs = frozenset(_COLUMN_FOR_INPUT[x] for x in wants.intersection(_COLUMN_FOR_INPUT))
         self.slowness = 1 if kind.batched else 3000
         if wants <= {"shares"}:
             self.reads = "shares"
         elif not self.needs and "generation" not in wants:
             self.reads = "seats"
-        self._parts: list[str] | None = None  # the keys of its first answer
+        self._names: list[str] | None = None  # those in its first answer, which all must have
 
     def check(self, language: Language) -> None:
         if "shares" in self.kind.wants and not language.offers(Listed):
@@ -64,49 +66,49 @@ class _FunctionMeasure(Measure):
         if "speech" in self.kind.wants and not language.offers(Counted):
             raise InputError(f"the {self.kind} takes `speech`, which needs listed sentences.")
 
-    def __call__(self, census: Census) -> Mapping[str, Array]:
-        wants, count = self.kind.wants, len(census.generation)
-        arrays = {name: _BY_POPULATION[name](census) for name in wants if name in _BY_POPULATION}
+    def __call__(self, batch: PopulationBatch) -> Mapping[str, Array]:
+        wants, count = self.kind.wants, len(batch.generation)
+        arrays = {name: _INPUTS[name](batch) for name in wants if name in _INPUTS}
         if self.kind.batched:
-            return self._answer(census, arrays, (count,))
+            return self._call(batch, arrays, (count,))
         rows = ({name: values[row] for name, values in arrays.items()} for row in range(count))
-        answers = [self._answer(census, row, ()) for row in rows]
+        answers = [self._call(batch, row, ()) for row in rows]
         return {name: np.array([answer[name] for answer in answers]) for name in answers[0]}
 
-    def is_repeatable(self, census: Census) -> bool:
-        count, seats = census.fields["grammar"].shape[:2]
-        sample = census.part(np.unique(np.linspace(0, count - 1, 8).astype(int)), np.arange(seats))
+    def is_repeatable(self, batch: PopulationBatch) -> bool:
+        count, seats = batch.columns["grammar"].shape[:2]
+        sample = batch.part(np.unique(np.linspace(0, count - 1, 8).astype(int)), np.arange(seats))
         return not is_secretly_random(lambda: list(self(sample).values()))
 
-    def _answer(
-        self, census: Census, arrays: dict[str, Array], shape: tuple[int, ...]
+    def _call(
+        self, batch: PopulationBatch, arrays: dict[str, Array], shape: tuple[int, ...]
     ) -> dict[str, Array]:
-        kind, language = self.kind, census.now.language
-        given: dict[str, object] = {name: values.copy() for name, values in arrays.items()}
+        """Call the function on copies of the `arrays`, and check that each value has that shape."""
+        kind, language = self.kind, batch.now.language
+        inputs: dict[str, object] = {name: values.copy() for name, values in arrays.items()}
+        inputs["language"] = language
         if "posterior" in arrays:
-            given["posterior"] = language.unpack(arrays["posterior"].copy())
-        if "language" in kind.wants:
-            given["language"] = language
+            inputs["posterior"] = language.unpack(arrays["posterior"].copy())
         if "graph" in kind.wants:
-            given["graph"] = census.now.network.frozen_graph
+            inputs["graph"] = batch.now.network.frozen_graph
         with kind.blamed(arrays):
-            answer = kind.maker(**given, **self.keys)
-        parts = answer if isinstance(answer, Mapping) else {None: answer}
-        found = {}
-        for part, value in parts.items():
+            answer = kind.call(inputs, self.keys)
+        values = {}
+        for part, value in (answer if isinstance(answer, Mapping) else {None: answer}).items():
             try:
                 number = np.asarray(value)
             except ValueError:  # its parts differ in shape
                 number = np.asarray(None)
             if number.dtype.kind not in "biuf" or number.shape != shape or np.isinf(number).any():
-                each = " for each population" if shape else ""
-                problem = f"returned {brief(value)}, not a finite number{each} or a dict of those"
-                raise kind.fault(problem, arrays)
-            found[kind.name if part is None else f"{kind.name}:{part}"] = number.astype(float)
-        self._parts = sorted(found) if self._parts is None else self._parts
-        if sorted(found) != self._parts:
-            raise kind.fault(f"gave {self._parts}, and then {sorted(found)}", arrays)
-        return found
+                wanted = "a finite number" + (" for each population" if shape else "")
+                raise kind.fault(
+                    f"returned {brief(value)}, not {wanted} or a dict of those", arrays
+                )
+            values[kind.name if part is None else f"{kind.name}:{part}"] = number.astype(float)
+        self._names = sorted(values) if self._names is None else self._names
+        if sorted(values) != self._names:
+            raise kind.fault(f"gave {self._names}, and then {sorted(values)}", arrays)
+        return values
 
 
 def _make(kind: Kind, keys: Mapping[str, object]) -> Measure:
@@ -114,14 +116,14 @@ def _make(kind: Kind, keys: Mapping[str, object]) -> Measure:
         return _FunctionMeasure(kind, keys)
     if not kind.built_in:
         raise InputError(f"the {kind} is a class. Write it as a function.")
-    made: Measure = kind.maker(**keys)
-    return made
+    instance: Measure = kind.maker(**keys)
+    return instance
 
 
 measure: Registry[Measure] = Registry(
     "measure",
     _make,
-    Inputs((*_BY_POPULATION, "language", "graph")),
+    Inputs((*_INPUTS, "language", "graph")),
     doc="""Register a function from one generation of one replicate to a number, or a dict of them.
 
     A scenario asks for it in `record.measures`. It gets any of these by naming them: `shares`, by
@@ -143,6 +145,8 @@ measure: Registry[Measure] = Registry(
 
 
 class _OfGrammars(Measure):
+    """A measure of the shares alone, which needs grammars that have names."""
+
     reads = "shares"
 
     def check(self, language: Language) -> None:
@@ -155,30 +159,31 @@ class _OfGrammars(Measure):
 class Fixed(_OfGrammars):
     """`fixed:NAME` is 1 where every seat holds that grammar."""
 
-    def __call__(self, census: Census) -> Mapping[str, Array]:
-        return census.by_grammar("fixed", census.agreed[:, None] == census.reported)
+    def __call__(self, batch: PopulationBatch) -> Mapping[str, Array]:
+        return batch.by_grammar("fixed", batch.agreed[:, None] == batch.reported)
 
 
 @measure
 @dataclass(eq=False)
 class Diversity(_OfGrammars):
-    """1 − Σ share²: the chance that two seats, drawn with replacement, differ."""
+    """`diversity` is 1 − Σ share²: the chance that two seats, drawn with replacement, differ."""
 
-    def __call__(self, census: Census) -> Mapping[str, Array]:
-        if census.now.language.offers(Listed):
-            return {"diversity": 1 - (census.every_share**2).sum(axis=1)}
-        # Too many grammars to list. Once they are sorted, a seat's rank among its like is known.
-        held = np.sort(census.fields["grammar"], axis=1)
-        place = np.arange(held.shape[1])
-        first = np.where(np.diff(held, axis=1, prepend=-1) != 0, place, 0)
-        rank = place - np.maximum.accumulate(first, axis=1)
-        return {"diversity": 1 - (2 * rank + 1).sum(axis=1) / held.shape[1] ** 2}
+    def __call__(self, batch: PopulationBatch) -> Mapping[str, Array]:
+        if batch.now.language.offers(Listed):
+            return {"diversity": 1 - (batch.every_share**2).sum(axis=1)}
+        # There are too many grammars to list. Sorting puts the n holders of each side by side,
+        # with the ranks 0 to n − 1 among themselves, and Σ (2 · rank + 1) is n².
+        grammars = np.sort(batch.columns["grammar"], axis=1)
+        position = np.arange(grammars.shape[1])
+        first = np.where(np.diff(grammars, axis=1, prepend=-1) != 0, position, 0)
+        rank = position - np.maximum.accumulate(first, axis=1)
+        return {"diversity": 1 - (2 * rank + 1).sum(axis=1) / grammars.shape[1] ** 2}
 
 
 @measure
 @dataclass(eq=False)
 class Entropy(Measure):
-    """Of each speaker's chances of the sentences, in bits, averaged over the seats."""
+    """`entropy` is that of each speaker's sentences, in bits, averaged over the seats."""
 
     reads, additive = "speakers", True
 
@@ -186,6 +191,6 @@ class Entropy(Measure):
         if not language.offers(Counted):
             raise InputError("needs a language whose sentences are listed. Remove it.")
 
-    def __call__(self, census: Census) -> Mapping[str, Array]:
-        speech = census.now.language.offering(Counted).speech(census.adults)
+    def __call__(self, batch: PopulationBatch) -> Mapping[str, Array]:
+        speech = batch.now.language.offering(Counted).speech(batch.adults)
         return {"entropy": entropy(speech).mean(axis=1)}

@@ -25,7 +25,7 @@ from .base.errors import NoTheory as NoTheory
 from .base.errors import Notice as Notice
 from .base.plugin_code import load_plugin as load_plugin
 from .models.measures.named import measure as measure
-from .models.schedules.base import schedule as schedule
+from .models.mechanisms import mechanism as mechanism
 from .networks.preferences import preference as preference
 from .networks.topologies import topology as topology
 from .pages.report import report as report
@@ -37,3 +37,4 @@ from .running.runner import run as run
 from .runs import examples as examples
 from .scenario.build import network as network
 from .scenario.data import Scenario as Scenario
+from .theory.schedules import schedule as schedule

@@ -206,8 +206,8 @@ def predict(
     ] = False,
 ) -> None:
     """Print the theory as CSV, without simulating."""
-    from iterlearn.models.theory.base import LABELS
     from iterlearn.results.tables import csv_text
+    from iterlearn.theory.base import LABELS
 
     table = iterlearn.predict(_scenario(source, settings, plugins), finite)
     typer.echo(csv_text(table), nl=False)

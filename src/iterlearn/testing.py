@@ -15,11 +15,11 @@ from iterlearn.base.errors import NoTheory, Notice
 from iterlearn.models.engines.agents import MesaEngine
 from iterlearn.models.engines.arrays import ArrayEngine
 from iterlearn.models.engines.base import simulate
-from iterlearn.models.phases.found import found
-from iterlearn.models.theory.budget import Budget
-from iterlearn.models.theory.solve import solve, solve_finite
+from iterlearn.models.founders import make_founders, needed_columns
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import Scenario
+from iterlearn.theory.budget import Budget
+from iterlearn.theory.solve import solve, solve_finite
 
 __all__ = [
     "check_language",
@@ -167,7 +167,11 @@ def _check(scenario: Scenario) -> None:
     now = spec.opening
     language, learner_type = now.language, now.types[0]
     lessons = language.speak(
-        now.teaching.voice.usual(language, found(spec, 12, rng).fields), 3, rng
+        now.teaching.speech_model.on_average(
+            language, make_founders(spec, 12, rng, needed_columns(spec)).columns
+        ),
+        3,
+        rng,
     )
     before = lessons.copy(), np.array(learner_type.prior)
     state_before = rng.bit_generator.state

@@ -9,9 +9,9 @@ import iterlearn
 from iterlearn import agents
 from iterlearn.agents.languages.rafferty import RaffertyTable
 from iterlearn.models import mixing_time, second_eigenvalue, stationary_laws
-from iterlearn.models.schedules.base import whole_items
-from iterlearn.models.theory import normal
+from iterlearn.models.schedules import whole_items
 from iterlearn.scenario.build import build
+from iterlearn.theory import normal
 
 POLICY = {"sampler": "sample", "map": "map"}
 

@@ -21,11 +21,11 @@ from scipy import integrate, stats
 
 import iterlearn
 from iterlearn.agents import Clitics, Dirichlet
-from iterlearn.models.theory.finite.enumeration import Enumeration
-from iterlearn.models.theory.finite.pairs import Pairs
-from iterlearn.models.theory.finite.totals import Totals
-from iterlearn.models.theory.solve import solve_finite
 from iterlearn.scenario.build import build
+from iterlearn.theory.finite.enumeration import Enumeration
+from iterlearn.theory.finite.pairs import Pairs
+from iterlearn.theory.finite.totals import Totals
+from iterlearn.theory.solve import solve_finite
 
 ALL = {"measures": ["fixed", "diversity", "entropy"]}
 WEIGHTS = np.array([[0, 2, 1], [1, 0, 0], [3, 1, 1]])  # by learner and teacher
@@ -246,7 +246,7 @@ def test_a_wait_that_rounding_would_decide_is_left_out():
     ],
 )
 def test_what_cannot_be_solved_is_refused_with_the_reason(given, reason, monkeypatch):
-    monkeypatch.setattr("iterlearn.models.theory.finite.states.States.step", None)
+    monkeypatch.setattr("iterlearn.theory.finite.states.States.step", None)
     with pytest.raises(iterlearn.NoTheory, match=reason):
         iterlearn.predict(given, finite=True)
 

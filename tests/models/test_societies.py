@@ -335,7 +335,7 @@ def test_a_swept_share_leaves_stated_ones_alone_where_it_can():
     def shares(*tables):
         return build(
             scenario(learners=tables).at({"learners.0.share": 0.6})
-        ).spec.opening.seating.shares
+        ).spec.opening.type_assignment.shares
 
     assert shares({"share": 0.2}, {"share": 0.3}, {}) == pytest.approx([0.6, 0.3, 0.1])
     assert shares({"share": 0.2}, {"share": 0.2}, {"share": 0.6}) == pytest.approx([0.6, 0.1, 0.3])

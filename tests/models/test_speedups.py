@@ -171,8 +171,8 @@ def test_compiled_preferences_draw_the_same_teachers(prefer, depth, monkeypatch)
     teaching = {"items": 3, "prefer": prefer, "depth": depth, "parent": 0.1, "turnover": 0.8}
     given = scenario(network=graph, teaching=teaching, generations=6)
     plain = simulated(given, replicates=5)
-    monkeypatch.setattr("iterlearn.models.teaching.offers._WORTH_COMPILING", 0)
-    monkeypatch.setattr("iterlearn.models.teaching.offers.draw_places", None)
+    monkeypatch.setattr("iterlearn.models.teachers.candidates._WORTH_COMPILING", 0)
+    monkeypatch.setattr("iterlearn.models.teachers.by_preference.draw_from_ranges", None)
     np.testing.assert_equal(simulated(given, replicates=5), plain)
 
 
@@ -218,7 +218,7 @@ def test_one_replicate_resumes_from_halfway(name, engine, tmp_path, monkeypatch)
 
     def save_and_die(self, snapshot):
         save(self, snapshot)
-        saved.append(snapshot["logbook"]["values"].shape[1] - 1)
+        saved.append(snapshot["measures"]["values"].shape[1] - 1)
         if len(saved) == 4:
             raise KeyboardInterrupt
 

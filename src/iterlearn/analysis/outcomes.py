@@ -12,13 +12,14 @@ from iterlearn.base.errors import InputError, NoTheory, at, suggestion
 from iterlearn.base.histogram import edges_for
 from iterlearn.base.reading import announce
 from iterlearn.models.measures.named import Fixed
+from iterlearn.models.measures.plan import measure_plan
 from iterlearn.models.spec import Outcomes, Spec, Stop
-from iterlearn.models.theory.base import Laws, Theory
-from iterlearn.models.theory.solve import solve_with_laws
 from iterlearn.results.fixation import Fixation, times_table, timing
 from iterlearn.results.tables import swept_columns
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import ScenarioLike, as_scenario
+from iterlearn.theory.base import Laws, Theory
+from iterlearn.theory.solve import solve_with_laws
 
 
 def law(scenario: ScenarioLike, measure: str, bins: int | None = None) -> pd.DataFrame:
@@ -80,7 +81,7 @@ def fixation(scenario: ScenarioLike, grammar: str) -> Fixation:
             raise NoTheory("fixation has theory only for listed grammars.")
         with at("grammar"):
             index = language.index(grammar)
-        if index not in built.spec.reported:
+        if index not in measure_plan(built.spec).reported:
             raise NoTheory("among so many grammars, only the founders' are followed.", "grammar")
         spec = _until_fixed(built.spec, index)
         theory, laws = solve_with_laws(spec)

@@ -8,11 +8,11 @@ import pandas as pd
 
 from iterlearn.base.errors import InputError, NoTheory
 from iterlearn.base.reading import announce, reading
-from iterlearn.models.schedules.base import schedule
-from iterlearn.models.schedules.cheapest import shortfall
-from iterlearn.models.schedules.theorems import theorem_for
+from iterlearn.models.schedules import schedule
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import ScenarioLike, single
+from iterlearn.theory.schedules.cheapest import shortfall
+from iterlearn.theory.schedules.theorems import theorem_for
 
 
 def plan(scenario: ScenarioLike, epsilon: float, delta: float | None = None) -> pd.DataFrame:

@@ -11,17 +11,18 @@ from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, NoTheory
 from iterlearn.base.reading import announce
 from iterlearn.models.measures.named import measure as measure_kinds
+from iterlearn.models.measures.plan import measure_plan
 from iterlearn.models.spec import Spec
-from iterlearn.models.theory import lessons, limit
-from iterlearn.models.theory.base import Theory
-from iterlearn.models.theory.budget import Budget, none_because
-from iterlearn.models.theory.grammars import GrammarChain
-from iterlearn.models.theory.numerics import transition
-from iterlearn.models.theory.numerics.seats import Groups
-from iterlearn.models.theory.solve import solve, solve_exactly
 from iterlearn.results.tables import long_table, stacked, swept_columns
 from iterlearn.scenario.build import Built, build
 from iterlearn.scenario.data import ScenarioLike, adjusted, as_scenario, single
+from iterlearn.theory import lessons, limit
+from iterlearn.theory.base import Theory
+from iterlearn.theory.budget import Budget, none_because
+from iterlearn.theory.grammars import GrammarChain
+from iterlearn.theory.numerics import transition
+from iterlearn.theory.numerics.seats import Groups
+from iterlearn.theory.solve import solve, solve_exactly
 
 
 def predict(scenario: ScenarioLike, finite: bool = False) -> pd.DataFrame:
@@ -46,7 +47,7 @@ def predict(scenario: ScenarioLike, finite: bool = False) -> pd.DataFrame:
     tables, labels, notices, rows = [], set(), [], 0
     for point in scenario.points():
         built = build(scenario.at(point))
-        rows += (built.spec.generations + 1) * built.spec.width
+        rows += (built.spec.generations + 1) * measure_plan(built.spec).width
         limits.within(rows, limits.SUMMARY_ROWS, "rows", "Use fewer generations or points.")
         theory = solve_exactly(built.spec) if finite else solve(built.spec)
         names, length = list(theory.means), built.spec.generations
@@ -88,7 +89,7 @@ def transition_matrix(scenario: ScenarioLike, generation: int = 1) -> Array:
     if now.language.offers(Proportions):
         return lessons.transition(spec, generation)
     language = now.language.offers(Tabled)
-    if not language or not now.teaching.voice.one_grammar_a_lesson:
+    if not language or not now.teaching.speech_model.one_grammar_a_lesson:
         raise NoTheory("a transition matrix needs a table of grammars, and one grammar a lesson.")
     if refusal := GrammarChain().unknown_override(spec):
         raise none_because(refusal)
@@ -128,8 +129,8 @@ def fixed_points(scenario: ScenarioLike, cip_rate: float | None = None) -> list[
 
 def changing_measure(spec: Spec, theory: Theory) -> str:
     """The measure that a change carries from near 0 to near 1."""
-    if len(spec.share_names) == 2:
-        return spec.share_names[1]
+    if len(measure_plan(spec).share_names) == 2:
+        return measure_plan(spec).share_names[1]
     if "rate" not in theory.means:
         raise InputError("a flip needs two grammars or a rate. Name a measure.", "measure")
     return "rate"

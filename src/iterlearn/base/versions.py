@@ -10,7 +10,7 @@ from pathlib import Path
 
 _LIBRARIES = ("iterlearn", "mesa", "numpy", "scipy", "networkx", "numba", "pandas", "pyarrow")
 _DECIDE_NUMBERS = ("iterlearn", "engines", "numpy", "scipy", "networkx", "numba")
-_ENGINE_CODE = ("base", "agents", "networks", "models")
+_ENGINE_CODE = ("base", "agents", "networks", "models", "theory")
 
 
 @functools.cache

@@ -7,7 +7,7 @@ from time import monotonic
 import numpy as np
 
 from iterlearn.base import files
-from iterlearn.models.engines.resuming import Snapshot
+from iterlearn.models.engines.checkpoints import Snapshot
 
 HALFWAY = ".halfway.npz"
 INTERVAL = 30.0  # seconds

@@ -14,7 +14,7 @@ from iterlearn.base.registry import Kind
 from iterlearn.models.measures.named import measure
 from iterlearn.models.spec import Spec
 from iterlearn.results.format import Info
-from iterlearn.scenario.changes import drafts
+from iterlearn.scenario.changes import keys_by_era
 from iterlearn.scenario.data import Scenario
 from iterlearn.scenario.schema import PLUGGABLE, ScenarioKeys
 
@@ -24,7 +24,7 @@ _MOST_TABLE_CELLS = 1024  # nobody would read a larger table, and the scenario g
 def kinds_used(scenario: Scenario, keys: ScenarioKeys) -> Iterator[Kind]:
     """Yield every kind that one point names, built-in or not, including those of its changes."""
     with reading(scenario.folder):  # building the point has already given its notices
-        eras = [draft.keys for draft in drafts(scenario, keys)] if keys.changes else [keys]
+        eras = [draft.keys for draft in keys_by_era(scenario, keys)] if keys.changes else [keys]
     for era in eras:
         named = [("language", era.language), ("network", era.network)]
         named += [("items", era.teaching.items), ("prefer", era.teaching.prefer)]

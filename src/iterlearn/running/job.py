@@ -11,6 +11,7 @@ from iterlearn.base.errors import at
 from iterlearn.base.fingerprint import fingerprint
 from iterlearn.base.registry import Kind
 from iterlearn.base.versions import versions
+from iterlearn.models.measures.plan import measure_plan
 from iterlearn.results.format import FORMAT, Info, described
 from iterlearn.results.joining import Point
 from iterlearn.results.tables import swept_columns
@@ -58,9 +59,11 @@ class Job:
         if self._mesa_lessons > _SLOW_MESA_LESSONS and learner is None:
             self.notices.append("This is a large run. With --engine array it is many times faster.")
         if learner:
-            from iterlearn.models.schools import remarks_on  # Mesa takes a second to import
+            from iterlearn.models.learners.agents import (
+                notices_about,  # Mesa takes a second to import
+            )
 
-            self.notices += remarks_on(learner)
+            self.notices += notices_about(learner)
         names = {each.engine for each in keys}
         self.engine = names.pop() if len(names) == 1 else "swept"
         code: dict[str, object] = {str(k): k.maker for k in sorted(self._kinds, key=str)}
@@ -76,7 +79,7 @@ class Job:
         )
         preflight.check_runnable(spec, engine)
         recording, recorded = preflight.recording(keys, spec, bool(setting))
-        rows = (spec.generations + 1) * spec.width
+        rows = (spec.generations + 1) * measure_plan(spec).width
         self._summary_rows += rows
         self._recorded_rows += recorded
         limits.within(
@@ -154,5 +157,7 @@ class Job:
             else:
                 recording = preflight.recording(built.keys, built.spec, bool(setting))[0]
                 engine = self._engines[point.index]
-                keeper = Checkpoint(halfway / f"{point.key(block)}{HALFWAY}") if halfway else None
-                yield point.key(block), Simulate(built.spec, block, engine, recording, keeper)
+                checkpoints = (
+                    Checkpoint(halfway / f"{point.key(block)}{HALFWAY}") if halfway else None
+                )
+                yield point.key(block), Simulate(built.spec, block, engine, recording, checkpoints)

@@ -9,15 +9,15 @@ import numpy as np
 from iterlearn.base import limits
 from iterlearn.base.errors import InputError, at
 from iterlearn.base.registry import Kind
-from iterlearn.models.conditions import Seating
+from iterlearn.models.conditions import TypeAssignment
 from iterlearn.models.engines.agents import MesaEngine, too_many_agents
 from iterlearn.models.engines.arrays import ArrayEngine
 from iterlearn.models.engines.base import Engine
 from iterlearn.models.engines.lookup import LookupEngine
 from iterlearn.models.engines.recording import Recording
-from iterlearn.models.phases.found import found
+from iterlearn.models.founders import make_founders, needed_columns
 from iterlearn.models.spec import Era, Spec
-from iterlearn.models.teaching.plain import OneTeacher, PooledTeachers
+from iterlearn.models.teaching import Teaching
 from iterlearn.networks.network import Network
 from iterlearn.networks.teachers import Teachers
 from iterlearn.scenario.build import stated_seats
@@ -55,7 +55,11 @@ def engine_for(keys: ScenarioKeys, learner: type | None, threads: int) -> Engine
         return ArrayEngine(threads)
     if problem := too_many_agents(stated_seats(keys)):
         raise InputError(problem, "network")
-    return MesaEngine(learner)
+    if learner is None:
+        return MesaEngine()
+    from iterlearn.scenario.population import Population  # what a user's agents expect as a model
+
+    return MesaEngine(learner, Population)
 
 
 def quickest(engine: Engine, spec: Spec, replicates: int) -> Engine:
@@ -70,13 +74,14 @@ def check_runnable(spec: Spec, engine: Engine) -> None:
     """Refuse what a simulation could not hold. Theory alone is not bound by these limits."""
     if problem := engine.refusal(spec):
         raise InputError(problem, "network")
-    pooled = any(isinstance(era.conditions.teaching, PooledTeachers) for era in spec.eras)
-    wide = pooled or spec.kept & {"choice", "posterior"}
+    pooled = any(era.conditions.teaching.pooled for era in spec.eras)
+    wide = pooled or needed_columns(spec) & {"choice", "posterior"}
     held = spec.seats * (spec.depth + 1) * (3 + (spec.language.effort(1, False) if wide else 0))
-    for teaching in (now.teaching for _, now in spec.eras if "prefer" in now.teaching.features):
+    held += 2 * spec.seats * sum(value.size for value in spec.traits.values())
+    for teaching in (now.teaching for _, now in spec.eras if now.teaching.by_preference):
         arcs = teaching.teachers.network.arcs
         held += 2 * (spec.seats if arcs is None else arcs.nnz) * teaching.teachers.depth
-    cure = "Use fewer seats or less depth."
+    cure = "Use fewer seats, less depth or shorter traits."
     limits.within(held, limits.STATE_CELLS, "numbers in memory", cure, "network")
 
 
@@ -86,18 +91,18 @@ def rehearse(spec: Spec, plugins: Iterable[Kind]) -> None:
     alone = replace(
         spec.at(0),
         network=Network(1),
-        seating=Seating(spec.at(0).seating.shares),
-        teaching=OneTeacher("one", Teachers(Network(1)), spec.opening.teaching.voice),
+        type_assignment=TypeAssignment(spec.at(0).type_assignment.shares),
+        teaching=Teaching("one", Teachers(Network(1)), spec.opening.teaching.speech_model),
     )
     with ExitStack() as blame:
         for kind in plugins:
             if kind.noun == "language":  # policies and rules answer for themselves
                 blame.enter_context(kind.blamed(f"a lesson of {spec.opening.items} items"))
         small = replace(spec, eras=(Era(0, alone),), founder_group=None)
-        founder = found(small, 1, rng, spec.spoken)
+        founder = make_founders(small, 1, rng, needed_columns(spec))
         for t in (max(era.start, 1) for era in spec.eras):
             now = spec.at(t)
-            speaker = now.teaching.voice.for_a_lesson(now.language, founder.fields, rng)
+            speaker = now.teaching.speech_model.for_a_lesson(now.language, founder.columns, rng)
             for learner_type in now.types:
                 lessons = now.language.speak(speaker, now.length(learner_type), rng)
                 with at(f"learners.{learner_type.index}"):
@@ -108,6 +113,7 @@ def recording(keys: ScenarioKeys, spec: Spec, swept: bool) -> tuple[Recording, f
     """What to record, and about how many rows. By default, one replicate of a small single run."""
     record = keys.record
     width = spec.language.summarise(spec.at(0).types[0].prior).size
+    width += sum(value.size for value in spec.traits.values())
     learners = spec.seats * (spec.generations + 1) * max(width / 8, 1)
     lessons = spec.generations * max(_lesson_rows(spec, era) for era in spec.eras)
     count = record.replicates
@@ -132,7 +138,7 @@ def _lesson_rows(spec: Spec, era: Era) -> int:
     """In one generation."""
     teaching, network = era.conditions.teaching, era.conditions.network
     rows = spec.seats * teaching.most_teachers(spec.longest)
-    if isinstance(teaching, PooledTeachers):  # crediting looks at every teacher of every sentence
+    if teaching.pooled:  # attribution looks at every teacher of every sentence
         arcs = spec.seats if network.arcs is None else network.arcs.nnz
         return max(rows, (arcs + spec.seats * spec.depth) * spec.language.effort(1, False) // 100)
     return rows

@@ -10,13 +10,13 @@ from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, TooLarge
 from iterlearn.base.histogram import BINS, edges_for
 from iterlearn.models.engines.base import Block, Engine, simulate
+from iterlearn.models.engines.checkpoints import CheckpointStore
 from iterlearn.models.engines.recording import Recording
-from iterlearn.models.engines.resuming import Keeper
 from iterlearn.models.spec import Spec
-from iterlearn.models.theory.base import Laws, Theory
-from iterlearn.models.theory.budget import Budget
-from iterlearn.models.theory.solve import joined, solve, solve_finite
 from iterlearn.results.pieces import Solved
+from iterlearn.theory.base import Laws, Theory
+from iterlearn.theory.budget import Budget
+from iterlearn.theory.solve import joined, solve, solve_finite
 
 Progress: TypeAlias = Callable[[int], None] | None
 
@@ -35,11 +35,11 @@ class Simulate:
     replicates: range
     engine: Engine
     recording: Recording
-    keeper: Keeper | None = None
+    checkpoints: CheckpointStore | None = None
 
     def __call__(self, progress: Progress = None) -> Block:
         return simulate(
-            self.spec, self.replicates, self.engine, self.recording, progress, self.keeper
+            self.spec, self.replicates, self.engine, self.recording, progress, self.checkpoints
         )
 
 

@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 
 from iterlearn.agents.languages.base import Language
-from iterlearn.agents.languages.capabilities import Listed, Rated, Separated
+from iterlearn.agents.languages.capabilities import Separated
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, at, brief
@@ -16,17 +16,16 @@ from iterlearn.base.fields import Count, Table, validated
 from iterlearn.base.reading import announce, notice, reading
 from iterlearn.base.registry import Kind
 from iterlearn.models.engines.agents import too_many_agents
-from iterlearn.models.phases.align import align
-from iterlearn.models.phases.shock import shock
-from iterlearn.models.schedules.base import schedule, whole_items
-from iterlearn.models.spec import Outcomes, Phase, Spec
+from iterlearn.models.schedules import whole_items
+from iterlearn.models.spec import Outcomes, Spec
 from iterlearn.networks.topologies import topology
 from iterlearn.scenario import outcomes
-from iterlearn.scenario.changes import Draft, drafts
+from iterlearn.scenario.changes import EraKeys, keys_by_era
 from iterlearn.scenario.data import Scenario, ScenarioLike, keys_of, single
+from iterlearn.scenario.eras import EraBuilder
 from iterlearn.scenario.lesson_lengths import check_lesson_lengths
 from iterlearn.scenario.schema import ScenarioKeys
-from iterlearn.scenario.society import Society
+from iterlearn.theory.schedules import schedule
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def build(given: ScenarioLike) -> Built:
     scenario = single(given)
     keys = keys_of(scenario)
     with at(source=scenario.source), reading(scenario.folder) as gathered:
-        spec = _spec(drafts(scenario, keys), scenario.seed if keys.seed is None else keys.seed)
+        spec = _spec(keys_by_era(scenario, keys), scenario.seed if keys.seed is None else keys.seed)
     return Built(keys, spec, gathered.notices, gathered.hashes, gathered.plugins)
 
 
@@ -88,74 +87,74 @@ def network(scenario: ScenarioLike, generation: int = 0) -> nx.DiGraph:
     return built.spec.at(generation).network.to_graph()
 
 
-def _spec(drafts: list[Draft], seed: int) -> Spec:
-    keys = drafts[0].keys
+def _spec(eras: list[EraKeys], seed: int) -> Spec:
+    keys = eras[0].keys
     # The network can take long to build, so whatever can be checked without it comes first.
-    society = Society(drafts, seed)
-    spoken = society.language
-    phases, delta = _phases(society), _delta(spoken, keys)
+    builder = EraBuilder(eras, seed)
+    language = builder.language
+    delta = _delta(language, keys)
     with at("language"):
-        classes = outcomes.classes(spoken, outcomes.without_classes(keys.language)[1])
-    named = outcomes.named_measures(spoken, keys.record.measures or [])
-    stop, by = outcomes.stop(spoken, keys.stop), keys.record.by or []
-    lessons = [(draft, _lessons(draft)) for draft in society.changing("teaching", "items")]
-    eras, (founders, founder_group) = society.seated()
-    subsets = outcomes.subsets(eras[0].conditions.network, by)
+        classes = outcomes.classes(language, outcomes.without_classes(keys.language)[1])
+    named = outcomes.named_measures(language, keys.record.measures or [])
+    stop, by = outcomes.stop(language, keys.stop), keys.record.by or []
+    schedules = [(era, _schedule(era)) for era in builder.eras_that_change("teaching", "items")]
+    seated = builder.on_networks()
+    network = seated.eras[0].conditions.network
     spec = Spec(
+        **seated._asdict(),
         generations=keys.generations,
         seed=seed,
-        eras=eras,
         items=np.append(0, np.ones(keys.generations, dtype=int)),
-        bias=_bias(keys),
-        founders=founders,
-        founder_group=founder_group,
-        phases=phases,
-        hops=eras[0].conditions.network.hopped or keys.teaching.depth == "all",
+        traits=builder.traits,
+        hops=network.hopped or keys.teaching.depth == "all",
         delta=delta,
-        outcomes=Outcomes(classes, named, subsets, any(map(outcomes.is_type, by))),
+        outcomes=Outcomes(
+            classes, named, outcomes.subsets(network, by), any(map(outcomes.is_type, by))
+        ),
         stop=stop,
     )
+    # A schedule may read the rest of the spec, so the lengths of the lessons come last.
     lengths = spec.items[1:].copy()
-    for draft, planned in lessons:
-        with draft.blamed(), at("teaching.items"):
-            lengths[max(draft.start - 1, 0) :] = planned(spec)[max(draft.start - 1, 0) :]
+    for era, lengths_for in schedules:
+        with era.blamed(), at("teaching.items"):
+            first = max(era.start - 1, 0)
+            lengths[first:] = lengths_for(spec)[first:]
     spec = spec.with_items(lengths)
     check_lesson_lengths(spec, keys.replicates)
-    if keys.resample_network and not society.is_random:
+    if keys.resample_network and not builder.network_is_random:
         notice("resample_network changes nothing, since this network is not random.")
     elif keys.resample_network:
-        spec = replace(spec, resampled=_Resampled(spec, society, by))
+        spec = replace(spec, resampled=_Resampled(spec, builder, by))
     return spec
 
 
 @dataclass
 class _Resampled:
-    """Gives a replicate's own spec. It needs no file or registry, so it can go to a worker."""
+    """Makes a replicate's spec on its own network. It needs no file, so it can go to a worker."""
 
     first: Spec
-    society: Society
+    builder: EraBuilder
     by: list[str]
 
     def __call__(self, replicate: int) -> Spec:
         with reading(Path()):  # the first network's notices stand for all
-            eras, (founders, founder_group) = self.society.seated(replicate)
-            subsets = outcomes.subsets(eras[0].conditions.network, self.by)
+            seated = self.builder.on_networks(replicate)
+            subsets = outcomes.subsets(seated.eras[0].conditions.network, self.by)
         usual = self.first.outcomes.subsets
-        if list(subsets) != list(usual) or not all(
-            map(np.array_equal, subsets.values(), usual.values())
-        ):
+        same_names = list(subsets) == list(usual)
+        if not (same_names and all(map(np.array_equal, subsets.values(), usual.values()))):
             problem = "needs the same seats in each subset, and they differ between networks."
             raise InputError(problem, "record.by")
-        return replace(self.first, eras=eras, founders=founders, founder_group=founder_group)
+        return replace(self.first, **seated._asdict())
 
 
-def _lessons(draft: Draft) -> Callable[[Spec], Array]:
-    """What gives the lengths of the lessons, from generation 1."""
-    with draft.blamed(), at("teaching.items"):
-        given = draft.keys.teaching.items
+def _schedule(era: EraKeys) -> Callable[[Spec], Array]:
+    """Return the function that gives the lengths of the lessons, from generation 1."""
+    with era.blamed(), at("teaching.items"):
+        given = era.keys.teaching.items
         if isinstance(given, dict | str):
             return schedule.build(given)
-        lengths = _lengths(given, draft.keys.generations)
+        lengths = _lengths(given, era.keys.generations)
         return lambda _: lengths
 
 
@@ -171,35 +170,6 @@ def _delta(spoken: Language, keys: ScenarioKeys) -> float | None:
         given = items.get("delta")
         return given if isinstance(given, float | int) else None
     return delta
-
-
-def _phases(society: Society) -> tuple[Phase, ...]:
-    """Those that follow the lessons, in order."""
-    tables = [draft.keys for draft in society.drafts]
-    phases: list[Phase] = [shock] if tables[0].shocks else []
-    if any(each.alignment for keys in tables for each in keys.learners):
-        phases.append(align)
-    if phases:
-        key = "shocks" if tables[0].shocks else "learners"
-        if not society.language.offers(Rated):
-            raise InputError("shocks and alignment move a rate. Use clitics or frequency.", key)
-        anew = any(keys.teaching.redraw != "never" for keys in tables)
-        if anew and not society.language.offers(Listed):
-            problem = 'a rate chosen anew forgets shocks and alignment. Use redraw = "never".'
-            raise InputError(problem, key)
-    return tuple(phases)
-
-
-def _bias(keys: ScenarioKeys) -> Array:
-    total = np.zeros(keys.generations + 1)
-    for index, each in enumerate(keys.shocks):
-        if each.stop is not None and each.stop < each.start:
-            problem = f"is before the start, {each.start}. Raise it."
-            raise InputError(problem, f"shocks.{index}.stop")
-        if each.start > keys.generations:
-            notice(f"shocks.{index}.start is a generation, and {each.start} is after the last.")
-        total[each.start : None if each.stop is None else each.stop + 1] += each.bias
-    return total
 
 
 class _Lengths(Table):

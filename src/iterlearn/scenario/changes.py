@@ -9,14 +9,19 @@ from iterlearn.agents.languages.capabilities import Counted, Discrete, Listed, S
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.errors import InputError
 from iterlearn.base.reading import notice
+from iterlearn.models.mechanisms import WITH_OWN_KEYS
 from iterlearn.scenario.data import Scenario, adjusted, keys_of
 from iterlearn.scenario.schema import ScenarioKeys
 
-CHANGEABLE = ("teaching", "learners", "network", "conversation", "language")
+_OF_MECHANISMS = [x.key.partition(".")[0] for x in WITH_OWN_KEYS if x.can_change]
+# The top-level tables whose keys a change may set.
+CHANGEABLE = tuple(
+    dict.fromkeys(["teaching", "learners", "network", *_OF_MECHANISMS, "language", "mechanisms"])
+)
 _FIXED = ("kind", "grammars", "sentences", "variants", "classes", "marked")  # of a language
 
 
-class Draft(NamedTuple):
+class EraKeys(NamedTuple):
     """The `keys` from the generation `start`. `origin` has the change that set each."""
 
     start: int
@@ -44,9 +49,9 @@ class Draft(NamedTuple):
             raise type(error)(problem, f"changes.{max(self.origin.values())}") from None
 
 
-def drafts(scenario: Scenario, keys: ScenarioKeys) -> list[Draft]:
+def keys_by_era(scenario: Scenario, keys: ScenarioKeys) -> list[EraKeys]:
     """In order, from the founders. One that comes after the last generation is still checked."""
-    found, scenario = [Draft(0, keys, {})], scenario.set({"changes": None})
+    found, scenario = [EraKeys(0, keys, {})], scenario.set({"changes": None})
     for index, change in sorted(enumerate(keys.changes or []), key=lambda each: each[1].at):
         for key in change.set:
             _check_key(key, f"changes.{index}.set.{key}")
@@ -55,9 +60,9 @@ def drafts(scenario: Scenario, keys: ScenarioKeys) -> list[Draft]:
         origin = dict.fromkeys(change.set, index)
         if found[-1].start == change.at:
             origin = found.pop().origin | origin
-        with Draft(change.at, keys, origin).blamed():
+        with EraKeys(change.at, keys, origin).blamed():
             scenario = adjusted(scenario, change.set, spare=True)
-            found.append(Draft(change.at, keys_of(scenario), origin))
+            found.append(EraKeys(change.at, keys_of(scenario), origin))
     return found
 
 

@@ -17,19 +17,22 @@ def check_lesson_lengths(spec: Spec, replicates: int) -> None:
     """Check each type of learner against the lessons of the eras in which it can be born."""
     for index, (era, generations) in enumerate(spec.spans()):
         now, lengths = era.conditions, spec.items[max(generations.start, 1) : generations.stop]
-        if not (len(lengths) and now.turnover):
+        if not (len(lengths) and (now.turnover or now.mechanism_chooses_leavers)):
             continue
-        talk = _most_items_of_conversation(spec, index, replicates)
-        for learner_type in filter(now.seating.can_draw, now.types):
+        later = _most_later_items(spec, index, replicates)
+        for learner_type in filter(now.type_assignment.can_draw, now.types):
             key = f"learners.{learner_type.index}.items" if learner_type.items else "teaching.items"
             items = learner_type.items or int(lengths.max())
             with at(key):
                 _check_rule(now, learner_type, items)
             try:
-                _check_rule(now, learner_type, items + talk)
+                _check_rule(now, learner_type, items + later)
             except InputError as error:
-                cause = f"lets a learner hear up to {talk:,} more items, and then {error.problem}"
-                raise InputError(cause, "conversation.rounds") from None
+                cause = f"lets a learner hear up to {later:,} more items, and then {error.problem}"
+                keys = (
+                    x.key for _, c in spec.eras for x in c.mechanisms_with_own_keys if x.later_items
+                )
+                raise InputError(cause, next(keys)) from None
     cure = "Shorten it."
     limits.within(spec.effort, limits.STATE_CELLS, "numbers for a lesson", cure, "teaching.items")
 
@@ -41,18 +44,23 @@ def _check_rule(now: Conditions, learner_type: LearnerType, items: int) -> None:
         limits.within(items, limits.ITEMS_ONE_BY_ONE, "items in a lesson", cure)
 
 
-def _most_items_of_conversation(spec: Spec, era_index: int, replicates: int) -> int:
+def _known_turnover(now: Conditions) -> float:
+    """Return the chance that a seat is refilled, or 0 if a mechanism decides that."""
+    return 0.0 if now.mechanism_chooses_leavers else now.turnover
+
+
+def _most_later_items(spec: Spec, era_index: int, replicates: int) -> int:
     """Return the most items that a learner born in that era hears after its lesson."""
     spans = list(spec.spans())[era_index:]
-    if not any(era.conditions.rounds for era, _ in spans):
+    if not any(era.conditions.later_items for era, _ in spans):
         return 0
     lengths = [len(generations) for _, generations in spans]
-    rounds = np.repeat([era.conditions.rounds for era, _ in spans], lengths)
-    turnover = np.repeat([era.conditions.turnover for era, _ in spans], lengths)
+    per_generation = np.repeat([era.conditions.later_items for era, _ in spans], lengths)
+    turnover = np.repeat([_known_turnover(era.conditions) for era, _ in spans], lengths)
     # `risk` adds up −log(the chance of staying on), and a life ends when that passes `most_risk`.
     most_risk = math.log(spec.seats * spec.generations * replicates / _NEGLIGIBLE)
     risk = np.cumsum(-np.log(np.maximum(1 - turnover, math.exp(-most_risk - 1))))
     births = np.arange(int(era_index == 0), lengths[0])
     ends = risk.searchsorted(risk[births] + most_risk, "right")
-    heard = np.append(0, rounds.cumsum())
+    heard = np.append(0, per_generation.cumsum())
     return int((heard[ends] - heard[births]).max())

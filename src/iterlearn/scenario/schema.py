@@ -23,11 +23,14 @@ from iterlearn.base.fields import (
 )
 from iterlearn.base.registry import Registry
 from iterlearn.models.measures.named import measure
-from iterlearn.models.schedules.base import schedule
+from iterlearn.models.mechanisms import mechanism
+from iterlearn.models.mechanisms.conversation import ConversationKeys
+from iterlearn.models.mechanisms.shocks import ShockKeys
 from iterlearn.networks.preferences import preference
 from iterlearn.networks.topologies import graph_keys, topology
+from iterlearn.theory.schedules import schedule
 
-LISTS = ("learners", "shocks", "changes")
+LISTS = ("learners", "shocks", "changes", "mechanisms")
 PLUGGABLE: dict[str, Registry[Any]] = {
     "language": language,
     "network": topology,
@@ -59,19 +62,9 @@ class TeachingKeys(Table):
     prefer: str | dict[str, object] | None = None
 
 
-class ConversationKeys(Table):
-    rounds: Annotated[Whole, Field(le=limits.ITEMS_ONE_BY_ONE)]
-
-
 class ChangeKeys(Table):
     at: Count
     set: dict[str, object]
-
-
-class ShockKeys(Table):
-    start: Count
-    stop: Count | None = None
-    bias: Annotated[float, Field(ge=-100, le=100)]
 
 
 def _listed(value: object) -> object:
@@ -107,6 +100,7 @@ class ScenarioKeys(Table):
     conversation: ConversationKeys | None = None
     changes: Annotated[list[ChangeKeys], Field(max_length=1000)] | None = None
     resample_network: bool | None = None
+    mechanisms: Annotated[list[str | dict[str, object]], Field(max_length=100)] | None = None
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
 
 
@@ -153,7 +147,7 @@ def _without_objects(value: Any, key: str) -> Any:
             return inner
         if isinstance(inner, nx.Graph):
             return plain(graph_keys(inner))
-        for registry in (*PLUGGABLE.values(), measure):
+        for registry in (*PLUGGABLE.values(), measure, mechanism):
             if (table := registry.described(inner)) is not None:
                 return convert(table)
         cure = "Register it, as with @iterlearn.policy." if callable(inner) else "Use plain values."

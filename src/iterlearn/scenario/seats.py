@@ -14,7 +14,7 @@ from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, probabilities, read_only
 from iterlearn.base.errors import InputError, at
 from iterlearn.base.reading import notice
-from iterlearn.models.conditions import Seating
+from iterlearn.models.conditions import TypeAssignment
 from iterlearn.networks.network import Network
 from iterlearn.scenario.schema import LearnerKeys
 
@@ -42,7 +42,7 @@ def _learner_type(spoken: Language, keys: LearnerKeys, index: int) -> LearnerTyp
     return LearnerType(name, prior, learning, choosing, keys.alignment, index, keys.items)
 
 
-def seating(network: Network, tables: list[LearnerKeys]) -> Seating:
+def type_assignment(network: Network, tables: list[LearnerKeys]) -> TypeAssignment:
     pinned = None
     for index, table in enumerate(tables):
         if table.seats is not None:
@@ -56,14 +56,14 @@ def seating(network: Network, tables: list[LearnerKeys]) -> Seating:
         if pinned is not None and (pinned < 0).any():
             seat = network.label(int(pinned.argmin()))
             raise InputError(f"seat {seat!r} has no type. Add one without `seats`.", "learners")
-        return Seating(np.full(len(tables), 1 / len(tables)), pinned)
+        return TypeAssignment(np.full(len(tables), 1 / len(tables)), pinned)
     shares = np.array([table.share or 0.0 for table in tables])
     unset = free & np.array([table.share is None for table in tables])
     shares[unset] = max(1 - shares.sum(), 0) / max(unset.sum(), 1)
     if not shares[unset].all():
         notice(f"learners.{unset.argmax()} has no share, and the others leave it none.")
     with at("learners"):
-        return Seating(probabilities(shares, 1, "share"), pinned)
+        return TypeAssignment(probabilities(shares, 1, "share"), pinned)
 
 
 def _claim(network: Network, owners: Array, wanted: object, owner: int, free: int) -> None:

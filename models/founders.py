@@ -1,0 +1,65 @@
+"""Generation 0: making the founders, and with them the columns of the state."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from iterlearn.agents.languages.adults import Founders
+from iterlearn.agents.policies import Situation
+from iterlearn.agents.types import LearnerType
+from iterlearn.base.arrays import Array, Rng
+from iterlearn.models.measures.plan import measure_plan
+from iterlearn.models.spec import Spec
+from iterlearn.models.state import Columns, State
+
+
+def needed_columns(spec: Spec) -> frozenset[str]:
+    """Return the names of the columns that the spec's lessons, mechanisms and measures read."""
+    return measure_plan(spec).needs.union(
+        *(now.teaching.needs for _, now in spec.eras),
+        *(mechanism.needs for mechanism in spec.eras[0].conditions.mechanisms_with_own_keys),
+    )
+
+
+def make_founders(spec: Spec, replicates: int, rng: Rng, wanted: Iterable[str]) -> State:
+    """Return generation 0 of that many replicates, with at least the `wanted` columns."""
+    now, wanted, count = spec.at(0), frozenset(wanted), replicates * spec.seats
+    language, seats = now.language, np.arange(count) % spec.seats
+    columns: Columns = {
+        "type": now.type_assignment.draw(seats, rng).astype(np.int16),
+        "born": np.zeros(count, dtype=np.int32),
+    }
+    defaults = {"unexplained": np.array(False)} if "unexplained" in wanted else {}
+    for mechanism in now.mechanisms_with_own_keys:
+        defaults |= {k: x for k, x in mechanism.columns(language).items() if k in wanted}
+    for name, value in {**defaults, **spec.traits}.items():
+        columns[name] = np.full((count, *value.shape), value)
+    for founders, learner_type, rows in _groups(spec, seats, columns["type"]):
+        choice = posterior = language.found(founders, len(rows), rng)
+        if language.founders_choose:
+            situation = Situation(language, learner_type.prior, None, 0, rng)
+            choice = learner_type.policy.checked_choice(posterior, situation)
+        drawn = {"grammar": language.draw(choice, rng), "choice": choice, "posterior": posterior}
+        for name in now.teaching.speech_model.traits:
+            drawn[name] = np.full(len(rows), founders.traits.get(name, np.nan), float)
+        for name in wanted.intersection(drawn):
+            values = np.asarray(drawn[name])
+            if name not in columns:
+                columns[name] = np.empty((count, *values.shape[1:]), values.dtype)
+            columns[name][rows] = values
+    return State(columns, spec.seats)
+
+
+def _groups(
+    spec: Spec, seats: Array, types: Array
+) -> Iterator[tuple[Founders, LearnerType, Array]]:
+    """Yield the rows that have the same founders and type, in chunks that fit in memory."""
+    size = max(2**20 // spec.language.effort(1, False), 1)
+    for group, founders in enumerate(spec.founders):
+        for learner_type in spec.at(0).types:
+            chosen = types == learner_type.index
+            if spec.founder_group is not None:
+                chosen &= spec.founder_group[seats] == group
+            (rows,) = chosen.nonzero()
+            for start in range(0, len(rows), size):
+                yield founders, learner_type, rows[start : start + size]

@@ -1,0 +1,136 @@
+"""The array engine's learners, who are only rows of the state and learn many at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from iterlearn.agents.languages.base import Language
+from iterlearn.agents.lesson_table import LessonTables
+from iterlearn.agents.types import LearnerType
+from iterlearn.base.arrays import Array, Rng, span
+from iterlearn.models.history import Lessons
+from iterlearn.models.learners.base import Learners, chunk_size
+from iterlearn.models.priors import unpack_prior
+
+if TYPE_CHECKING:
+    from iterlearn.models.simulation import Simulation
+
+
+class ArrayLearners(Learners):
+    """Teaches the newcomers in chunks of rows.
+
+    Each chunk has a random generator of its own, so the number of threads changes no result.
+    """
+
+    def __init__(
+        self,
+        simulation: "Simulation",
+        rng: Rng,
+        compiled: bool = False,
+        map_chunks: Callable[..., Iterable[list[Lessons]]] = map,
+    ) -> None:
+        """`compiled` asks for the language's kernels. `map_chunks` may be a thread pool's `map`."""
+        super().__init__(simulation)
+        size = chunk_size(simulation.spec)
+        self._later_chunks = range(size, len(simulation.state.all_rows), size)  # their first rows
+        self._generators = rng.spawn(len(self._later_chunks) + 1)
+        self._compiled, self._map = compiled, map_chunks if self._later_chunks else map
+        self._tables = LessonTables()
+
+    @property
+    def generators(self) -> list[Rng]:
+        return self._generators
+
+    @property
+    def language(self) -> Language:
+        language = self.simulation.now.language
+        return language.compiled() if self._compiled else language
+
+    def teach(self) -> None:
+        simulation, newcomers = self.simulation, self.simulation.state.newcomers
+        chunks = [newcomers]
+        if self._later_chunks:
+            chunks = np.split(newcomers, newcomers.searchsorted(self._later_chunks))
+        taught = [x for chunk in self._map(self._teach, chunks, self._generators) for x in chunk]
+        if simulation.lessons is not None:
+            simulation.lessons += taught
+        if "lesson" in simulation.needed_columns:
+            self._store_lessons(taught)
+
+    def _teach(self, chunk: Array, rng: Rng) -> list[Lessons]:
+        """Teach one chunk of newcomers, and return their lessons if the simulation keeps them."""
+        simulation, kept = self.simulation, []
+        now, state = simulation.now, simulation.state
+        for rows, items in now.by_length(chunk, state.columns["type"]) if len(chunk) else ():
+            lessons = simulation.source.draw(rows, items, rng)
+            self._learn(now.types, state.generation, rows, lessons.heard, rng)
+            if simulation.lessons is not None:
+                kept.append(lessons)
+        return kept
+
+    def _store_lessons(self, taught: list[Lessons]) -> None:
+        """Put what the newcomers heard in the column `lesson`, so that they can add to it later."""
+        state = self.simulation.state
+        for rows, heard, _ in taught:
+            if "lesson" not in state.columns:
+                shape = (len(state.all_rows), *heard.shape[1:])
+                state.columns["lesson"] = np.empty(shape, np.result_type(heard.dtype, float))
+            state.columns["lesson"][rows] = heard
+
+    def have_had_a_lesson(self) -> Array:
+        return np.asarray(self.simulation.state.columns["born"] > 0)
+
+    def hear_more(self, rows: Array, items: Array) -> None:
+        spec, state = self.simulation.spec, self.simulation.state
+        lesson, born = state.columns["lesson"], state.columns["born"][rows]
+        lesson[rows] += items
+        # Those who stayed on still learn by the rule and policy of their own generation.
+        if not spec.overlaps or (len(spec.eras) == 1 and not spec.time_dependent):
+            cohorts = [(rows, state.generation)]
+        else:
+            cohorts = [(rows[born == t], t) for t in np.unique(born).tolist()]
+        for cohort, generation in cohorts:
+            self._learn(spec.at(generation).types, generation, cohort, lesson[cohort], self.rng)
+
+    def _learn(
+        self, types: tuple[LearnerType, ...], born: int, rows: Array, heard: Array, rng: Rng
+    ) -> None:
+        """Turn what these rows `heard` into their posteriors, choices and grammars."""
+        state, language = self.simulation.state, self.simulation.source.language
+        for learner_type, members in self._alike(types, rows):
+            lessons = heard[members]
+            # Looking up costs more than a vectorised rule and policy do, so only slow ones gain.
+            slow = learner_type.rule.slowness > 1 or learner_type.policy.slowness > 1
+            if slow and (table := self._tables.of(language, learner_type, born)):
+                posterior, choice, traits = table.look_up_many(lessons)
+            else:
+                posterior, choice = learner_type.learn(language, lessons, born, rng)
+                traits = language.learned_traits(lessons)
+            learned = {"posterior": posterior, "choice": choice, **traits}
+            if "unexplained" in state.columns:
+                failed = language.unexplained(learner_type.prior, lessons, posterior)
+                learned["unexplained"] = failed
+            state.fill(span(rows[members]), grammar=language.draw(choice, rng), **learned)
+
+    def _alike(
+        self, types: tuple[LearnerType, ...], rows: Array
+    ) -> Iterator[tuple[LearnerType, Array | slice]]:
+        """Yield the positions among `rows` of the learners who share a type and a prior."""
+        columns = self.simulation.state.columns
+        if len(types) == 1 and "prior" not in columns:
+            yield types[0], slice(None)
+            return
+        for learner_type in types:
+            members = np.flatnonzero(columns["type"][rows] == learner_type.index)
+            if not len(members):
+                continue
+            priors = columns["prior"][rows[members]] if "prior" in columns else None
+            if priors is None or (priors == np.asarray(learner_type.prior)).all():
+                yield learner_type, members
+                continue
+            distinct, which, sizes = np.unique(priors, False, True, True, axis=0)
+            groups = np.split(members[which.ravel().argsort(kind="stable")], sizes.cumsum()[:-1])
+            for packed, group in zip(distinct, groups, strict=True):
+                yield replace(learner_type, prior=unpack_prior(packed, learner_type.prior)), group

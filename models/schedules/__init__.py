@@ -1,1 +1,0 @@
-"""How many items each generation hears: plain formulas, the theorems, and the cheapest."""

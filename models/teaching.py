@@ -1,0 +1,90 @@
+"""The settings under `[teaching]` that say whom a newcomer hears, and how those teachers speak."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from iterlearn.agents.languages.base import Language
+from iterlearn.agents.languages.capabilities import Counted
+from iterlearn.models.speech import SpeechModel
+from iterlearn.networks.preferences import Preference
+from iterlearn.networks.teachers import Teachers
+
+Mode: TypeAlias = Literal["one", "many", "cohort", "overheard"]  # the key `teaching.teachers`
+
+
+def hears_many(mode: Mode, teachers: Teachers) -> bool:
+    """Say whether a lesson can have more than one teacher on this network."""
+    most = teachers.network.most_teachers if teachers.cohort else teachers.most
+    return mode != "one" and most > 1
+
+
+@dataclass(frozen=True, eq=False)
+class Teaching:
+    """How lessons are given in one era. `models/lessons/` has the code that draws them.
+
+    Args:
+        mode: The value of `teaching.teachers`.
+        teachers: Each seat's chance of each teacher. It already includes a preference that never
+            changes, such as prestige.
+        speech_model: Which grammar a teacher uses.
+        preference: The value of `teaching.prefer`, if there is one.
+        pooled: Whether a lesson can be drawn from its teachers' mean speech, in one go.
+    """
+
+    mode: Mode
+    teachers: Teachers
+    speech_model: SpeechModel
+    preference: Preference | None = None
+    pooled: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        mode: Mode,
+        teachers: Teachers,
+        speech_model: SpeechModel,
+        language: Language,
+        preference: Preference | None,
+    ) -> "Teaching":
+        """Apply a fixed preference to the network, and decide whether speech can be pooled."""
+        if preference:
+            teachers = replace(teachers, network=preference.reweighted(teachers.network))
+        independent_items = speech_model.redraw != "lesson" and not teachers.cohort
+        plain_counts = language.offers(Counted) and not language.overrides & {"speak", "hear"}
+        can_pool = mode != "overheard" and independent_items and bool(plain_counts)
+        pooled = can_pool and hears_many(mode, teachers)
+        return cls(mode, teachers, speech_model, preference, pooled)
+
+    @cached_property
+    def many(self) -> bool:
+        """Whether each item of a lesson has a teacher of its own."""
+        return self.mode == "overheard" or hears_many(self.mode, self.teachers)
+
+    @cached_property
+    def by_preference(self) -> bool:
+        """Whether the teachers' weights must be worked out anew in each generation."""
+        return bool(self.preference and self.preference.looks and self.teachers.most > 1)
+
+    @property
+    def mixes_grammars(self) -> bool:
+        """Whether the items of one lesson can come from different grammars."""
+        return self.many or not self.speech_model.one_grammar_a_lesson
+
+    @cached_property
+    def needs(self) -> frozenset[str]:
+        """The names of the elders' columns that drawing a lesson reads."""
+        return self.speech_model.needs | ({"said"} if self.mode == "overheard" else set())
+
+    def most_teachers(self, items: int) -> int:
+        """Return the most teachers that a lesson of that many items can have."""
+        return min(items, self.teachers.most) if self.many else 1
+
+    def effort(self, language: Language, items: int, choosing_by_item: bool) -> int:
+        """Return roughly how many numbers must be in memory at once to draw one lesson."""
+        for_one_teacher = language.effort(items, choosing_by_item)
+        if self.pooled or not self.many:
+            return for_one_teacher
+        teachers = max(self.teachers.usual(items), min(items, self.teachers.most, 64))
+        return math.ceil(for_one_teacher * 2 * teachers)

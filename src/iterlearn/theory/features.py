@@ -1,0 +1,56 @@
+"""What theory must know about a spec: which features it uses, and when its settings change."""
+
+from weakref import WeakKeyDictionary
+
+from iterlearn.models.conditions import Conditions
+from iterlearn.models.mechanisms.alignment import Alignment
+from iterlearn.models.mechanisms.base import Mechanism, MechanismWithOwnKeys, kind_of
+from iterlearn.models.mechanisms.conversation import Conversation
+from iterlearn.models.mechanisms.shocks import Shocks
+from iterlearn.models.spec import Spec
+from iterlearn.models.teaching import Teaching
+
+_NAMES: dict[type[Mechanism], str] = {Shocks: "shock", Alignment: "align"}
+_change_points: WeakKeyDictionary[Spec, list[int]] = WeakKeyDictionary()
+
+
+def features(spec: Spec) -> frozenset[str]:
+    """Return the names of the features that a spec uses. A solver refuses any it does not know."""
+    taught = (era.conditions for era, span in spec.spans() if span.stop > 1)
+    names = {name for now in taught for name in _teaching_features(now.teaching)}
+    for mechanism in spec.eras[0].conditions.mechanisms:
+        if not isinstance(mechanism, MechanismWithOwnKeys):
+            names.add(str(kind_of(mechanism)))
+        elif spec.seats > 1 or not isinstance(mechanism, Conversation):  # one seat never talks
+            names.add(_NAMES.get(type(mechanism), type(mechanism).__name__.lower()))
+    names |= {"stop"} if spec.stop else set()
+    names |= {"resample_network"} if spec.resampled else set()
+    return frozenset(names)
+
+
+def _teaching_features(teaching: Teaching) -> set[str]:
+    names = {"many teachers" if teaching.many else "one teacher"}
+    names |= {"prefer"} if teaching.by_preference else set()
+    return names | ({"overheard"} if teaching.mode == "overheard" else set())
+
+
+def shock_bias(spec: Spec, generation: int) -> float:
+    """Return what the shocks in force add to the log-odds of a newcomer's rate."""
+    mechanisms = spec.eras[0].conditions.mechanisms
+    return sum(x.bias_at(generation) for x in mechanisms if isinstance(x, Shocks))
+
+
+def aligns(now: Conditions) -> bool:
+    """Say whether adults of any type move their rates towards their neighbours'."""
+    return any(learner_type.alignment for learner_type in now.types)
+
+
+def change_points(spec: Spec) -> list[int]:
+    """Return generation 1, and each later one whose settings or shocks differ from the last's."""
+    if spec not in _change_points:
+        points = {max(start, 1) for start in set(spec.same_since[1:])}
+        mechanisms = spec.eras[0].conditions.mechanisms
+        shocks = [shock for x in mechanisms if isinstance(x, Shocks) for shock in x.shocks]
+        edges = {x.start for x in shocks} | {x.stop + 1 for x in shocks if x.stop}
+        _change_points[spec] = sorted(points | {t for t in edges if t <= spec.generations})
+    return _change_points[spec]
