@@ -227,7 +227,8 @@ def plan(
 ) -> None:
     """Compare the schedules that sustain a language."""
     from iterlearn import plots
-    from iterlearn.plots.style import save
+    from iterlearn.plots.style import rendered
+    from iterlearn.results.ownership import write_outputs
     from iterlearn.results.tables import csv_text
 
     scenario = _scenario(source, settings, plugins)
@@ -237,12 +238,11 @@ def plan(
         f"Theorem {about['theorem']}: keep the {about['meaning']} within {about['target']:g}"
     )
     _show(brief if brief["note"].any() else brief.drop(columns="note"))
-    out = files.make_folder(out or Path("results", f"{scenario.name}-plan"))
+    out = out or Path("results", f"{scenario.name}-plan")
     written = files.csv_files("plan.csv", csv_text(brief))
-    for name, data in written.items():
-        files.write(out / name, data)
-    save(plots.schedules(table), out / "plan.png")
-    typer.echo(f"Files in {out}: {', '.join(written)}, plan.png")
+    written["plan.png"] = rendered(plots.schedules(table), "png")
+    write_outputs(out, written)
+    typer.echo(f"Files in {out}: {', '.join(written)}")
 
 
 @app.command(cls=_Command)

@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -99,6 +99,26 @@ def heading(text: str) -> str:
     return re.sub(r"[\s_\-]+", "", text).casefold()
 
 
+def trimmed(text: str) -> str:
+    """Remove the differences that nobody can see: outer spaces, and how accents are encoded."""
+    return unicodedata.normalize("NFC", text.replace("\u00a0", " ").strip())
+
+
+def best_matches(
+    typed: str, candidates: Sequence[str], simplify: Callable[[str], str] = heading
+) -> list[str]:
+    """Return the candidates that a user may mean by what they typed.
+
+    These are the ones spelt exactly so, or else those that differ only in case, or else those that
+    `simplify` makes equal to it. More than one result means that the text is ambiguous.
+    """
+    for form in (str, str.lower, simplify):
+        wanted = form(trimmed(typed))
+        if matches := [text for text in candidates if form(trimmed(text)) == wanted]:
+            return matches
+    return []
+
+
 def as_text(label: str) -> str:
     """A label that a spreadsheet will not run as a formula. `read_table` undoes this."""
     return f"'{label}" if label.startswith(_FORMULA) and not is_number(label) else label
@@ -165,7 +185,7 @@ def counts_up(cells: Sequence[str]) -> bool:
 
 
 def _cleaned(cell: str) -> str:
-    cell = unicodedata.normalize("NFC", cell.replace("\u00a0", " ").strip())
+    cell = trimmed(cell)
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA) else cell
 
 
@@ -227,7 +247,7 @@ def _workbook(data: bytes, name: str, sheet: str | None) -> Iterable[tuple[int, 
     except Exception as error:  # openpyxl raises many types on damaged files
         cure = "If it is a zip archive, unpack it. If it is a spreadsheet, save it as xlsx or CSV."
         raise InputError(f"{name} is no readable xlsx file ({error}). {cure}") from None
-    chosen = [title for title in filled if sheet is None or heading(title) == heading(sheet)]
+    chosen = list(filled) if sheet is None else best_matches(sheet, list(filled))
     if filled and len(chosen) != 1:
         raise InputError(f"{name} has the sheets {', '.join(filled)}. Name one with `sheet`.")
     return filled[chosen[0]] if filled else []

@@ -13,7 +13,8 @@ from iterlearn.base.errors import InputError, Notice
 from iterlearn.pages.page import render
 from iterlearn.papers import chazelle_wang, lai, landmarks
 from iterlearn.papers.evidence import Paper
-from iterlearn.plots.style import save
+from iterlearn.plots.style import rendered
+from iterlearn.results.ownership import write_outputs
 from iterlearn.results.tables import csv_text
 
 _PAPERS = {
@@ -68,7 +69,8 @@ def reproduce(
     papers = _chosen(paper)
     folder = None if out is None else files.make_folder(out)
     rows: list[dict[str, object]] = []
-    figures = {}
+    figures: dict[str, dict[str, str]] = {}  # by paper, the caption of each picture's file
+    contents: dict[str, bytes] = {}
     status = Console(stderr=True, quiet=not progress).status("Recomputing")
     with status, warnings.catch_warnings(action="ignore", category=Notice):
         for title, claims, draw in papers:
@@ -83,12 +85,13 @@ def reproduce(
                     | {"source": claim.source or f"The paper, {claim.where}."}
                 )
             if folder is not None:
-                figures[title] = {
-                    save(f, folder / f"{name}.png").name: text for name, text, f in draw()
-                }
+                figures[title] = {}
+                for name, caption, figure in draw():
+                    figures[title][f"{name}.png"] = caption
+                    contents[f"{name}.png"] = rendered(figure, "png")
     table = pd.DataFrame(rows)
     if folder is not None:
-        for name, data in files.csv_files("claims.csv", csv_text(table)).items():
-            files.write(folder / name, data)
-        files.write(folder / "index.html", render("claims.html", rows=rows, figures=figures))
+        contents |= files.csv_files("claims.csv", csv_text(table))
+        contents["index.html"] = render("claims.html", rows=rows, figures=figures).encode()
+        write_outputs(folder, contents)
     return table

@@ -1,12 +1,16 @@
-"""Which files in a result's folder are the run's own. No other is ever removed or written over."""
+"""Tracks which files in a folder iterlearn wrote. No other is ever removed or written over."""
 
 import itertools
+import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
 from iterlearn.base import files
 from iterlearn.base.reading import notice
 from iterlearn.results.format import RECORD, STAGED, Info, info_in, read_info, write_info
+
+_OUTPUT_HASHES = ".iterlearn-outputs.json"  # the hash of each file that `write_outputs` wrote
 
 
 def _hashes(info: Info | None) -> dict[str, str]:
@@ -25,6 +29,16 @@ def _make_room(path: Path, hashes: Mapping[str, str]) -> None:
         free = next(name for name in names if not path.with_name(name).exists())
         path.rename(path.with_name(free))
         notice(f"{path} is not recorded as this result's own, so it was kept as {free}.")
+
+
+def _write(path: Path, data: bytes, hashes: Mapping[str, str]) -> str:
+    """Write a file and return its hash. A different file in its way is kept, unless it is ours."""
+    with files.replacing(path) as temporary:
+        temporary.write_bytes(data)
+        digest = files.digest(temporary)
+        if not _is_own(path, {path.name: digest}):
+            _make_room(path, hashes)
+    return digest
 
 
 def publish(folder: Path) -> None:
@@ -53,11 +67,29 @@ def add_pictures(folder: Path, pictures: Mapping[str, bytes]) -> Info:
     hashes, written = _hashes(info), info.setdefault("pictures", {})
     try:
         for name, data in pictures.items():
-            with files.replacing(path := folder / name) as temporary:
-                temporary.write_bytes(data)
-                digest = files.digest(temporary)
-                _make_room(path, {name: digest} if _is_own(path, {name: digest}) else hashes)
-            written[name] = digest
+            written[name] = _write(folder / name, data, hashes)
     finally:
         write_info(folder, info)
     return info
+
+
+def write_outputs(out: str | os.PathLike[str], contents: Mapping[str, bytes]) -> None:
+    """Write files by name into a folder, for a command that has no run.json to list them in.
+
+    A hidden file records their hashes, so that a later call replaces them only if unchanged.
+    """
+    folder = files.make_folder(out)
+    hashes = _output_hashes(folder)
+    try:
+        for name, data in contents.items():
+            hashes[name] = _write(folder / name, data, hashes)
+    finally:
+        files.write(folder / _OUTPUT_HASHES, json.dumps(hashes, indent=1) + "\n")
+
+
+def _output_hashes(folder: Path) -> dict[str, str]:
+    """Read the hashes that `write_outputs` recorded. Without a sound record, no file is ours."""
+    try:
+        return dict(json.loads((folder / _OUTPUT_HASHES).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}

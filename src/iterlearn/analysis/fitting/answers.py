@@ -10,11 +10,11 @@ from scipy import special
 
 from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.capabilities import Counted, Listed, Proportions
-from iterlearn.analysis.fitting.columns import Columns
+from iterlearn.analysis.fitting.columns import Table
 from iterlearn.analysis.fitting.likelihood import MARGIN
 from iterlearn.base.arrays import Array, Rng, pick
 from iterlearn.base.errors import InputError, NoTheory
-from iterlearn.base.tables import heading
+from iterlearn.base.tables import best_matches
 from iterlearn.models.spec import Spec
 from iterlearn.models.theory.numerics.seats import Groups
 
@@ -34,7 +34,8 @@ def counted_language(spec: Spec) -> Counted:
 def sentences_of(language: Counted, columns: list[str], total: str | None, flag: str) -> list[int]:
     """The sentence that each column counts. With a `total`, the one left over comes last."""
     names, given = language.sentence_names, len(columns)
-    named = [s for x in columns for s, name in enumerate(names) if heading(name) == heading(x)]
+    matches = [best_matches(column, names) for column in columns]
+    named = [names.index(match[0]) for match in matches if len(match) == 1]
     if len(set(named)) == len(named) == given and given + (total is not None) >= len(names):
         return [*named, *(s for s in range(len(names)) if s not in named)]
     if given == len(names):
@@ -48,10 +49,10 @@ def sentences_of(language: Counted, columns: list[str], total: str | None, flag:
     )
 
 
-def read_counts(table: Columns, names: Sequence[str], total: str | None, order: list[int]) -> Array:
+def read_counts(table: Table, names: Sequence[str], total: str | None, order: list[int]) -> Array:
     """By row and sentence."""
-    places, found = list(map(table.place, names)), np.empty((len(table.rows), len(order)))
-    whole = None if total is None else table.place(total)
+    places, found = list(map(table.column_index, names)), np.empty((len(table.rows), len(order)))
+    whole = None if total is None else table.column_index(total)
     for counts, row in zip(found, table.rows, strict=True):
         own = [table.count(row, place) for place in places]
         rest = 0 if whole is None else table.total(row, whole, sum(own)) - sum(own)

@@ -1,8 +1,9 @@
-"""A researcher's table, whose columns are found by name and whose rows may be selected."""
+"""Reads a researcher's table: finds its columns by name, and selects its rows by value."""
 
 import os
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -12,114 +13,202 @@ import pandas as pd
 from iterlearn import runs
 from iterlearn.base.errors import InputError, brief, suggestion
 from iterlearn.base.reading import notice
-from iterlearn.base.tables import Row, Sheet, heading, is_number, read_table
+from iterlearn.base.tables import (
+    Row,
+    Sheet,
+    best_matches,
+    heading,
+    is_number,
+    read_table,
+    trimmed,
+)
 
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 Names: TypeAlias = str | Sequence[str]
 Where: TypeAlias = Mapping[str, object] | Names
 
+_HEADER_SEARCH_ROWS = 30  # a title and notes may come before the header
 
-def listed(names: Names) -> list[str]:
+
+def as_list(names: Names) -> list[str]:
+    """Return one name, or a sequence of names, as a list."""
     return [names] if isinstance(names, str) else list(names)
 
 
-def plain_value(text: object) -> str:
-    """A cell as it is compared: in any letter case, without a last full stop, and 2.0 as 2."""
-    words = " ".join(unicodedata.normalize("NFKC", str(text)).split()).removesuffix(".")
+def loose_value(text: str) -> str:
+    """Simplify a cell for loose matching: ignore case and a last full stop, and read 2.0 as 2."""
+    words = " ".join(unicodedata.normalize("NFKC", text).split()).removesuffix(".")
     return re.sub(r"^(\d+)\.0+$", r"\1", words).casefold()
 
 
-class Columns:
-    """`rows` are those below the header, without notes and totals, that match `where`."""
+class Table:
+    """A table with a header, reduced to the rows that the user selected with `where`.
+
+    A name or a value that the user types is matched exactly if the table has that spelling, and
+    otherwise loosely. It never stands for two spellings, which may be the variants under study.
+
+    Args:
+        source: A file's path, the name of a bundled table, or a pandas frame.
+        sheet: The sheet to read from a workbook.
+        names: The columns that the caller will read. They must exist, and be different columns.
+        where: The conditions that a row must meet.
+
+    Attributes:
+        header: The row that names the columns.
+        rows: The selected rows, without notes, repeated headers and a last row of totals.
+        used_columns: The indices of the columns that `names` and `where` refer to.
+    """
 
     def __init__(self, source: Source, sheet: str | None, names: list[str], where: Where) -> None:
-        if len(set(map(heading, names))) < len(names):
+        self.sheet = _read_sheet(source, sheet)
+        conditions = _parse_where(where)
+        self.header = _find_header(self.sheet, [*names, *conditions])
+        named_columns = set(map(self.column_index, names))
+        if len(named_columns) < len(names):
             raise InputError(f"a column is named twice among {', '.join(names)}. Name each once.")
-        self.sheet, conditions = _sheet(source, sheet), _conditions(where)
-        wanted = set(map(heading, [*names, *conditions]))
-        self.head = max(self.sheet.rows[:30], key=lambda x: len(wanted & {*map(heading, x.cells)}))
-        self.used = {self.place(name) for name in (*names, *conditions)}
-        self.rows = self._body()
+        accepted_values: dict[int, list[str]] = {}
         for name, values in conditions.items():
-            column = self.place(name)
-            self.check_values(column, values)
-            kept = set(map(plain_value, values))
-            self.rows = [row for row in self.rows if plain_value(row.cell(column)) in kept]
+            accepted_values.setdefault(self.column_index(name), []).extend(values)
+        self.used_columns = named_columns | accepted_values.keys()
+        self._all_rows = self._data_rows()
+        self.rows = self._all_rows
+        for column, values in accepted_values.items():
+            spellings = self.match_values(column, values)
+            self.warn_of_similar_values(column, spellings, "--where")
+            self.rows = [row for row in self.rows if row.cell(column) in spellings]
 
-    def _body(self) -> list[Row]:
-        head, name = self.head, self.sheet.name
-        rows = [row for row in self.sheet.rows if row.line > head.line and row.cells != head.cells]
-        for row in (row for row in rows if _is_note(row)):
-            notice(f"{name}, line {row.line}: {brief(row.cells[0], 40)} is taken for a note.")
-        rows = [row for row in rows if not _is_note(row)]
-        if rows and heading(next(filter(None, rows[-1].cells))) in ("total", "totals", "sum"):
-            notice(f"{name}, line {rows.pop().line}: this row of totals is left out.")
+    def _data_rows(self) -> list[Row]:
+        """Return the rows below the header that hold data, with a notice for each one skipped."""
+        header, name = self.header, self.sheet.name
+        rows = []
+        for row in self.sheet.rows:
+            if row.line <= header.line or row.cells == header.cells:
+                continue
+            if _is_note(row):
+                notice(f"{name}, line {row.line}: {brief(row.cells[0], 40)} is taken for a note.")
+            else:
+                rows.append(row)
+        if rows and _is_totals_row(rows[-1]):
+            totals_row = rows.pop()
+            notice(f"{name}, line {totals_row.line}: this row of totals is left out.")
         for row in rows:
-            if len(row.cells) > max(len(head.cells), head.width):
+            if len(row.cells) > max(len(header.cells), header.width):
                 problem = "has more cells than the header. Quote cells that hold commas."
                 raise self.sheet.error(row, problem)
         return rows
 
-    def place(self, name: str) -> int:
-        cells = self.head.cells
-        alike = [c for c, cell in enumerate(cells) if heading(cell) == heading(name)]
-        found = [c for c in alike if cells[c] == name] or alike
-        if len(found) > 1:
-            raise self.sheet.error(self.head, f"has two columns named {name!r}. Rename one.")
-        if not found:
-            raise self.sheet.error(self.head, f"has no column {name!r}. {suggestion(name, cells)}")
-        return found[0]
+    def column_index(self, name: str) -> int:
+        """Return the index of the one column that a name refers to."""
+        titles = self.header.cells
+        matches = best_matches(name, titles)
+        if not matches:
+            problem = f"has no column {name!r}. {suggestion(name, titles)}"
+        elif len(set(matches)) > 1:
+            problem = _ambiguity(f"the column {name!r}", matches)
+        elif len(matches) > 1:
+            problem = f"has two columns named {name!r}. Rename one."
+        else:
+            return titles.index(matches[0])
+        raise self.sheet.error(self.header, problem)
 
-    def check_values(self, column: int, values: Sequence[str]) -> None:
-        """Each must occur in some row."""
-        known = {plain_value(row.cell(column)): row.cell(column) for row in self.rows}
-        for value in (value for value in values if plain_value(value) not in known):
-            cure = suggestion(value, known.values())
-            raise self.sheet.error(
-                None, f"no row has {self.head.cells[column]} = {value!r}. {cure}"
-            )
+    def match_values(self, column: int, values: Sequence[str]) -> set[str]:
+        """Return the table's own spelling of each value, which some selected row must have."""
+        # Unselected rows count too. If they alone hold muß, it must not be taken to mean muss.
+        spellings = list(dict.fromkeys(row.cell(column) for row in self._all_rows))
+        selected = dict.fromkeys(row.cell(column) for row in self.rows)
+        title = self.header.cells[column]
+        matched = set()
+        for value in values:
+            matches = best_matches(value, spellings, loose_value)
+            if len(matches) > 1:
+                raise self.sheet.error(None, _ambiguity(f"{title} = {value!r}", matches))
+            if not matches or matches[0] not in selected:
+                cure = suggestion(value, selected)
+                raise self.sheet.error(None, f"no row has {title} = {value!r}. {cure}")
+            matched.add(matches[0])
+        return matched
+
+    def warn_of_similar_values(self, column: int, named: set[str], flag: str) -> None:
+        """Give a notice of spellings that resemble a named one, since they may be typing slips."""
+        named_by_loose_value = {loose_value(value): value for value in sorted(named)}
+        for value, rows in Counter(row.cell(column) for row in self.rows).items():
+            similar = named_by_loose_value.get(loose_value(value))
+            if similar is not None and value not in named:
+                notice(
+                    f"In {self.header.cells[column]}, {brief(value, 30)} ({rows:,} of the rows) "
+                    f"is kept apart from {brief(similar, 30)}. "
+                    f"If they are the same, give {flag} once for each."
+                )
 
     def count(self, row: Row, column: int) -> float:
-        value = self.sheet.number(row, column, whole=True) if is_number(row.cell(column)) else -1
+        """Read a cell that must hold a whole number from 0 up."""
+        text = row.cell(column)
+        value = self.sheet.number(row, column, whole=True) if is_number(text) else -1
         if not 0 <= value < 1e12 or value % 1:
-            found = brief(row.cell(column)) if row.cell(column) else "an empty cell"
-            problem = f"{self.head.cells[column]} needs a whole count from 0 up, not {found}."
+            shown = brief(text) if text else "an empty cell"
+            problem = f"{self.header.cells[column]} needs a whole count from 0 up, not {shown}."
             raise self.sheet.error(row, problem)
         return value
 
     def total(self, row: Row, column: int, part: float) -> float:
-        """A count that includes `part`."""
-        if part > (whole := self.count(row, column)):
-            raise self.sheet.error(
-                row, f"the count {part:g} is above its total, {whole:g}. Mend it."
-            )
-        return whole
+        """Read a cell that holds a total, which must be at least the `part` that it includes."""
+        total = self.count(row, column)
+        if part > total:
+            problem = f"the count {part:g} is above its total, {total:g}. Mend it."
+            raise self.sheet.error(row, problem)
+        return total
+
+
+def _ambiguity(subject: str, matches: list[str]) -> str:
+    """Word the error for a name or a value that loosely matches several spellings."""
+    choices = " or ".join(map(brief, dict.fromkeys(matches[:8])))
+    return f"{subject} could be {choices}. Spell it as the table does."
+
+
+def _find_header(sheet: Sheet, names: list[str]) -> Row:
+    """Return the row near the top of the sheet that holds the most of these column names."""
+    wanted = set(map(heading, names))
+
+    def names_present(row: Row) -> int:
+        return len(wanted.intersection(map(heading, row.cells)))
+
+    return max(sheet.rows[:_HEADER_SEARCH_ROWS], key=names_present)
 
 
 def _is_note(row: Row) -> bool:
+    """Tell whether a row is a single cell of text, such as "Source: our notes"."""
     return len(row.cells) == 1 and not re.match(r"\d", row.cells[0])
 
 
-def _sheet(source: Source, sheet: str | None) -> Sheet:
+def _is_totals_row(row: Row) -> bool:
+    first_filled_cell = next(filter(None, row.cells), "")
+    return heading(first_filled_cell) in ("total", "totals", "sum")
+
+
+def _read_sheet(source: Source, sheet: str | None) -> Sheet:
+    """Read a pandas frame, a bundled table or a file as rows of text."""
     if isinstance(source, pd.DataFrame):
         lines = [source.columns, *source.itertuples(index=False)]
-        rows = [Row(i + 1, [str(cell) for cell in line]) for i, line in enumerate(lines)]
+        rows = [
+            Row(number, [trimmed(str(cell)) for cell in line])
+            for number, line in enumerate(lines, start=1)
+        ]
         return Sheet("the counts", rows, decimal=".")
-    bundled = os.fspath(source) in runs.TABLES and not Path(source).exists()
-    return read_table(runs.path(os.fspath(source)) if bundled else Path(source), sheet)
+    is_bundled = os.fspath(source) in runs.TABLES and not Path(source).exists()
+    return read_table(runs.path(os.fspath(source)) if is_bundled else Path(source), sheet)
 
 
-def _conditions(where: Where) -> dict[str, list[str]]:
-    """By column, the values of which a row must have one."""
+def _parse_where(where: Where) -> dict[str, list[str]]:
+    """Turn a mapping, or texts of the form COLUMN=VALUE, into the accepted values by column."""
+    conditions: dict[str, list[str]] = {}
     if isinstance(where, Mapping):
-        each = {k: x if isinstance(x, list | tuple | set) else [x] for k, x in where.items()}
-        return {name: list(map(str, values)) for name, values in each.items()}
-    found: dict[str, list[str]] = {}
-    for text in listed(where):
+        for name, accepted in where.items():
+            values = accepted if isinstance(accepted, list | tuple | set) else [accepted]
+            conditions[name] = [str(value) for value in values]
+        return conditions
+    for text in as_list(where):
         name, equals, value = (part.strip() for part in text.partition("="))
         if not (name and equals):
             raise InputError(f"{brief(text)} needs the form COLUMN=VALUE.", "--where")
-        found.setdefault(next((x for x in found if heading(x) == heading(name)), name), []).append(
-            value
-        )
-    return found
+        conditions.setdefault(name, []).append(value)
+    return conditions

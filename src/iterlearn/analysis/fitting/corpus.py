@@ -1,4 +1,4 @@
-"""Dated counts of competing variants, from a table as linguists keep them."""
+"""Reads dated counts of competing variants from a table."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,17 +8,26 @@ import numpy as np
 import pandas as pd
 
 from iterlearn.analysis.fitting import dates
-from iterlearn.analysis.fitting.columns import Columns, Names, Source, Where, listed, plain_value
+from iterlearn.analysis.fitting.columns import Names, Source, Table, Where, as_list, loose_value
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, brief
 from iterlearn.base.reading import notice
 
-_MOST_CONTEXTS = 12
-_FAR_APART = 0.1  # the rates of contexts that are pooled
+_MISSING = ("", "na", "nan")  # how spreadsheets, R and pandas write a missing value
+_MOST_CONTEXTS = 12  # a column with more values than this is not taken for linguistic contexts
+_NOTABLE_RATE_GAP = 0.1  # pooling contexts whose rates differ by this much earns a notice
 
 
 @dataclass
 class Corpus:
+    """The data that `fit` explains. Each array has the shape (rows,).
+
+    Attributes:
+        years: The date of each row.
+        counts: The number of tokens of the marked variant.
+        totals: The number of tokens of all variants together.
+    """
+
     years: Array
     counts: Array
     totals: Array
@@ -35,9 +44,13 @@ def read_corpus(
     variant: str | None = None,
     tokens: str | None = None,
 ) -> Corpus:
-    """With `variant`, `count` and `against` are values of that column, and not columns."""
-    times = listed(time)
-    if len(times) not in (1, 2):
+    """Read a corpus from a table. The arguments are those of `iterlearn.fit`.
+
+    Without `variant`, each variant has its own column, which `count` or `against` names. With
+    it, they name values of the column `variant`, and the rows of each date are summed.
+    """
+    time_names = as_list(time)
+    if len(time_names) not in (1, 2):
         raise InputError("needs one column of dates, or two for a period.", "time")
     if not count:
         raise InputError("needs the column of the marked variant.", "count")
@@ -46,80 +59,105 @@ def read_corpus(
             raise InputError("counts the tokens of a row's variant. Add --variant.", "tokens")
         if bool(against) == (total is not None):
             raise InputError("give the rival variants with --against, or all of them with --total.")
-        table = Columns(source, sheet, [*times, *count, *(against or [str(total)])], where)
-        counts, totals = _by_columns(table, count, against, total)
+        other_names = against if total is None else [total]
+        table = Table(source, sheet, [*time_names, *count, *other_names], where)
+        counts, totals = _counts_from_columns(table, count, against, total)
     else:
         if total is not None:
             cure = "Name the rivals with --against, or leave it out for all other values."
             raise InputError(f"does not go with --variant. {cure}", "total")
-        table = Columns(source, sheet, [*times, variant, *filter(None, [tokens])], where)
-        counts, totals = _by_values(table, table.place(variant), count, against, tokens)
-    corpus = Corpus(_years(table, times), counts, totals)
+        token_names = [tokens] if tokens else []
+        table = Table(source, sheet, [*time_names, variant, *token_names], where)
+        counts, totals = _counts_from_values(table, variant, count, against, tokens)
+    corpus = Corpus(_years(table, time_names), counts, totals)
     if len(set(corpus.years[totals > 0])) < 3:
         raise table.sheet.error(None, "needs counts from at least three different dates.")
-    _remark_on_pooling(table, corpus)
+    _warn_of_pooled_contexts(table, corpus)
     if variant is None:
         return corpus
-    years, place = np.unique(corpus.years, return_inverse=True)
-    return Corpus(years, np.bincount(place, counts), np.bincount(place, totals))
+    years, year_of_row = np.unique(corpus.years, return_inverse=True)
+    return Corpus(years, np.bincount(year_of_row, counts), np.bincount(year_of_row, totals))
 
 
-def _years(table: Columns, times: list[str]) -> Array:
-    ends = [dates.years(table.sheet, table.rows, table.place(name)) for name in times]
-    for index in np.flatnonzero(ends[0] > ends[-1]):
-        problem = f"{times[0]} is after {times[1]}. Mend it, or give the start of a period first."
-        raise table.sheet.error(table.rows[index], problem)
-    return np.asarray((ends[0] + ends[-1]) / 2)
+def _years(table: Table, time_names: list[str]) -> Array:
+    """Return each row's date, shape (rows,). With two columns it is the middle of their period."""
+    columns = [dates.years(table.sheet, table.rows, table.column_index(x)) for x in time_names]
+    starts, ends = columns[0], columns[-1]
+    backwards = np.flatnonzero(starts > ends)
+    if backwards.size:
+        cure = "Mend it, or give the start of a period first."
+        problem = f"{time_names[0]} is after {time_names[1]}. {cure}"
+        raise table.sheet.error(table.rows[backwards[0]], problem)
+    return np.asarray((starts + ends) / 2)
 
 
-def _by_columns(
-    table: Columns, count: Sequence[str], against: Sequence[str], total: str | None
-) -> Array:
-    marked, rivals = list(map(table.place, count)), list(map(table.place, against or [str(total)]))
-    tallies = []
+def _counts_from_columns(
+    table: Table, count: Sequence[str], against: Sequence[str], total: str | None
+) -> tuple[Array, Array]:
+    """Return the marked and the total counts, each (rows,), where each variant has a column."""
+    marked_columns = [table.column_index(name) for name in count]
+    rival_columns = [table.column_index(name) for name in against]
+    total_column = None if total is None else table.column_index(total)
+    counts, totals = [], []
     for row in table.rows:
-        own = sum(table.count(row, column) for column in marked)
-        if against:
-            tallies.append((own, own + sum(table.count(row, column) for column in rivals)))
+        marked = sum(table.count(row, column) for column in marked_columns)
+        counts.append(marked)
+        if total_column is None:
+            totals.append(marked + sum(table.count(row, column) for column in rival_columns))
         else:
-            tallies.append((own, table.total(row, rivals[0], own)))
-    return np.array(tallies, dtype=float).reshape(-1, 2).T
+            totals.append(table.total(row, total_column, marked))
+    return np.array(counts, dtype=float), np.array(totals, dtype=float)
 
 
-def _by_values(
-    table: Columns, column: int, count: Sequence[str], against: Sequence[str], tokens: str | None
-) -> Array:
-    table.check_values(column, [*count, *against])
-    marked, rivals = set(map(plain_value, count)), set(map(plain_value, against))
+def _counts_from_values(
+    table: Table, variant: str, count: Sequence[str], against: Sequence[str], tokens: str | None
+) -> tuple[Array, Array]:
+    """Return the marked and the total counts, each (rows,), where a column names the variant.
+
+    Rows whose variant is neither marked nor a rival are removed from `table.rows`.
+    """
+    column = table.column_index(variant)
+    marked, rivals = table.match_values(column, count), table.match_values(column, against)
     if marked & rivals:
-        raise InputError(
-            f"{brief(min(marked & rivals))} is in --count too. Name it once.", "against"
-        )
-    values = Counter(plain_value(row.cell(column)) for row in table.rows)
-    known = marked | (rivals or values.keys() - {"", "na", "nan"})
-    if others := [f"{brief(x, 30)} ({n:,})" for x, n in values.most_common() if x not in known]:
-        notice(f"Rows of other variants are left out: {', '.join(others[:8])}.")
-    table.rows = [row for row in table.rows if plain_value(row.cell(column)) in known]
-    sizes = np.ones(len(table.rows))
-    if tokens is not None:
-        place = table.place(tokens)
-        sizes = np.array([table.count(row, place) for row in table.rows])
-    return np.array(
-        [sizes * [plain_value(row.cell(column)) in marked for row in table.rows], sizes]
-    )
+        problem = f"{brief(min(marked & rivals))} is in --count too. Name it once."
+        raise InputError(problem, "against")
+    rows_by_value = Counter(row.cell(column) for row in table.rows)
+    if not rivals:
+        table.warn_of_similar_values(column, marked, "--count")
+        rivals = {value for value in rows_by_value if loose_value(value) not in _MISSING}
+    included = marked | rivals
+    left_out = [
+        f"{brief(value, 30)} ({rows:,})"
+        for value, rows in rows_by_value.most_common()
+        if value not in included
+    ]
+    if left_out:
+        notice(f"Rows of other variants are left out: {', '.join(left_out[:8])}.")
+    table.rows = [row for row in table.rows if row.cell(column) in included]
+    if tokens is None:
+        totals = np.ones(len(table.rows))
+    else:
+        token_column = table.column_index(tokens)
+        totals = np.array([table.count(row, token_column) for row in table.rows])
+    is_marked = np.array([row.cell(column) in marked for row in table.rows])
+    return totals * is_marked, totals
 
 
-def _remark_on_pooling(table: Columns, corpus: Corpus) -> None:
-    """A column with a few values, each at several dates, may tell contexts apart."""
+def _warn_of_pooled_contexts(table: Table, corpus: Corpus) -> None:
+    """Give a notice if an unused column divides the rows into groups with quite different rates.
+
+    Such a column, with a few values that each occur at several dates, probably names linguistic
+    contexts, which the user may want to fit one at a time.
+    """
     rows = pd.DataFrame({"year": corpus.years, "count": corpus.counts, "total": corpus.totals})
-    for column, name in enumerate(table.head.cells):
+    for column, name in enumerate(table.header.cells):
         values = pd.Series([row.cell(column) for row in table.rows])
-        if column in table.used or not 1 < values.nunique() <= _MOST_CONTEXTS:
+        if column in table.used_columns or not 1 < values.nunique() <= _MOST_CONTEXTS:
             continue
         contexts = rows.groupby(values).agg({"year": "nunique", "count": "sum", "total": "sum"})
         contexts = contexts[(contexts["year"] >= 3) & (contexts["total"] >= 30)]
         rates = contexts["count"] / contexts["total"]
-        if len(rates) > 1 and rates.max() - rates.min() >= _FAR_APART:
+        if len(rates) > 1 and rates.max() - rates.min() >= _NOTABLE_RATE_GAP:
             notice(
                 f"The {values.nunique()} values of {name!r} are pooled, though rates run from "
                 f"{rates.min():.0%} to {rates.max():.0%}. To fit one, add as in "

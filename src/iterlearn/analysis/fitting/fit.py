@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import special
 
 from iterlearn.analysis.fitting.bootstrap import FEWEST, Bootstrap, change, reaches
-from iterlearn.analysis.fitting.columns import Names, Source, Where, listed
+from iterlearn.analysis.fitting.columns import Names, Source, Where, as_list
 from iterlearn.analysis.fitting.corpus import Corpus, read_corpus
 from iterlearn.analysis.fitting.courses import Course, Design, MeanCurve, OneHistory
 from iterlearn.analysis.fitting.free import Bounds, FreeKeys, unswept
@@ -134,7 +134,7 @@ def fit(
         raise InputError(f"should be 0, or at least {FEWEST} so that p can reach 5%.", "bootstrap")
     if not free:
         raise InputError("needs at least one key.", "--free")
-    marked, rivals = listed(count), listed(against)
+    marked, rivals = as_list(count), as_list(against)
     corpus = read_corpus(counts, time, marked, rivals, total, sheet, where, variant, tokens)
     origin = float(corpus.years.min() if origin is None else origin)
     design = _design(corpus, origin, years_per_generation)

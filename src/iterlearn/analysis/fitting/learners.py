@@ -16,7 +16,7 @@ from iterlearn.analysis.fitting.answers import (
     read_counts,
     sentences_of,
 )
-from iterlearn.analysis.fitting.columns import Columns, Names, Source, Where, listed
+from iterlearn.analysis.fitting.columns import Names, Source, Table, Where, as_list
 from iterlearn.analysis.fitting.free import Bounds, FreeKeys, middles, remarks, unswept
 from iterlearn.analysis.fitting.progress import counted
 from iterlearn.analysis.fitting.saving import save
@@ -141,11 +141,11 @@ def fit_learners(
     ]
     if len({tuple(each.sentence_names) for each in languages}) > 1:
         raise InputError("the models need the same variants or sentences.", "--compare")
-    heard, said = listed(heard), listed(said)
+    heard, said = as_list(heard), as_list(said)
     order = sentences_of(languages[0], heard, heard_total, "--heard")
     said_order = sentences_of(languages[0], said, said_total, "--said")
     totals = list(dict.fromkeys(filter(None, [heard_total, said_total])))
-    rows = Columns(table, sheet, [*heard, *said, *totals], where)
+    rows = Table(table, sheet, [*heard, *said, *totals], where)
     counts = (
         read_counts(rows, heard, heard_total, order),
         read_counts(rows, said, said_total, said_order),

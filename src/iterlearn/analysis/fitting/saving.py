@@ -1,11 +1,11 @@
-"""The three files that a fit leaves."""
+"""Writes the three files of a fit: fitted.toml, fit.json and fit.png."""
 
 import json
 import os
 from typing import TYPE_CHECKING
 
-from iterlearn.base import files
 from iterlearn.results.format import Info
+from iterlearn.results.ownership import write_outputs
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import Scenario, portable
 
@@ -14,12 +14,15 @@ if TYPE_CHECKING:
 
 
 def save(
-    out: str | os.PathLike[str], info: Info, scenario: Scenario, origin: str, figure: "Figure"
+    out: str | os.PathLike[str], info: Info, scenario: Scenario, fitted_to: str, figure: "Figure"
 ) -> None:
-    """`origin` says what the scenario was fitted to."""
-    from iterlearn.plots import style
+    """Write a fit to the folder `out`. `fitted_to` describes the data, to head fitted.toml."""
+    from iterlearn.plots.style import rendered
 
-    folder, text = files.make_folder(out), portable(scenario, build(scenario).inputs).to_toml()
-    files.write(folder / "fitted.toml", f"# Fitted to {origin}.\n{text}")
-    files.write(folder / "fit.json", json.dumps(info, indent=1) + "\n")
-    style.save(figure, folder / "fit.png")
+    toml = portable(scenario, build(scenario).inputs).to_toml()
+    contents = {
+        "fitted.toml": f"# Fitted to {fitted_to}.\n{toml}".encode(),
+        "fit.json": (json.dumps(info, indent=1) + "\n").encode(),
+        "fit.png": rendered(figure, "png"),
+    }
+    write_outputs(out, contents)
