@@ -17,10 +17,10 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 import iterlearn
-from iterlearn.analysis.fitting.bootstrap import Bootstrap
-from iterlearn.analysis.fitting.courses import Design, OneHistory
-from iterlearn.analysis.fitting.free import FreeKeys
-from iterlearn.analysis.fitting.search import Search
+from iterlearn.fitting.bootstrap import Bootstrap
+from iterlearn.fitting.free import FreeKeys
+from iterlearn.fitting.search import Search
+from iterlearn.fitting.trajectories import Design, OneHistory
 from iterlearn.scenario.build import build
 
 START, APPEAL = "start.shares.new", "teaching.prefer.appeal.new"

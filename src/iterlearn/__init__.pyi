@@ -7,10 +7,6 @@ from . import testing as testing
 from .agents.languages.base import language as language
 from .agents.policies import policy as policy
 from .agents.rules.base import rule as rule
-from .analysis.fitting.fit import Fit as Fit
-from .analysis.fitting.fit import fit as fit
-from .analysis.fitting.learners import LearnerFit as LearnerFit
-from .analysis.fitting.learners import fit_learners as fit_learners
 from .analysis.outcomes import fixation as fixation
 from .analysis.outcomes import law as law
 from .analysis.plan import plan as plan
@@ -24,6 +20,10 @@ from .base.errors import InputError as InputError
 from .base.errors import NoTheory as NoTheory
 from .base.errors import Notice as Notice
 from .base.plugin_code import load_plugin as load_plugin
+from .fitting.fit import Fit as Fit
+from .fitting.fit import fit as fit
+from .fitting.learners import LearnerFit as LearnerFit
+from .fitting.learners import fit_learners as fit_learners
 from .models.measures.named import measure as measure
 from .models.mechanisms import mechanism as mechanism
 from .networks.preferences import preference as preference

@@ -7,8 +7,8 @@ from helpers import ERRORS, LAI, lai, predicted, scenario
 from scipy import special, stats
 
 import iterlearn
-from iterlearn.analysis.fitting.corpus import read_corpus
-from iterlearn.analysis.fitting.search import DROP, Search
+from iterlearn.fitting.corpus import read_corpus
+from iterlearn.fitting.search import DROP, Search
 
 COLUMNS = {"time": "year", "count": "new", "total": "all"}
 CLEAN = "year,text,new,old\n1300,a,1,1200\n1300,b,4,16\n1350,c,10,10\n1425,d,19,1\n"

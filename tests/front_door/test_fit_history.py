@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
 import iterlearn
-from iterlearn.analysis.fitting.bootstrap import Bootstrap
-from iterlearn.analysis.fitting.corpus import read_corpus
-from iterlearn.analysis.fitting.courses import Corpora, Design, MeanCurve, OneHistory
-from iterlearn.analysis.fitting.free import FreeKeys
+from iterlearn.fitting.bootstrap import Bootstrap
+from iterlearn.fitting.corpus import read_corpus
+from iterlearn.fitting.free import FreeKeys
+from iterlearn.fitting.trajectories import Corpora, Design, MeanCurve, OneHistory
 from iterlearn.scenario.build import build
 
 START, APPEAL = "start.shares.new", "teaching.prefer.appeal.new"

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import iterlearn
-from iterlearn.analysis.fitting.corpus import read_corpus
+from iterlearn.fitting.corpus import read_corpus
 
 YEARS = [1990, 2000, 2010]
 NEW, OLD = [4, 55, 93], [96, 45, 7]

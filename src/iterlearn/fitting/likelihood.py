@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy import optimize, special
 
-from iterlearn.analysis.fitting.corpus import Corpus
 from iterlearn.base.arrays import Array, Rng
+from iterlearn.fitting.corpus import Corpus
 
 MARGIN = 1e-9  # a rate of exactly 0 or 1 would make one stray token impossible
 LOG_SIZES = (-5.0, 16.0)  # of the Beta distribution of the texts' rates

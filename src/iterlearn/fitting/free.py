@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from iterlearn.analysis.fitting.search import IMPOSSIBLE, Search
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, NoTheory
+from iterlearn.fitting.search import IMPOSSIBLE, Search
 from iterlearn.results.format import Info
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import Scenario, ScenarioLike, adjusted, as_scenario, single

@@ -10,11 +10,11 @@ from scipy import special
 
 from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.capabilities import Counted, Listed, Proportions
-from iterlearn.analysis.fitting.columns import Table
-from iterlearn.analysis.fitting.likelihood import MARGIN
 from iterlearn.base.arrays import Array, Rng, pick
 from iterlearn.base.errors import InputError, NoTheory
 from iterlearn.base.tables import best_matches
+from iterlearn.fitting.columns import Table
+from iterlearn.fitting.likelihood import MARGIN
 from iterlearn.models.spec import Spec
 from iterlearn.models.theory.numerics.seats import Groups
 

@@ -10,20 +10,20 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from iterlearn.analysis.fitting.bootstrap import FEWEST, Bootstrap, change, reaches
-from iterlearn.analysis.fitting.columns import Names, Source, Where, as_list
-from iterlearn.analysis.fitting.corpus import Corpus, read_corpus
-from iterlearn.analysis.fitting.courses import Course, Design, MeanCurve, OneHistory
-from iterlearn.analysis.fitting.free import Bounds, FreeKeys, unswept
-from iterlearn.analysis.fitting.histories import largest_sd
-from iterlearn.analysis.fitting.likelihood import Likelihood, fit_logistic
-from iterlearn.analysis.fitting.progress import counted
-from iterlearn.analysis.fitting.saving import save
-from iterlearn.analysis.fitting.search import LEVEL
-from iterlearn.analysis.fitting.verdict import preferred, verdict
 from iterlearn.base import limits
 from iterlearn.base.errors import InputError, brief
 from iterlearn.base.reading import announce, notice
+from iterlearn.fitting.bootstrap import FEWEST, Bootstrap, change, reaches
+from iterlearn.fitting.columns import Names, Source, Where, as_list
+from iterlearn.fitting.corpus import Corpus, read_corpus
+from iterlearn.fitting.free import Bounds, FreeKeys, unswept
+from iterlearn.fitting.likelihood import Likelihood, fit_logistic
+from iterlearn.fitting.progress import counted
+from iterlearn.fitting.saving import save
+from iterlearn.fitting.search import LEVEL
+from iterlearn.fitting.trajectories import Course, Design, MeanCurve, OneHistory
+from iterlearn.fitting.variability import largest_sd
+from iterlearn.fitting.verdict import preferred, verdict
 from iterlearn.results.format import Info
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import Scenario, ScenarioLike, adjusted

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import qmc
 
-from iterlearn.analysis.fitting.courses import Corpora, Course, Design
-from iterlearn.analysis.fitting.free import FreeKeys
-from iterlearn.analysis.fitting.likelihood import LOG_SIZES, drawn_counts
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError, NoTheory
+from iterlearn.fitting.free import FreeKeys
+from iterlearn.fitting.likelihood import LOG_SIZES, drawn_counts
+from iterlearn.fitting.trajectories import Corpora, Course, Design
 from iterlearn.results.format import Info
 from iterlearn.scenario.data import Scenario
 

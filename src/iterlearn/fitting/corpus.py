@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from iterlearn.analysis.fitting import dates
-from iterlearn.analysis.fitting.columns import Names, Source, Table, Where, as_list, loose_value
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, brief
 from iterlearn.base.reading import notice
+from iterlearn.fitting import dates
+from iterlearn.fitting.columns import Names, Source, Table, Where, as_list, loose_value
 
 _MISSING = ("", "na", "nan")  # how spreadsheets, R and pandas write a missing value
 _MOST_CONTEXTS = 12  # a column with more values than this is not taken for linguistic contexts

@@ -2,8 +2,8 @@
 
 from scipy import special
 
-from iterlearn.analysis.fitting.free import remarks
-from iterlearn.analysis.fitting.histories import caveat
+from iterlearn.fitting.free import remarks
+from iterlearn.fitting.variability import caveat
 from iterlearn.results.format import Info
 
 INDISTINCT = 2  # in AIC

@@ -9,23 +9,23 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from iterlearn.analysis.fitting.answers import (
+from iterlearn.base import limits
+from iterlearn.base.arrays import Array
+from iterlearn.base.errors import InputError, WrongValue
+from iterlearn.base.reading import announce
+from iterlearn.fitting.answers import (
     Answers,
     Pupils,
     counted_language,
     read_counts,
     sentences_of,
 )
-from iterlearn.analysis.fitting.columns import Names, Source, Table, Where, as_list
-from iterlearn.analysis.fitting.free import Bounds, FreeKeys, middles, remarks, unswept
-from iterlearn.analysis.fitting.progress import counted
-from iterlearn.analysis.fitting.saving import save
-from iterlearn.analysis.fitting.search import LEVEL
-from iterlearn.analysis.fitting.verdict import INDISTINCT
-from iterlearn.base import limits
-from iterlearn.base.arrays import Array
-from iterlearn.base.errors import InputError, WrongValue
-from iterlearn.base.reading import announce
+from iterlearn.fitting.columns import Names, Source, Table, Where, as_list
+from iterlearn.fitting.free import Bounds, FreeKeys, middles, remarks, unswept
+from iterlearn.fitting.progress import counted
+from iterlearn.fitting.saving import save
+from iterlearn.fitting.search import LEVEL
+from iterlearn.fitting.verdict import INDISTINCT
 from iterlearn.results.format import Info
 from iterlearn.results.tables import cell
 from iterlearn.scenario.build import build

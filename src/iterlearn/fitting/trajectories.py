@@ -8,10 +8,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy import sparse, special
 
-from iterlearn.analysis.fitting.likelihood import log_chances
-from iterlearn.analysis.fitting.search import LEVEL
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import NoTheory, suggestion
+from iterlearn.fitting.likelihood import log_chances
+from iterlearn.fitting.search import LEVEL
 from iterlearn.models.spec import Spec
 from iterlearn.models.theory.solve import solve, solve_with_laws
 
