@@ -34,7 +34,7 @@ CASES = {  # the first rate, and the least change of a corpus that is kept
 
 
 class RoundedKeys(FreeKeys):
-    def at(self, point):
+    def scenario(self, point):
         return tuple(np.round(128 * (point - self.low) / (self.high - self.low)))
 
 
@@ -45,9 +45,9 @@ KEYS = RoundedKeys(
 
 
 @functools.cache
-def course(steps: tuple[float, ...]) -> OneHistory:
+def trajectory(steps: tuple[float, ...]) -> OneHistory:
     point = KEYS.low + np.array(steps) / 128 * (KEYS.high - KEYS.low)
-    return OneHistory(build(FreeKeys.at(KEYS, point)).spec, "share:new")
+    return OneHistory(build(FreeKeys.scenario(KEYS, point)).spec, "share:new")
 
 
 def corpus(start: float, least: float, rng: np.random.Generator) -> np.ndarray:
@@ -65,20 +65,20 @@ def p_values(case: str, seed: int) -> tuple[float, float, float]:
     rng = np.random.default_rng([list(CASES).index(case), seed])
     counts = corpus(*CASES[case], rng)
 
-    def height(point):
-        return course(KEYS.at(np.append(point, 0))).height(DESIGN, counts, None)
+    def log_likelihood(point):
+        return trajectory(KEYS.scenario(np.append(point, 0))).log_likelihood(DESIGN, counts, None)
 
-    search = Search(height, KEYS.low[:1], KEYS.high[:1], KEYS.whole[:1])
+    search = Search(log_likelihood, KEYS.low[:1], KEYS.high[:1], KEYS.is_integer[:1])
     search.maximise(seed)
-    null = KEYS.values([*search.best[0], 0])
+    null = KEYS.values([*search.best.point, 0])
 
     def test(least):
-        bootstrap = Bootstrap(KEYS, {APPEAL: 1}, course, DESIGN, False, least)
+        bootstrap = Bootstrap(KEYS, {APPEAL: 1}, trajectory, DESIGN, False, least)
         return bootstrap.test(counts, null, None, 199, rng)
 
-    found, least = test(None), CASES[case][1]
-    stated = test(least)["p_changed"] if least else found["p"]  # which is the same test
-    return found["p"], found["p_changed"] or np.nan, stated or np.nan
+    outcome, least = test(None), CASES[case][1]
+    stated = test(least)["p_changed"] if least else outcome["p"]  # which is the same test
+    return outcome["p"], outcome["p_changed"] or np.nan, stated or np.nan
 
 
 def main() -> None:
@@ -89,9 +89,9 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|")
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         for case in CASES:
-            found = np.array(list(pool.map(p_values, [case] * count, range(count))))
-            plain, changed, stated = (found <= 0.05).mean(axis=0)
-            lacking = np.isnan(found).any(axis=1).sum()
+            outcome = np.array(list(pool.map(p_values, [case] * count, range(count))))
+            plain, changed, stated = (outcome <= 0.05).mean(axis=0)
+            lacking = np.isnan(outcome).any(axis=1).sum()
             cells = f"{plain:.1%} | {changed:.1%} | {stated:.1%} | {lacking}"
             print(f"| {case} | {cells} |", flush=True)
 

@@ -47,8 +47,10 @@ def covered(seed: int, overdispersion: float, likelihood: str) -> list[bool]:
         free=BOUNDS,
         likelihood=likelihood,
     )
-    found = fit.info["model"]["parameters"]
-    return [found[key]["low"] <= value <= found[key]["high"] for key, value in TRUTH.items()]
+    intervals = fit.info["model"]["parameters"]
+    return [
+        intervals[key]["low"] <= value <= intervals[key]["high"] for key, value in TRUTH.items()
+    ]
 
 
 def answers() -> pd.DataFrame:

@@ -113,8 +113,8 @@ def test_profile_intervals_of_a_known_surface_with_a_false_peak():
 def read(tmp_path):
     def counts(text, against=("old",), total=None):
         (tmp_path / "c.csv").write_text(text)
-        found = read_corpus(tmp_path / "c.csv", "year", ["new"], against, total, None)
-        return [found.years.tolist(), found.counts.tolist(), found.totals.tolist()]
+        loaded = read_corpus(tmp_path / "c.csv", "year", ["new"], against, total, None)
+        return [loaded.years.tolist(), loaded.counts.tolist(), loaded.totals.tolist()]
 
     return counts
 
@@ -190,8 +190,8 @@ def test_wrong_free_keys(free, message):
 
 def test_several_counts_are_summed(tmp_path):
     (tmp_path / "c.csv").write_text("year,x,y,z\n1500,1,2,37\n1550,9,8,23\n1600,20,15,5\n")
-    found = read_corpus(tmp_path / "c.csv", "year", ["x", "y"], ["z"], None, None)
-    assert (found.counts.tolist(), found.totals.tolist()) == ([3, 17, 35], [40, 40, 40])
+    loaded = read_corpus(tmp_path / "c.csv", "year", ["x", "y"], ["z"], None, None)
+    assert (loaded.counts.tolist(), loaded.totals.tolist()) == ([3, 17, 35], [40, 40, 40])
 
 
 @pytest.mark.parametrize(("size", "warned"), [(20, True), (20_000, False)])

@@ -52,10 +52,12 @@ def every_path(seats, start, appeal, generations, counts, totals):
 )
 def test_the_forward_algorithm_is_the_sum_over_every_path(start, appeal, tokens, rates):
     design = Design(np.array([0, 0.49, 1.5, 2.7]), np.full(4, float(tokens)))
-    counts, course = np.round(tokens * np.array(rates)), history(drift(4, start, appeal, 3))
+    counts, trajectory = np.round(tokens * np.array(rates)), history(drift(4, start, appeal, 3))
     paths, logs = every_path(4, start, appeal, [0, 0, 2, 3], counts, design.totals)
-    assert course.height(design, counts, None) == pytest.approx(special.logsumexp(logs), 1e-9)
-    assert course.path(design, counts, None)["model"] == pytest.approx(
+    assert trajectory.log_likelihood(design, counts, None) == pytest.approx(
+        special.logsumexp(logs), 1e-9
+    )
+    assert trajectory.path(design, counts, None)["model"] == pytest.approx(
         special.softmax(logs) @ paths
     )
 
@@ -63,8 +65,8 @@ def test_the_forward_algorithm_is_the_sum_over_every_path(start, appeal, tokens,
 def test_a_state_that_one_row_all_but_rules_out_still_carries_the_history():
     design, counts = Design(np.arange(3.0), np.full(3, 50_000.0)), np.array([10.0, 12_000, 25_000])
     logs = every_path(4, 0.2, 1, [0, 1, 2], counts, design.totals)[1]
-    height = history(drift(4, 0.2, 1, 2)).height(design, counts, None)
-    assert height == pytest.approx(special.logsumexp(logs), 1e-12)
+    log_likelihood = history(drift(4, 0.2, 1, 2)).log_likelihood(design, counts, None)
+    assert log_likelihood == pytest.approx(special.logsumexp(logs), 1e-12)
 
 
 CROWD = {"kind": "complete", "size": 12}
@@ -80,19 +82,23 @@ CROWD = {"kind": "complete", "size": 12}
     ],
     ids=["ring", "change", "clitics", "sampled rates"],
 )
-@pytest.mark.parametrize("log_size", [None, 2.5])
-def test_the_likelihood_is_the_mean_over_simulated_histories(scenario, measure, log_size):
+@pytest.mark.parametrize("log_concentration", [None, 2.5])
+def test_the_likelihood_is_the_mean_over_simulated_histories(scenario, measure, log_concentration):
     design, counts = Design(np.array([0, 1, 3.0]), np.full(3, 8.0)), np.array([4.0, 5, 6])
-    course, runs = history(scenario, measure), 4000
+    trajectory, runs = history(scenario, measure), 4000
     result = iterlearn.run(scenario.set({"replicates": runs, "seed": 1}), engine="array")
     rates = result.replicates[measure].to_numpy().reshape(runs, 4)[:, [0, 1, 3]]
-    p, size = rates.clip(1e-9, 1 - 1e-9), np.exp(log_size or 0)
-    law = stats.betabinom(8, p * size, (1 - p) * size) if log_size else stats.binom(8, p)
-    chances = (law.pmf(counts) / special.comb(8, counts)).prod(axis=1)
-    height = course.height(design, counts, log_size)
-    assert abs(np.exp(height) - chances.mean()) < ERRORS * stats.sem(chances)
-    assert course.heights(Corpora(design, counts[None]), log_size) == pytest.approx([height])
-    drawn = course.rates(design, runs, np.random.default_rng(0))
+    p, size = rates.clip(1e-9, 1 - 1e-9), np.exp(log_concentration or 0)
+    distribution = (
+        stats.betabinom(8, p * size, (1 - p) * size) if log_concentration else stats.binom(8, p)
+    )
+    chances = (distribution.pmf(counts) / special.comb(8, counts)).prod(axis=1)
+    log_likelihood = trajectory.log_likelihood(design, counts, log_concentration)
+    assert abs(np.exp(log_likelihood) - chances.mean()) < ERRORS * stats.sem(chances)
+    assert trajectory.log_likelihoods(
+        Corpora(design, counts[None]), log_concentration
+    ) == pytest.approx([log_likelihood])
+    drawn = trajectory.draw_rates(design, runs, np.random.default_rng(0))
     ours, theirs = (x[:, 1] * x[:, 2] for x in (drawn, rates))
     assert abs(ours.mean() - theirs.mean()) < ERRORS * np.hypot(*map(stats.sem, (ours, theirs)))
 
@@ -154,7 +160,7 @@ def test_the_bootstrap_agrees_with_chi_squared_where_that_holds():
     keys = FreeKeys(base, {START: (0.2, 0.8), APPEAL: (0.7, 1.4)})
     counts = np.array([975.0, 1010, 985, 1025, 1020])
 
-    def course(scenario):
+    def trajectory(scenario):
         return MeanCurve(build(scenario).spec, "share:new")
 
     def loss(line):
@@ -164,7 +170,7 @@ def test_the_bootstrap_agrees_with_chi_squared_where_that_holds():
 
     flat = counts.mean() / 2000
     gain = loss([special.logit(flat), 0]) - optimize.minimize(loss, [0, 0]).fun
-    test = Bootstrap(keys, {APPEAL: 1}, course, design, False)
+    test = Bootstrap(keys, {APPEAL: 1}, trajectory, design, False)
     p = test.test(counts, {START: flat, APPEAL: 1}, None, 1999, np.random.default_rng(0))["p"]
     expected = stats.chi2.sf(2 * gain, 1)
     assert abs(p - expected) < ERRORS * np.sqrt(expected * (1 - expected) / 1999)
@@ -198,7 +204,7 @@ def test_a_stated_least_change_gives_the_p_among_corpora_that_reach_it():
         ({"null": {"network.size": 3}}, "must hold a key that is free"),
         ({"null": {APPEAL: 30}}, "needs a number from 0.1 to 10"),
         ({"measure": "share:nwe"}, "Did you mean 'share:new'"),
-        ({"scenario": drift(60, 0.5, 1, 1).set({"network.kind": "ring"})}, "whole law"),
+        ({"scenario": drift(60, 0.5, 1, 1).set({"network.kind": "ring"})}, "whole distribution"),
     ],
 )
 def test_what_cannot_be_fitted_is_named(keys, message):
@@ -222,8 +228,8 @@ NEGATIVES = [[1425, 1475, 1550], [1, 4, 10], [20, 20, 20]]
 
 
 def read(table, against=("other",), time=("from", "to"), **keys):
-    found = read_corpus(table, time, ["do"], against, None, None, **keys)
-    return [found.years.tolist(), found.counts.tolist(), found.totals.tolist()]
+    loaded = read_corpus(table, time, ["do"], against, None, None, **keys)
+    return [loaded.years.tolist(), loaded.counts.tolist(), loaded.totals.tolist()]
 
 
 def test_rows_are_selected_and_every_form_gives_the_same_counts():

@@ -114,8 +114,10 @@ def test_a_table_with_a_users_policy_and_two_types():
     assert sample["parameters"] == {}
     assert recovered(model, f"{POLICY}.by", 2.5)
     chances = np.column_stack([stats.multinomial.pmf(said, 15, row) for row in table])
-    for found, by in ((sample, 1), (model, model["parameters"][f"{POLICY}.by"]["estimate"])):
-        assert found["log_likelihood"] == pytest.approx(np.log((choice(by) * chances).sum(1)).sum())
+    for fitted, by in ((sample, 1), (model, model["parameters"][f"{POLICY}.by"]["estimate"])):
+        assert fitted["log_likelihood"] == pytest.approx(
+            np.log((choice(by) * chances).sum(1)).sum()
+        )
 
 
 def test_a_table_as_people_save_it(tmp_path):

@@ -1,6 +1,9 @@
-"""What people heard and then said, and the chance of that under a scenario's learners."""
+"""Holds what people heard and said in an experiment, and gives its probability under a scenario.
 
-from collections.abc import Iterator, Sequence
+A row is one person's lesson and answer. Both are counts of the language's sentences or variants.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -20,148 +23,213 @@ from iterlearn.models.theory.numerics.seats import Groups
 
 
 def counted_language(spec: Spec) -> Counted:
+    """Return the scenario's language, or refuse it if the probability of counts is unknown."""
     language = spec.at(1).language.offers(Counted)
     if not language or not (language.offers(Listed) or language.offers(Proportions)):
         cure = "Use variants, frequency or a table of grammars."
         raise NoTheory(f"has no sentences to count. {cure}", "language")
-    if own := language.overrides & {"speak", "hear", "draw"}:
-        raise NoTheory(
-            f"has its own `{min(own)}`, so the chance of an answer is unknown.", "language"
-        )
+    if overridden := language.overrides & {"speak", "hear", "draw"}:
+        problem = f"has its own `{min(overridden)}`, so the chance of an answer is unknown."
+        raise NoTheory(problem, "language")
     return language
 
 
-def sentences_of(language: Counted, columns: list[str], total: str | None, flag: str) -> list[int]:
-    """The sentence that each column counts. With a `total`, the one left over comes last."""
-    names, given = language.sentence_names, len(columns)
+def sentence_order(
+    language: Counted, columns: list[str], total: str | None, flag: str
+) -> list[int]:
+    """Return the index of the sentence that each column counts, followed by any without a column.
+
+    Columns that all bear the names of sentences are matched by name, and others by position. One
+    sentence may lack a column if there is a `total`. `flag` names the option in an error.
+    """
+    names = language.sentence_names
+    in_order = list(range(len(names)))
+    one_is_implied = total is not None and len(columns) == len(names) - 1
+    if len(columns) != len(names) and not one_is_implied:
+        raise InputError(
+            f"needs a column for each of the language's {len(names)} variants or sentences, in "
+            f"its order ({', '.join(names[:8])}), or for all but the last with {flag}-total.",
+            flag,
+        )
     matches = [best_matches(column, names) for column in columns]
     named = [names.index(match[0]) for match in matches if len(match) == 1]
-    if len(set(named)) == len(named) == given and given + (total is not None) >= len(names):
-        return [*named, *(s for s in range(len(names)) if s not in named)]
-    if given == len(names):
-        return list(range(given))
-    if given == len(names) - 1 and total is not None:
-        return [1, 0] if given == 1 and language.marked_sentence == 1 else list(range(len(names)))
-    raise InputError(
-        f"needs a column for each of the language's {len(names)} variants or sentences, in its "
-        f"order ({', '.join(names[:8])}), or for all but the last with {flag}-total.",
-        flag,
-    )
+    if len(set(named)) == len(columns):
+        return named + [sentence for sentence in in_order if sentence not in named]
+    if one_is_implied and len(columns) == 1 and language.marked_sentence == 1:
+        return [1, 0]  # a lone column counts the marked variant
+    return in_order
 
 
 def read_counts(table: Table, names: Sequence[str], total: str | None, order: list[int]) -> Array:
-    """By row and sentence."""
-    places, found = list(map(table.column_index, names)), np.empty((len(table.rows), len(order)))
-    whole = None if total is None else table.column_index(total)
-    for counts, row in zip(found, table.rows, strict=True):
-        own = [table.count(row, place) for place in places]
-        rest = 0 if whole is None else table.total(row, whole, sum(own)) - sum(own)
-        if rest and len(own) == len(order):
-            problem = f"the counts sum to {sum(own):g}, and not to their {total}. Mend it."
-            raise table.sheet.error(row, problem)
-        counts[order] = [*own, rest][: len(order)]
-    return found
+    """Read the columns `names` as counts of shape (rows, sentences), in the language's order.
+
+    `order` comes from `sentence_order`. A sentence without a column gets the rest of the `total`.
+    """
+    columns = [table.column_index(name) for name in names]
+    total_column = None if total is None else table.column_index(total)
+    counts = np.empty((len(table.rows), len(order)))
+    for index, row in enumerate(table.rows):
+        row_counts = [table.count(row, column) for column in columns]
+        if total_column is not None:
+            counted = sum(row_counts)
+            remainder = table.total(row, total_column, counted) - counted
+            if len(row_counts) < len(order):
+                row_counts.append(remainder)
+            elif remainder:
+                problem = f"the counts sum to {counted:g}, and not to their {total}. Mend it."
+                raise table.sheet.error(row, problem)
+        counts[index, order] = row_counts
+    return counts
 
 
 @dataclass
 class Answers:
-    """`heard` and `said` are counts, by row and sentence. `lines` are the rows' in their table."""
+    """The data of an experiment.
+
+    Attributes:
+        heard: How often each person heard each sentence, shape (rows, sentences).
+        said: How often they then said it, with the same shape.
+        lines: The line of each row in the user's table, shape (rows,).
+    """
 
     heard: Array
     said: Array
     lines: Array
 
     @cached_property
-    def lessons(self) -> tuple[Array, Array]:
-        """The different lessons, and each row's among them."""
-        lessons, place = np.unique(self.heard, return_inverse=True, axis=0)
-        return lessons, place
+    def distinct_lessons(self) -> tuple[Array, Array]:
+        """The distinct lessons (lessons, sentences), and each row's index among them (rows,)."""
+        lessons, lesson_of_row = np.unique(self.heard, return_inverse=True, axis=0)
+        return lessons, lesson_of_row
 
-    def best_possible(self, said: Array) -> float:
-        """The log-likelihood of a model that gives each answer to a lesson its own frequency."""
-        asked = np.column_stack([self.lessons[1], said.sum(axis=1)])
-        tallies = (
-            np.unique(x, return_counts=True, axis=0)[1] for x in (np.hstack([asked, said]), asked)
-        )
-        answers, questions = (special.xlogy(each, each).sum() for each in tallies)
-        return float(answers - questions)
+    def saturated_log_likelihood(self, said: Array) -> float:
+        """Return the highest log-likelihood that any model could give to `said` (rows, sentences).
+
+        Rows with the same lesson and the same length of answer form a condition. The best model
+        gives each answer the relative frequency that it has in its condition.
+        """
+        _, lesson_of_row = self.distinct_lessons
+        conditions = np.column_stack([lesson_of_row, said.sum(axis=1)])
+        answers_in_conditions = np.hstack([conditions, said])
+        return _sum_n_log_n(answers_in_conditions) - _sum_n_log_n(conditions)
+
+
+def _sum_n_log_n(rows: Array) -> float:
+    """Return Σ n ln n over the distinct rows of a matrix, where n is how often a row occurs."""
+    _, occurrences = np.unique(rows, return_counts=True, axis=0)
+    return float(special.xlogy(occurrences, occurrences).sum())
 
 
 class _Speakers(NamedTuple):
-    """One type's share, and its adult for each row. `anew` ones choose for every item."""
+    """The learners of one type, after each row's lesson.
+
+    Attributes:
+        share: The type's share of the population.
+        adults: One adult for each row. Their grammars are placeholders, which `choice` overrides.
+        choice: Each adult's packed distribution over grammars, with one row for each.
+        redraws: Whether they draw a new grammar for every item, and not once for the answer.
+    """
 
     share: float
     adults: Adults
-    anew: bool
+    choice: Array
+    redraws: bool
 
 
-class Pupils:
-    """The scenario's learners of generation 1, after the lessons that people heard.
+class AnswerModel:
+    """Predicts answers by giving each person's lesson to the scenario's learners of generation 1.
 
     P(said | heard) = Σ over types of share · Σ or ∫ choice(grammar | heard) · P(said | grammar)
+
+    In every method, `said` holds counts of shape (rows, sentences).
     """
 
     def __init__(self, spec: Spec, answers: Answers) -> None:
         self._language = counted_language(spec)
-        self._types = list(self._speakers(spec, *answers.lessons))
+        self._types = self._learn(spec, answers)
 
-    def _speakers(self, spec: Spec, lessons: Array, place: Array) -> Iterator[_Speakers]:
-        now, groups, language = spec.at(1), Groups.of(spec), self._language
-        lengths, unused = lessons.sum(axis=1), np.random.default_rng(0)
-        traits, voice = language.learned_traits(lessons), now.teaching.voice
-        for each, share in zip(now.types, groups.mean(groups.types(now)), strict=True):
-            if each.rule.online:
-                problem = (
-                    "depends on the order of the items, which counts do not tell. Use another."
-                )
-                raise NoTheory(problem, f"learners.{each.index}.rule")
-            # A rule may take all its lessons to be of one length.
-            parts = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
-            choices = [np.asarray(each.learn(language, lessons[x], 1, unused)[1]) for x in parts]
-            choice = np.concatenate(choices)[np.concatenate(parts).argsort()]
-            adults = Adults(np.zeros(len(lessons), dtype=int), choice, **traits).take(place)
-            yield _Speakers(share, adults, voice.redraw == "item" or voice.mixing[each.index])
+    def _learn(self, spec: Spec, answers: Answers) -> list[_Speakers]:
+        """Let each type of learner learn from every lesson that people heard."""
+        conditions, groups, language = spec.at(1), Groups.of(spec), self._language
+        shares = groups.mean(groups.types(conditions))
+        speech_model = conditions.teaching.voice
+        lessons, lesson_of_row = answers.distinct_lessons
+        traits = language.learned_traits(lessons)
+        # A rule may assume that the lessons in one call have the same length.
+        lengths = lessons.sum(axis=1)
+        batches = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
+        original_order = np.concatenate(batches).argsort()
+        unused_rng = np.random.default_rng(0)
+        speakers = []
+        for learner_type, share in zip(conditions.types, shares, strict=True):
+            if learner_type.rule.online:
+                problem = "depends on the order of the items, which counts do not tell."
+                raise NoTheory(f"{problem} Use another.", f"learners.{learner_type.index}.rule")
+            choices = []
+            for batch in batches:
+                _, batch_choice = learner_type.learn(language, lessons[batch], 1, unused_rng)
+                choices.append(np.asarray(batch_choice))
+            choice = np.concatenate(choices)[original_order]
+            placeholders = np.zeros(len(lessons), dtype=int)
+            adults = Adults(placeholders, choice, **traits).take(lesson_of_row)
+            redraws = speech_model.redraw == "item" or speech_model.mixing[learner_type.index]
+            speakers.append(_Speakers(share, adults, choice[lesson_of_row], redraws))
+        return speakers
 
     def log_likelihood(self, said: Array) -> float:
-        orders = special.gammaln(said.sum(axis=1) + 1) - special.gammaln(said + 1).sum(axis=1)
-        return float((orders + self._by_row(said, MARGIN)).sum())
+        """Return the log-likelihood of all the answers, with their multinomial coefficients."""
+        items = said.sum(axis=1)
+        log_coefficients = special.gammaln(items + 1) - special.gammaln(said + 1).sum(axis=1)
+        return float((log_coefficients + self._log_probabilities(said, MARGIN)).sum())
 
-    def impossible(self, said: Array) -> Array:
-        """Whether each row has a chance only because rates are kept away from 0."""
-        return np.asarray(self._by_row(said, MARGIN) - self._by_row(said, MARGIN / 100) > 1)
+    def is_impossible(self, said: Array) -> Array:
+        """Tell for each row whether the model rules out its answer, shape (rows,).
 
-    def _by_row(self, said: Array, margin: float) -> Array:
-        logs = np.array([self._log_chances(each, said, margin) for each in self._types])
+        Probabilities are kept at or above a margin, so none is exactly 0. An answer is impossible
+        if its probability falls steeply when that margin is lowered.
+        """
+        fall = self._log_probabilities(said, MARGIN) - self._log_probabilities(said, MARGIN / 100)
+        return np.asarray(fall > 1)
+
+    def _log_probabilities(self, said: Array, margin: float) -> Array:
+        """Return ln P of each answer's items in one particular order, shape (rows,)."""
+        by_type = [self._log_probabilities_for_type(each, said, margin) for each in self._types]
         shares = np.array([[each.share] for each in self._types])
-        return np.asarray(special.logsumexp(logs, axis=0, b=shares))
+        return np.asarray(special.logsumexp(np.array(by_type), axis=0, b=shares))
 
-    def _log_chances(self, speakers: _Speakers, said: Array, margin: float) -> Array:
-        """By row, of saying these items in one particular order."""
-        language, adults = self._language, speakers.adults
-        assert adults.choice is not None
+    def _log_probabilities_for_type(self, speakers: _Speakers, said: Array, margin: float) -> Array:
+        """Return ln P of each answer's items in one order, for one type alone, shape (rows,)."""
+        language = self._language
 
-        def item_by_item(speaking: Adults) -> Array:
-            return np.asarray((said * np.log(np.maximum(language.speech(speaking), margin))).sum(1))
+        def for_independent_items(adults: Adults) -> Array:
+            sentence_probabilities = np.maximum(language.speech(adults), margin)
+            return np.asarray((said * np.log(sentence_probabilities)).sum(axis=1))
 
-        if speakers.anew:
-            return item_by_item(adults)
-        if rates := language.offers(Proportions):
-            drawn = rates.dirichlet(adults.choice)
-            return np.where(drawn.is_point, item_by_item(adults), drawn.log_chances(said))
-        possible = np.flatnonzero(adults.choice.any(axis=0))
-        held = (Adults(np.full(len(said), g), None, **adults.traits) for g in possible)
-        logs = np.column_stack([item_by_item(each) for each in held])
-        return np.asarray(special.logsumexp(logs, axis=1, b=adults.choice[:, possible]))
+        if speakers.redraws:
+            return for_independent_items(speakers.adults)
+        # One grammar produces the whole answer, so it is integrated or summed out.
+        if proportions := language.offers(Proportions):
+            dirichlet = proportions.dirichlet(speakers.choice)
+            if_certain = for_independent_items(speakers.adults)
+            return np.where(dirichlet.is_point, if_certain, dirichlet.log_chances(said))
+        grammars = np.flatnonzero(speakers.choice.any(axis=0))
+        by_grammar = []
+        for grammar in grammars:
+            holders = Adults(np.full(len(said), grammar), None, **speakers.adults.traits)
+            by_grammar.append(for_independent_items(holders))
+        weights = speakers.choice[:, grammars]
+        return np.asarray(special.logsumexp(np.column_stack(by_grammar), axis=1, b=weights))
 
-    def answer(self, items: Array, rng: Rng) -> Array:
-        """What they might have said, in that many `items` for each row."""
-        language, said = self._language, []
-        for _, adults, anew in self._types:
-            if not anew:
-                assert adults.choice is not None
-                adults = Adults(
-                    language.draw(language.unpack(adults.choice), rng), None, **adults.traits
-                )
-            said.append(language.speak(adults, items, rng))
-        types = pick(np.tile([each.share for each in self._types], (len(items), 1)), rng)
-        return np.asarray(np.array(said)[types, np.arange(len(items))])
+    def draw_answers(self, items: Array, rng: Rng) -> Array:
+        """Simulate answers (rows, sentences), given the number of `items` in each (rows,)."""
+        language = self._language
+        said_by_type = []
+        for speakers in self._types:
+            adults = speakers.adults
+            if not speakers.redraws:
+                grammars = language.draw(language.unpack(speakers.choice), rng)
+                adults = Adults(grammars, None, **adults.traits)
+            said_by_type.append(language.speak(adults, items, rng))
+        rows = len(items)
+        type_of_row = pick(np.tile([each.share for each in self._types], (rows, 1)), rng)
+        return np.asarray(np.array(said_by_type)[type_of_row, np.arange(rows)])

@@ -1,4 +1,9 @@
-"""The test of a null: how often corpora drawn from it favour the whole model as much as ours."""
+"""Tests a null hypothesis by a parametric bootstrap of the likelihood ratio.
+
+The null holds some of the model's free keys at fixed values. Many corpora are drawn from it, and
+both the null and the full model are fitted to each. The p value is the share of corpora on which
+the full model gains at least as much log-likelihood as it does on the observed corpus.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,136 +14,204 @@ from scipy.stats import qmc
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError, NoTheory
 from iterlearn.fitting.free import FreeKeys
-from iterlearn.fitting.likelihood import LOG_SIZES, drawn_counts
-from iterlearn.fitting.trajectories import Corpora, Course, Design
+from iterlearn.fitting.likelihood import LOG_CONCENTRATION_BOUNDS, draw_counts
+from iterlearn.fitting.trajectories import Corpora, Design, Trajectory
 from iterlearn.results.format import Info
 from iterlearn.scenario.data import Scenario
 
-_FIRST_POINTS = 32  # for each coordinate, spread evenly
-_LATER_POINTS = 224  # for each coordinate, where corpora have their peaks
-_MOST_DRAWN = 20_000_000  # counts, in the search for corpora that changed as far
-_BATCH = 500_000
-FEWEST = 19  # corpora, below which no p can reach 0.05
-_TIE = 0.01  # in log-likelihood, about the precision of the peaks
+FEWEST_CORPORA = 19  # with fewer, no p can be as low as 0.05
+
+# For each coordinate that it varies, a search tries this many points of each kind.
+_EVEN_POINTS = 32
+_REFINING_POINTS = 224
+
+# These limit the counts (corpora × rows) that are drawn to find corpora that changed enough.
+_MOST_COUNTS = 20_000_000
+_COUNTS_PER_BATCH = 500_000
+
+_TIE = 0.01  # log-likelihoods this close are equal, since the maxima are no more precise
 
 
-def change(design: Design, counts: Array) -> Array:
-    """How far apart the rates of the first and the last generation with tokens are."""
+def rate_change(design: Design, counts: Array) -> Array:
+    """Return the absolute change in the observed rate, from the first generation to the last.
+
+    Generations without tokens are ignored. `counts` is (..., rows), and the result is (...).
+    """
     totals, generations = design.totals, design.generations
-    ends = [generations == pick(generations[totals > 0]) for pick in (np.min, np.max)]
-    first, last = (counts[..., rows].sum(axis=-1) / totals[rows].sum() for rows in ends)
-    return np.asarray(np.abs(last - first))
+
+    def rate_in(generation: int) -> Array:
+        rows = generations == generation
+        return np.asarray(counts[..., rows].sum(axis=-1) / totals[rows].sum())
+
+    sampled = generations[totals > 0]
+    return np.asarray(np.abs(rate_in(sampled.max()) - rate_in(sampled.min())))
 
 
-def reaches(design: Design, counts: Array, least: float) -> Array:
-    """Whether each corpus changed by at least that much."""
-    return np.asarray(change(design, counts) >= least - 1e-12)
+def changed_enough(design: Design, counts: Array, least_change: float) -> Array:
+    """Tell for each corpus in `counts` (..., rows) whether its rate changed by that much."""
+    return np.asarray(rate_change(design, counts) >= least_change - 1e-12)
 
 
 @dataclass
 class Bootstrap:
-    """`free` are the whole model's keys, of which the null has some `held`.
+    """The test of one null hypothesis.
 
-    `p_changed` is among the corpora that reach `least_change`, or with None our own change.
+    A point here is a point of `free`, with the log concentration as one more coordinate at the
+    end. That coordinate is ignored unless the corpus is overdispersed.
+
+    Attributes:
+        free: The free keys of the full model.
+        held: The values at which the null holds some of those keys.
+        trajectory_of: The function that solves a scenario.
+        design: The dates and sizes of the observed rows, which every drawn corpus shares.
+        overdispersed: Whether counts are beta-binomial.
+        least_change: `p_changed` is computed among corpora whose rate changed by this much.
+            None stands for the change in the observed corpus.
     """
 
     free: FreeKeys
     held: Mapping[str, float]
-    course: Callable[[Scenario], Course]
+    trajectory_of: Callable[[Scenario], Trajectory]
     design: Design
     overdispersed: bool
     least_change: float | None = None
 
     @property
-    def points(self) -> int:
-        """How many times `test` asks for a course."""
-        coordinates = 2 * (len(self.free.keys) + self.overdispersed) - len(self.held)
-        return coordinates * (_FIRST_POINTS + _LATER_POINTS) + 3
+    def evaluations(self) -> int:
+        """The number of scenarios that `test` is expected to solve, for the progress bar."""
+        full_coordinates = len(self.free.keys) + self.overdispersed
+        null_coordinates = full_coordinates - len(self.held)
+        return (full_coordinates + null_coordinates) * (_EVEN_POINTS + _REFINING_POINTS) + 3
 
     def test(
-        self, counts: Array, null: Mapping[str, float], log_size: float | None, size: int, rng: Rng
+        self,
+        counts: Array,
+        null_values: Mapping[str, float],
+        log_concentration: float | None,
+        size: int,
+        rng: Rng,
     ) -> Info:
-        """`null` has the estimate of every key. Each p counts our own corpus among the `size`."""
-        start, ours = self.free.point(null), float(change(self.design, counts))
-        least = ours if self.least_change is None else self.least_change
-        plain, changed, share = self._drawn(
-            self.course(self.free.at(start)), least, log_size, size, rng
+        """Run the test, and return its entries for `null` in fit.json.
+
+        Args:
+            counts: The observed counts, shape (rows,).
+            null_values: The value of every free key under the fitted null, held or estimated.
+            log_concentration: Its estimate under the null, or None for binomial counts.
+            size: How many corpora to draw for each of the two p values.
+            rng: The source of the corpora, and of the points that the searches try.
+        """
+        null_point = self.free.point(null_values)
+        observed_change = float(rate_change(self.design, counts))
+        least_change = observed_change if self.least_change is None else self.least_change
+        null_trajectory = self.trajectory_of(self.free.scenario(null_point))
+        unselected, changed, share_changed = self._draw_corpora(
+            null_trajectory, least_change, log_concentration, size, rng
         )
-        corpora = Corpora(self.design, np.vstack([counts, plain, changed]))
-        # The log size of the beta-binomial is one more coordinate.
-        start, moving = (
-            np.append(start, log_size or 0),
-            [key not in self.held for key in self.free.keys],
-        )
-        points = np.tile(start, (len(corpora.counts), 1))
-        peaks = self._heights(corpora, start)
-        self._raise(corpora, points, peaks, np.array([*moving, self.overdispersed]), rng)
-        under_null = peaks.copy()
-        self._raise(
-            corpora, points, peaks, np.array([True] * len(moving) + [self.overdispersed]), rng
-        )
-        gains = peaks - under_null
-        as_great = gains[1:] >= gains[0] - _TIE
+        corpora = Corpora(self.design, np.vstack([counts, unselected, changed]))
+        start = np.append(null_point, log_concentration or 0)
+        gains = self._gains_over_null(corpora, start, rng)
+        observed_gain, drawn_gains = gains[0], gains[1:]
+        as_extreme = drawn_gains >= observed_gain - _TIE
         return {
-            "p": float((as_great[:size].sum() + 1) / (size + 1)),
-            "p_changed": float((as_great[size:].sum() + 1) / (len(changed) + 1))
-            if len(changed) >= FEWEST
-            else None,
+            "p": _p_value(as_extreme[:size]),
+            "p_changed": _p_value(as_extreme[size:]) if len(changed) >= FEWEST_CORPORA else None,
             "histories": size,
             "histories_changed": len(changed),
-            "change": ours,
-            "least_change": least,
-            "chance_of_change": share,
+            "change": observed_change,
+            "least_change": least_change,
+            "chance_of_change": share_changed,
         }
 
-    def _drawn(
-        self, course: Course, least: float, log_size: float | None, size: int, rng: Rng
+    def _draw_corpora(
+        self,
+        trajectory: Trajectory,
+        least_change: float,
+        log_concentration: float | None,
+        size: int,
+        rng: Rng,
     ) -> tuple[Array, Array, float]:
-        """Corpora from the null, others that reach the `least` change, and the share that do."""
+        """Draw two sets of corpora from the null: any at all, and those that changed enough.
+
+        Returns:
+            The first set's counts (size, rows), the second's (at most size, rows), and the share
+            of drawn corpora that changed enough.
+        """
 
         def draw(histories: int) -> Array:
-            rates = course.rates(self.design, histories, rng)
-            return drawn_counts(self.design.totals, rates, log_size, rng)
+            rates = trajectory.draw_rates(self.design, histories, rng)
+            return draw_counts(self.design.totals, rates, log_concentration, rng)
 
         rows = len(self.design.totals)
-        changed, tried, batch = np.empty((0, rows)), 0, max(_BATCH // rows, 1)
-        while len(changed) < size and tried * rows < _MOST_DRAWN:
-            more, tried = draw(batch), tried + batch
-            changed = np.vstack([changed, more[reaches(self.design, more, least)]])
-        return draw(size), changed[:size], len(changed) / tried
+        batch_size = max(_COUNTS_PER_BATCH // rows, 1)
+        changed, drawn = np.empty((0, rows)), 0
+        while len(changed) < size and drawn * rows < _MOST_COUNTS:
+            batch = draw(batch_size)
+            drawn += batch_size
+            changed = np.vstack([changed, batch[changed_enough(self.design, batch, least_change)]])
+        return draw(size), changed[:size], len(changed) / drawn
 
-    def _heights(self, corpora: Corpora, point: Array) -> Array:
+    def _gains_over_null(self, corpora: Corpora, start: Array, rng: Rng) -> Array:
+        """Return the full model's maximum log-likelihood less the null's, shape (corpora,)."""
+        free_in_null = [key not in self.held for key in self.free.keys] + [self.overdispersed]
+        free_in_full = [True] * len(self.free.keys) + [self.overdispersed]
+        best_points = np.tile(start, (len(corpora.counts), 1))
+        maxima = self._log_likelihoods(corpora, start)
+        self._maximise(corpora, best_points, maxima, np.array(free_in_null), rng)
+        null_maxima = maxima.copy()
+        self._maximise(corpora, best_points, maxima, np.array(free_in_full), rng)
+        return np.asarray(maxima - null_maxima)
+
+    def _log_likelihoods(self, corpora: Corpora, point: Array) -> Array:
+        """Return every corpus's log-likelihood at one point, shape (corpora,)."""
         try:
-            course = self.course(self.free.at(point[:-1]))
+            trajectory = self.trajectory_of(self.free.scenario(point[:-1]))
         except NoTheory:
             raise
-        except InputError:  # values that clash
+        except InputError:  # values that clash, such as a shock that stops before it starts
             return np.full(len(corpora.counts), -np.inf)
-        return course.heights(corpora, float(point[-1]) if self.overdispersed else None)
+        log_concentration = float(point[-1]) if self.overdispersed else None
+        return trajectory.log_likelihoods(corpora, log_concentration)
 
-    def _raise(
-        self, corpora: Corpora, points: Array, peaks: Array, moving: Array, rng: Rng
+    def _maximise(
+        self, corpora: Corpora, best_points: Array, maxima: Array, varied: Array, rng: Rng
     ) -> None:
-        """Moves each corpus's point to its peak, along the `moving` coordinates.
+        """Search for every corpus's maximum, and update `best_points` and `maxima` in place.
 
-        A search for each corpus would take hours, since a scenario is solved at every point. So
-        all corpora try every point: first even ones, and then, as in differential evolution, one's
-        best point plus a part of the difference between two others'. Ours gets no favour.
+        A separate search for each corpus would take hours, since a scenario is solved at every
+        point. So each point is tried on all corpora at once, and the observed corpus is treated
+        like the others. The first points are spread evenly. Each later one is a random step from
+        some corpus's best point, scaled by the distance between two others' best points, as in
+        differential evolution.
+
+        Args:
+            corpora: The corpora to fit.
+            best_points: Each corpus's best point so far, shape (corpora, coordinates).
+            maxima: The log-likelihoods at those points, shape (corpora,).
+            varied: Whether each coordinate may change, shape (coordinates,).
+            rng: The source of the points.
         """
-        low, high = np.append(self.free.low, LOG_SIZES[0]), np.append(self.free.high, LOG_SIZES[1])
-        count, fixed = int(moving.sum()), points[0].copy()
-
-        def attempt(point: Array) -> None:
-            point = np.where(moving, np.clip(point, low, high), fixed)
-            heights = self._heights(corpora, point)
-            points[heights > peaks] = point
-            np.maximum(peaks, heights, out=peaks)
-
-        if not count:
+        dimensions = int(varied.sum())
+        if not dimensions:
             return
-        for unit in qmc.Halton(len(low), rng=rng).random(_FIRST_POINTS * count):
-            attempt(low + unit * (high - low))
-        for reach in np.geomspace(0.5, 0.05, _LATER_POINTS * count):
-            own, one, other = points[rng.integers(len(points), size=3)]
-            spread = np.abs(one - other) + reach**2 * (high - low) / 4
-            attempt(own + reach * spread * rng.standard_normal(len(own)))
+        low = np.append(self.free.low, LOG_CONCENTRATION_BOUNDS[0])
+        high = np.append(self.free.high, LOG_CONCENTRATION_BOUNDS[1])
+        fixed_values = best_points[0].copy()
+
+        def try_point(point: Array) -> None:
+            point = np.where(varied, np.clip(point, low, high), fixed_values)
+            log_likelihoods = self._log_likelihoods(corpora, point)
+            best_points[log_likelihoods > maxima] = point
+            np.maximum(maxima, log_likelihoods, out=maxima)
+
+        for fractions in qmc.Halton(len(low), rng=rng).random(_EVEN_POINTS * dimensions):
+            try_point(low + fractions * (high - low))
+        for step_size in np.geomspace(0.5, 0.05, _REFINING_POINTS * dimensions):
+            centre, one, other = best_points[rng.integers(len(best_points), size=3)]
+            # The second term keeps the search moving where the two points coincide.
+            spread = np.abs(one - other) + step_size**2 * (high - low) / 4
+            try_point(centre + step_size * spread * rng.standard_normal(len(centre)))
+
+
+def _p_value(as_extreme: Array) -> float:
+    """Return the share of corpora that are as extreme as the observed one, counting it too."""
+    return float((as_extreme.sum() + 1) / (len(as_extreme) + 1))

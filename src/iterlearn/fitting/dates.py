@@ -1,7 +1,8 @@
-"""Dates as corpora give them: years, periods, decades and days."""
+"""Reads dates as corpora give them: as years, periods, decades or days."""
 
 import re
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import numpy as np
 from dateutil import parser
@@ -9,73 +10,100 @@ from dateutil import parser
 from iterlearn.base.arrays import Array
 from iterlearn.base.tables import Row, Sheet, is_number
 
-# About, before or perhaps, as in c1450, a1450 and ?1450. Each is taken for the year itself.
-_ROUGHLY = r"\?? ?(?:circa|ca|c|ante|a|~)?\.? ?\??"
-_YEAR = re.compile(rf"{_ROUGHLY}(-?\d{{1,4}}(?:[.,]\d+)?)\??", re.IGNORECASE)
+# A year may be marked as uncertain, as in c1450, a1450 or ?1450. The mark is ignored.
+_UNCERTAIN = r"\?? ?(?:circa|ca|c|ante|a|~)?\.? ?\??"
+_YEAR = re.compile(rf"{_UNCERTAIN}(-?\d{{1,4}}(?:[.,]\d+)?)\??", re.IGNORECASE)
 _PERIOD = re.compile(
-    rf"{_ROUGHLY}(\d{{3,4}})\?? ?(?:-|–|—|to) ?{_ROUGHLY}(\d{{2,4}})\??", re.IGNORECASE
+    rf"{_UNCERTAIN}(\d{{3,4}})\?? ?(?:-|–|—|to) ?{_UNCERTAIN}(\d{{2,4}})\??", re.IGNORECASE
 )
-_DECADE = re.compile(rf"{_ROUGHLY}(\d{{2,3}}0)['’]?s", re.IGNORECASE)
+_DECADE = re.compile(rf"{_UNCERTAIN}(\d{{2,3}}0)['’]?s", re.IGNORECASE)
 
 
-def years(table: Sheet, rows: list[Row], column: int) -> Array:
-    """The date of each row, in years. A period or a decade stands for its middle."""
-    first = {row.cell(column): row for row in reversed(rows)}
-    distinct = sorted(first.values())
-    decades = [
-        (row, found[1]) for row in distinct if (found := _DECADE.fullmatch(row.cell(column)))
-    ]
-    if decades and all(start.endswith("00") for _, start in decades):
-        row, start = decades[0]
-        problem = f"{row.cell(column)!r} may be a decade or a century."
-        raise table.error(row, f"{problem} Write a period, such as {start}-{int(start) + 100}.")
-    readings = [_readings(table, row, column) for row in distinct]
+class _Readings(NamedTuple):
+    """A date in years under each convention for 01/02/1400. None marks an invalid reading."""
+
+    day_first: float | None
+    month_first: float | None
+
+
+def years(sheet: Sheet, rows: list[Row], column: int) -> Array:
+    """Return each row's date in years, shape (rows,). A period or a decade gives its middle."""
+    first_row_by_text = {row.cell(column): row for row in reversed(rows)}
+    distinct_rows = sorted(first_row_by_text.values())
+    _refuse_possible_centuries(sheet, distinct_rows, column)
+    all_readings = [_readings(sheet, row, column) for row in distinct_rows]
     # One date such as 25/03/1400 shows which way round all the others are written.
-    orders = [way for way in (0, 1) if all(both[way] is not None for both in readings)]
-    known = {}
-    for row, both in zip(distinct, readings, strict=True):
-        possible = {both[way] for way in orders or (0, 1)} - {None}
-        if len(possible) != 1:
-            problem = "can be read in two ways" if possible else "is no date"
-            raise table.error(
+    day_first_fits = all(each.day_first is not None for each in all_readings)
+    month_first_fits = all(each.month_first is not None for each in all_readings)
+    year_by_text = {}
+    for row, readings in zip(distinct_rows, all_readings, strict=True):
+        if day_first_fits == month_first_fits:
+            possible_years = set(readings) - {None}
+        else:
+            possible_years = {readings.day_first if day_first_fits else readings.month_first}
+        if len(possible_years) != 1:
+            problem = "can be read in two ways" if possible_years else "is no date"
+            raise sheet.error(
                 row,
                 f"{row.cell(column)!r} {problem}. Write a year, a period such as 1350-1375, "
                 "or a day such as 1350-03-25.",
             )
-        known[row.cell(column)] = possible.pop()
-    return np.array([known[row.cell(column)] for row in rows], dtype=float)
+        year_by_text[row.cell(column)] = possible_years.pop()
+    return np.array([year_by_text[row.cell(column)] for row in rows], dtype=float)
 
 
-def _readings(table: Sheet, row: Row, column: int) -> tuple[float | None, float | None]:
-    """The date in years, if the day comes before the month and if it comes after."""
+def _refuse_possible_centuries(sheet: Sheet, rows: list[Row], column: int) -> None:
+    """Refuse a date such as 1300s, unless another such as 1310s shows that decades are meant."""
+    decades = [(row, match[1]) for row in rows if (match := _DECADE.fullmatch(row.cell(column)))]
+    if decades and all(start.endswith("00") for _, start in decades):
+        row, start = decades[0]
+        problem = f"{row.cell(column)!r} may be a decade or a century."
+        raise sheet.error(row, f"{problem} Write a period, such as {start}-{int(start) + 100}.")
+
+
+def _readings(sheet: Sheet, row: Row, column: int) -> _Readings:
+    """Read one cell as a date. Its two readings are the same unless it is ambiguous."""
     text = row.cell(column)
+    no_date = _Readings(None, None)
     if is_number(text):
-        grouped = re.fullmatch(r"[12][.,]\d{3}", text)
-        year = float(re.sub("[.,]", "", text)) if grouped else table.number(row, column)
-        return (year, year) if abs(year) < 10_000 and "%" not in text else (None, None)
+        if re.fullmatch(r"[12][.,]\d{3}", text):  # a spreadsheet may write 1450 as 1,450
+            year = float(re.sub("[.,]", "", text))
+        else:
+            year = sheet.number(row, column)
+        return _Readings(year, year) if abs(year) < 10_000 and "%" not in text else no_date
     if match := _YEAR.fullmatch(text):
-        return (float(match[1].replace(",", ".")),) * 2
+        year = float(match[1].replace(",", "."))
+        return _Readings(year, year)
     if match := _DECADE.fullmatch(text):
-        return (int(match[1]) + 5.0,) * 2
+        year = int(match[1]) + 5.0
+        return _Readings(year, year)
     if match := _PERIOD.fullmatch(text):
-        first, last = int(match[1]), int(match[1][: -len(match[2])] + match[2])
-        middle = (first + last) / 2 if last >= first else None
-        if len(match[2]) == 2 and 1 <= int(match[2]) <= 12:  # 1900-10 may be October
-            month = first + (int(match[2]) - 1) / 12
-            return middle or month, month
-        return middle, middle
+        return _period_readings(match[1], match[2])
     if not re.search(r"\d{4}(?!s)", text) or "(" in text:  # a1450 (c1400) is two dates
-        return None, None
-    iso = bool(re.match(r"\d{4}\D", text))
-    return _day(text, not iso), _day(text, False)
+        return no_date
+    starts_with_year = bool(re.match(r"\d{4}\D", text))  # then the month always precedes the day
+    return _Readings(_day(text, day_first=not starts_with_year), _day(text, day_first=False))
+
+
+def _period_readings(start: str, end: str) -> _Readings:
+    """Read a period such as 1350-1375 or 1350-75 as its middle. 1900-10 may also be October."""
+    first_year = int(start)
+    last_year = int(start[: -len(end)] + end)
+    middle = (first_year + last_year) / 2 if last_year >= first_year else None
+    if len(end) == 2 and 1 <= int(end) <= 12:
+        as_month = first_year + (int(end) - 1) / 12
+        return _Readings(middle or as_month, as_month)
+    return _Readings(middle, middle)
 
 
 def _day(text: str, day_first: bool) -> float | None:
+    """Read a calendar date as a fractional year, or return None if it is invalid in that order."""
     try:
         day = parser.parse(text, default=datetime(1, 1, 1), dayfirst=day_first, ignoretz=True)
     except (ValueError, OverflowError):
         return None
-    numbers = re.match(r"(\d\d?)[./-](\d\d?)[./-]", text)
-    if numbers and int(numbers[1 + day_first]) != day.month:
-        return None  # dateutil quietly swaps a month past 12
+    if numbers := re.match(r"(\d\d?)[./-](\d\d?)[./-]", text):
+        written_month = int(numbers[2] if day_first else numbers[1])
+        if written_month != day.month:  # dateutil quietly swaps the day with a month above 12
+            return None
     return float(day.year + (day - datetime(day.year, 1, 1)) / timedelta(days=365.25))

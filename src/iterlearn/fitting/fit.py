@@ -1,29 +1,31 @@
-"""`iterlearn.fit`: a mechanism of change against a logistic curve, on the same counts."""
+"""`iterlearn.fit` fits a scenario to dated corpus counts, and compares it with a logistic curve."""
 
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from iterlearn.base import limits
+from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, brief
 from iterlearn.base.reading import announce, notice
-from iterlearn.fitting.bootstrap import FEWEST, Bootstrap, change, reaches
+from iterlearn.fitting.bootstrap import FEWEST_CORPORA, Bootstrap, changed_enough, rate_change
 from iterlearn.fitting.columns import Names, Source, Where, as_list
 from iterlearn.fitting.corpus import Corpus, read_corpus
-from iterlearn.fitting.free import Bounds, FreeKeys, unswept
-from iterlearn.fitting.likelihood import Likelihood, fit_logistic
-from iterlearn.fitting.progress import counted
+from iterlearn.fitting.free import Bounds, FreeKeys, without_sweep
+from iterlearn.fitting.likelihood import Likelihood, Score, fit_logistic
+from iterlearn.fitting.progress import counting_calls
 from iterlearn.fitting.saving import save
 from iterlearn.fitting.search import LEVEL
-from iterlearn.fitting.trajectories import Course, Design, MeanCurve, OneHistory
+from iterlearn.fitting.trajectories import Design, MeanCurve, OneHistory, Trajectory
 from iterlearn.fitting.variability import largest_sd
-from iterlearn.fitting.verdict import preferred, verdict
+from iterlearn.fitting.verdict import corpus_verdict, preferred
 from iterlearn.results.format import Info
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import Scenario, ScenarioLike, adjusted
@@ -38,17 +40,17 @@ _MOST_BOOTSTRAP_CELLS = 100_000_000
 
 @dataclass
 class Fit:
-    """What `fit` returns.
+    """The outcome of fitting a scenario to a corpus, as `fit` returns it.
 
     Args:
         info: What fit.json holds.
-        scenario: With the fitted values.
+        scenario: The scenario, with its free keys set to their estimates.
         data: The year, count and total of each row.
-        curves: By year, the rate of the `model` and of the `logistic` curve. For one history it is
-            the mean given the counts, and `low` and `high` hold 95% of it.
+        curves: The rates of the `model` and of the `logistic` curve, by `year`. With `finite`,
+            `model` is the mean rate given the counts, and `low` and `high` are its 95% interval.
     """
 
-    info: dict[str, Any]
+    info: Info
     scenario: Scenario
     data: pd.DataFrame
     curves: pd.DataFrame
@@ -65,7 +67,7 @@ class Fit:
         return str(self.info["verdict"])
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
-        """The counts with both curves, on `ax` or a new figure."""
+        """Draw the counts with both curves, on `ax` or a new figure."""
         from iterlearn.plots.corpus import fitted
 
         return fitted(self.data, self.curves, self.info, ax)
@@ -108,13 +110,13 @@ def fit(
         count: The column of the marked variant. Several are summed.
         free: The lowest and highest value of each key to fit.
         against: The columns of its rivals.
-        total: Or the column of all variants together.
-        years_per_generation: How dates become generations.
+        total: The column of all variants together, which may be given in place of `against`.
+        years_per_generation: The length of a generation, which turns dates into generations.
         origin: The year of generation 0. By default, the earliest date.
         likelihood: "binomial", or "beta-binomial" where texts differ more than chance allows.
         measure: What the counts estimate: "rate", or a share such as "share:EP".
-        sheet: Of a workbook with several.
-        seed: Of the search and the bootstrap.
+        sheet: The sheet to read, if the table is a workbook with several.
+        seed: The random seed of the search and the bootstrap.
         out: A folder for the fit, the fitted scenario and a plot.
         where: The rows to keep, as in {"type": "negdecl"}. A list of values keeps each.
         variant: A column that names each row's variant. `count` and `against` are then its values.
@@ -124,33 +126,37 @@ def fit(
         bootstrap: How many corpora to draw from the null. With 0 there is no p.
         least_change: The least change in rate for which you would have studied the case. By
             default that of the counts, which makes `p_changed` cautious.
-        progress: Whether to show a bar.
+        progress: Whether to show a progress bar.
     """
-    if (family := likelihood.lower().replace("_", "-")) not in ("binomial", "beta-binomial"):
+    family = likelihood.lower().replace("_", "-")
+    if family not in ("binomial", "beta-binomial"):
         raise InputError(f"should be binomial or beta-binomial, not {likelihood!r}.", "likelihood")
     if seed < 0:
         raise InputError("should be at least 0.", "seed")
-    if bootstrap and bootstrap < FEWEST:
-        raise InputError(f"should be 0, or at least {FEWEST} so that p can reach 5%.", "bootstrap")
+    if bootstrap and bootstrap < FEWEST_CORPORA:
+        problem = f"should be 0, or at least {FEWEST_CORPORA} so that p can reach 5%."
+        raise InputError(problem, "bootstrap")
     if not free:
         raise InputError("needs at least one key.", "--free")
+
     marked, rivals = as_list(count), as_list(against)
     corpus = read_corpus(counts, time, marked, rivals, total, sheet, where, variant, tokens)
     origin = float(corpus.years.min() if origin is None else origin)
     design = _design(corpus, origin, years_per_generation)
-    keys = FreeKeys(_lasting(unswept(scenario, free), design, finite), free)
-    held = _checked_null(keys, free, null or {})
+    keys = FreeKeys(_covering_the_dates(without_sweep(scenario, free), design, finite), free)
+    held = dict(null or {})
+    _check_null(held, keys, free)
     if least_change is not None:
-        _check_least_change(least_change, design, corpus, bool(held and bootstrap))
-    score = Likelihood(corpus, family != "binomial")
+        _check_least_change(least_change, design, corpus, has_test=bool(held and bootstrap))
 
-    def course(scenario: Scenario) -> Course:
-        return (OneHistory if finite else MeanCurve)(build(scenario).spec, measure)
-
-    with counted(course, "Fitting the model", progress) as watched:
-        model = _fitted(keys, watched, score, design, seed)
-    built, (intercept, slope) = build(model.scenario), fit_logistic(score)
+    corpus_likelihood = Likelihood(corpus, overdispersed=family == "beta-binomial")
+    fitter = _Fitter(corpus_likelihood, design, measure, finite, seed, progress)
+    model = fitter.fit(keys, "Fitting the model")
+    built = build(model.scenario)
     announce(built.notices)
+    intercept, slope = fit_logistic(corpus_likelihood)
+    logistic_score = corpus_likelihood.score_rates(special.expit(intercept + slope * corpus.years))
+
     info: Info = {
         "format": 1,
         "likelihood": family,
@@ -163,44 +169,134 @@ def fit(
         "level": LEVEL,
         "rows": len(corpus.years),
         "tokens": int(corpus.totals.sum()),
-        "model": model.info | {"theory": model.course.label, "seats": built.spec.seats},
-        "logistic": _scored(*score(special.expit(intercept + slope * corpus.years)), 2)
-        | {"midpoint": -intercept / slope if slope else None, "slope": slope},
+        "model": model.info | {"theory": model.trajectory.label, "seats": built.spec.seats},
+        "logistic": {
+            **_score_info(logistic_score, parameter_count=2),
+            "midpoint": -intercept / slope if slope else None,
+            "slope": slope,
+        },
     }
-    path = model.course.path(design, corpus.counts, model.log_size)
+    path = model.trajectory.path(design, corpus.counts, model.log_concentration)
     if finite:
-        info["model"]["deviance"] = score.deviance(path["model"][design.generations])
+        info["model"]["deviance"] = corpus_likelihood.deviance(path["model"][design.generations])
     else:
         info["model"]["sd_of_histories"] = largest_sd(built.spec, measure, seed)
     if held:
-        others = FreeKeys(
-            adjusted(keys.base, held), {k: x for k, x in free.items() if k not in held}
-        )
-        with counted(course, "Fitting the null", progress) as watched:
-            rival = _fitted(others, watched, score, design, seed)
-        info["null"] = {"held": held, **rival.info}
+        still_free = {key: bounds for key, bounds in free.items() if key not in held}
+        null_model = fitter.fit(FreeKeys(adjusted(keys.base, held), still_free), "Fitting the null")
+        info["null"] = {"held": held, **null_model.info}
         if bootstrap:
-            _check_size(rival.course, bootstrap)
-            test = Bootstrap(keys, held, course, design, score.overdispersed, least_change)
-            with counted(course, "Bootstrap", progress, test.points) as test.course:
-                values, rng = rival.values | held, np.random.default_rng(seed)
-                info["null"] |= test.test(corpus.counts, values, rival.log_size, bootstrap, rng)
+            info["null"] |= fitter.test_null(keys, held, null_model, bootstrap, least_change)
     info["preferred"] = preferred(info)
-    info["verdict"] = verdict(info)
-    known = origin + years_per_generation * np.arange(len(path["model"]))
-    years = np.linspace(origin, corpus.years.max(), 400)
-    curves = {"year": years, **{name: np.interp(years, known, x) for name, x in path.items()}}
-    curves["logistic"] = special.expit(intercept + slope * years)
+    info["verdict"] = corpus_verdict(info)
+
+    curves = _curves(path, origin, years_per_generation, corpus.years.max())
+    curves["logistic"] = special.expit(intercept + slope * curves["year"])
     data = pd.DataFrame({"year": corpus.years, "count": corpus.counts, "total": corpus.totals})
     result = Fit(info, model.scenario, data, pd.DataFrame(curves))
     if out is not None:
-        fitted_to = f"{brief(info['variant'])} in {info['tokens']:,} tokens"
-        fitted_to += f", with a log-likelihood of {model.info['log_likelihood']:.2f}"
+        fitted_to = (
+            f"{brief(info['variant'])} in {info['tokens']:,} tokens, "
+            f"with a log-likelihood of {model.info['log_likelihood']:.2f}"
+        )
         save(out, info, model.scenario, fitted_to, result.plot())
     return result
 
 
+class _FittedModel(NamedTuple):
+    """The full model or the null at its maximum likelihood, with its entry in fit.json."""
+
+    estimates: dict[str, float]
+    scenario: Scenario
+    trajectory: Trajectory
+    log_concentration: float | None
+    info: Info
+
+
+@dataclass
+class _Fitter:
+    """Fits and tests models on one corpus, with the options that were given to `fit`."""
+
+    likelihood: Likelihood
+    design: Design
+    measure: str
+    finite: bool
+    seed: int
+    progress: bool
+
+    def _trajectory_of(self, scenario: Scenario) -> Trajectory:
+        spec = build(scenario).spec
+        return OneHistory(spec, self.measure) if self.finite else MeanCurve(spec, self.measure)
+
+    def _score(self, trajectory: Trajectory) -> Score:
+        counts = self.likelihood.corpus.counts
+        return self.likelihood.score(partial(trajectory.log_likelihood, self.design, counts))
+
+    def fit(self, keys: FreeKeys, label: str) -> _FittedModel:
+        """Estimate the free keys by maximum likelihood. `label` names the progress bar."""
+
+        def log_likelihood(scenario: Scenario) -> float:
+            return self._score(self._trajectory_of(scenario)).log_likelihood
+
+        with counting_calls(log_likelihood, label, self.progress) as counted_log_likelihood:
+            point, parameters = keys.estimate(counted_log_likelihood, self.seed)
+        scenario = keys.scenario(point)
+        trajectory = self._trajectory_of(scenario)
+        score = self._score(trajectory)
+        info = _score_info(score, len(point)) | {"parameters": parameters}
+        return _FittedModel(keys.values(point), scenario, trajectory, score.log_concentration, info)
+
+    def test_null(
+        self,
+        keys: FreeKeys,
+        held: dict[str, float],
+        null: _FittedModel,
+        size: int,
+        least_change: float | None,
+    ) -> Info:
+        """Test the fitted null against the full model's `keys`, on `size` corpora drawn from it."""
+        _check_bootstrap_size(null.trajectory, size)
+        overdispersed, counts = self.likelihood.overdispersed, self.likelihood.corpus.counts
+        bootstrap = Bootstrap(
+            keys, held, self._trajectory_of, self.design, overdispersed, least_change
+        )
+        rng = np.random.default_rng(self.seed)
+        with counting_calls(
+            self._trajectory_of, "Bootstrap", self.progress, bootstrap.evaluations
+        ) as counted_trajectory_of:
+            bootstrap.trajectory_of = counted_trajectory_of
+            return bootstrap.test(counts, null.estimates | held, null.log_concentration, size, rng)
+
+
+def _score_info(score: Score, parameter_count: int) -> Info:
+    """Return a model's `log_likelihood`, `aic` and `overdispersion`, as fit.json holds them.
+
+    The overdispersion is the correlation between the tokens of one text, 1 / (1 + concentration).
+    Where it is estimated, AIC counts it as one more parameter.
+    """
+    overdispersion = None
+    if score.log_concentration is not None:
+        overdispersion = float(special.expit(-score.log_concentration))
+        parameter_count += 1
+    return {
+        "log_likelihood": score.log_likelihood,
+        "aic": 2 * parameter_count - 2 * score.log_likelihood,
+        "overdispersion": overdispersion,
+    }
+
+
+def _curves(
+    path: dict[str, Array], origin: float, years_per_generation: float, last_year: float
+) -> dict[str, Array]:
+    """Interpolate a path's rates by generation at evenly spaced years, which "year" holds."""
+    generation_years = origin + years_per_generation * np.arange(len(path["model"]))
+    years = np.linspace(origin, last_year, 400)
+    curves = {name: np.interp(years, generation_years, rates) for name, rates in path.items()}
+    return {"year": years, **curves}
+
+
 def _design(corpus: Corpus, origin: float, years_per_generation: float) -> Design:
+    """Convert the dates of a corpus to generations, counted from the year `origin`."""
     if not 0 < years_per_generation < math.inf:
         raise InputError("should be a number above 0.", "years-per-generation")
     if not origin <= corpus.years.min():
@@ -210,8 +306,9 @@ def _design(corpus: Corpus, origin: float, years_per_generation: float) -> Desig
     return Design((corpus.years - origin) / years_per_generation, corpus.totals)
 
 
-def _lasting(scenario: Scenario, design: Design, finite: bool) -> Scenario:
-    """With as many generations as the dates need."""
+def _covering_the_dates(scenario: Scenario, design: Design, finite: bool) -> Scenario:
+    """Return the scenario with as many generations as it takes to reach the last date."""
+    # One history uses each row's nearest generation, and a mean curve uses those on both sides.
     last = int(design.generations.max()) if finite else math.ceil(design.times.max() - 1e-9)
     if finite and "stop" in scenario.to_dict():
         notice("`stop` is left out, since a history goes on to its last date.")
@@ -219,60 +316,36 @@ def _lasting(scenario: Scenario, design: Design, finite: bool) -> Scenario:
     return scenario.set({"generations": max(last, 1)})
 
 
-def _checked_null(keys: FreeKeys, free: Bounds, null: Mapping[str, float]) -> dict[str, float]:
-    for key, value in null.items():
+def _check_null(held: Mapping[str, float], keys: FreeKeys, free: Bounds) -> None:
+    """Refuse a null unless it holds free keys at values that the full model could also take."""
+    for key, value in held.items():
         if key not in free:
             raise InputError("must hold a key that is free. Add it to --free.", f"--null {key}")
         low, high = free[key]
-        if isinstance(value, bool) or not (isinstance(value, int | float) and low <= value <= high):
+        is_number = isinstance(value, int | float) and not isinstance(value, bool)
+        if not (is_number and low <= value <= high):
             problem = f"needs a number from {low:g} to {high:g}, as in --free, not {brief(value)}."
             raise InputError(problem, f"--null {key}")
-        if keys.whole[keys.keys.index(key)] and value % 1:
+        if keys.is_integer[keys.keys.index(key)] and value % 1:
             raise InputError("needs a whole number.", f"--null {key}")
-    return dict(null)
 
 
-def _check_least_change(least: float, design: Design, corpus: Corpus, is_tested: bool) -> None:
-    if not is_tested:
+def _check_least_change(least: float, design: Design, corpus: Corpus, has_test: bool) -> None:
+    """Refuse a least change that no test would use, or that the corpus itself does not reach."""
+    if not has_test:
         raise InputError("is for the test of a null. Add --null, with a bootstrap.", "least-change")
-    if not (least >= 0 and reaches(design, corpus.counts, least)):
-        ours = math.floor(1000 * float(change(design, corpus.counts)) + 1e-9) / 1000
-        problem = f"should be from 0 to {ours:g}, the change in these counts' rate, not {least:g}."
+    if not (least >= 0 and changed_enough(design, corpus.counts, least)):
+        # It is rounded down, so that the number in the message would be accepted.
+        most = math.floor(1000 * float(rate_change(design, corpus.counts)) + 1e-9) / 1000
+        problem = f"should be from 0 to {most:g}, the change in these counts' rate, not {least:g}."
         raise InputError(problem, "least-change")
 
 
-def _check_size(course: Course, bootstrap: int) -> None:
-    states = sum(map(len, course.chain.values)) if isinstance(course, OneHistory) else 1000
+def _check_bootstrap_size(trajectory: Trajectory, size: int) -> None:
+    """Refuse a bootstrap whose two sets of `size` corpora would need too much memory."""
+    numbers_per_corpus = 1000  # a mean curve has no states, so this stands for its rows
+    if isinstance(trajectory, OneHistory):
+        numbers_per_corpus = sum(len(states) for states in trajectory.chain.values)
+    numbers = 2 * size * numbers_per_corpus
     cure = "Use fewer corpora, seats or generations."
-    limits.within(2 * bootstrap * states, _MOST_BOOTSTRAP_CELLS, "numbers", cure, "bootstrap")
-
-
-class _Fitted(NamedTuple):
-    values: dict[str, float]
-    scenario: Scenario
-    course: Course
-    log_size: float | None
-    info: Info
-
-
-def _fitted(
-    keys: FreeKeys,
-    course: Callable[[Scenario], Course],
-    score: Likelihood,
-    design: Design,
-    seed: int,
-) -> _Fitted:
-    def peak(own: Course) -> tuple[float, float | None]:
-        return score.best(lambda log_size: own.height(design, score.corpus.counts, log_size))
-
-    point, parameters = keys.estimate(lambda scenario: peak(course(scenario))[0], seed)
-    height, log_size = peak(best := course(keys.at(point)))
-    info = _scored(height, log_size, len(point)) | {"parameters": parameters}
-    return _Fitted(keys.values(point), keys.at(point), best, log_size, info)
-
-
-def _scored(height: float, log_size: float | None, parameters: int) -> Info:
-    """`overdispersion` is the correlation within a text, which is one more parameter."""
-    aic = 2 * (parameters + (log_size is not None)) - 2 * height
-    correlation = None if log_size is None else float(special.expit(-log_size))
-    return {"log_likelihood": height, "aic": aic, "overdispersion": correlation}
+    limits.within(numbers, _MOST_BOOTSTRAP_CELLS, "numbers", cure, "bootstrap")

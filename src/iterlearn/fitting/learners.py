@@ -1,4 +1,4 @@
-"""`iterlearn.fit_learners`: which prior and policy explain what people said in an experiment."""
+"""`iterlearn.fit_learners` finds which prior and policy explain the answers in an experiment."""
 
 import itertools
 import os
@@ -9,23 +9,24 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
+from iterlearn.agents.languages.capabilities import Counted
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, WrongValue
 from iterlearn.base.reading import announce
 from iterlearn.fitting.answers import (
+    AnswerModel,
     Answers,
-    Pupils,
     counted_language,
     read_counts,
-    sentences_of,
+    sentence_order,
 )
 from iterlearn.fitting.columns import Names, Source, Table, Where, as_list
-from iterlearn.fitting.free import Bounds, FreeKeys, middles, remarks, unswept
-from iterlearn.fitting.progress import counted
+from iterlearn.fitting.free import Bounds, FreeKeys, trial_values, without_sweep
+from iterlearn.fitting.progress import counting_calls
 from iterlearn.fitting.saving import save
 from iterlearn.fitting.search import LEVEL
-from iterlearn.fitting.verdict import INDISTINCT
+from iterlearn.fitting.verdict import experiment_verdict
 from iterlearn.results.format import Info
 from iterlearn.results.tables import cell
 from iterlearn.scenario.build import build
@@ -36,19 +37,18 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_MODELS = 64
-_REPEATS = 199  # of the experiment, to judge a model's absolute fit
-_BADLY = 0.05
+_SIMULATED_EXPERIMENTS = 199  # these show what deviance to expect if a model is true
 
 
 @dataclass
 class LearnerFit:
-    """What `fit_learners` returns.
+    """The outcome of fitting learners to an experiment, as `fit_learners` returns it.
 
     Args:
         info: What fit.json holds.
         scenario: The best model, with its fitted values.
         data: For each row, the share of the first column's variant that was `heard` and `said`.
-        simulated: The shares that each model says, by model, repeat of the experiment and row.
+        simulated: That variant's share in simulated answers, shape (models, experiments, rows).
     """
 
     info: Info
@@ -59,12 +59,16 @@ class LearnerFit:
     @property
     def parameters(self) -> pd.DataFrame:
         """For each model and free key, the fit and the estimate with its 95% interval."""
-        return pd.DataFrame(
-            {"model": model["name"], "log_likelihood": model["log_likelihood"], "aic": model["aic"]}
-            | ({"key": key, **row} if key else {})
-            for model in self.info["models"]
-            for key, row in model["parameters"].items() or [("", {})]
-        )
+        rows = []
+        for model in self.info["models"]:
+            scores = {
+                "model": model["name"],
+                "log_likelihood": model["log_likelihood"],
+                "aic": model["aic"],
+            }
+            estimates = [{**scores, "key": key, **row} for key, row in model["parameters"].items()]
+            rows += estimates or [scores]  # a model without free keys still gets a row
+        return pd.DataFrame(rows)
 
     @property
     def verdict(self) -> str:
@@ -72,7 +76,7 @@ class LearnerFit:
         return str(self.info["verdict"])
 
     def plot(self) -> "Figure":
-        """People's answers beside each model's."""
+        """Draw people's answers beside each model's."""
         from iterlearn.plots.answers import answers
 
         return answers(self.data, self.simulated, self.info)
@@ -103,17 +107,17 @@ def fit_learners(
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
         table: A table's path, or a pandas frame.
         heard: A column of counts for each variant or sentence, in the language's order.
-        said: The same for the answer.
+        said: The columns that count what was said, in the same way.
         heard_total: The column of all items heard. The last variant then needs no column, or
             for `frequency` the unmarked one.
-        said_total: The same for the answer.
+        said_total: The column of all items said, which works in the same way.
         free: The lowest and highest value of each key to fit.
-        compare: Values for some keys. Each combination is a model, and is fitted apart.
+        compare: Values for some keys. Each combination is a model, and is fitted separately.
         where: The rows to keep, as in {"condition": "adults"}.
-        sheet: Of a workbook with several.
-        seed: Of the search, and of the simulated answers.
+        sheet: The sheet to read, if the table is a workbook with several.
+        seed: The random seed of the search, and of the simulated answers.
         out: A folder for the fit, the best scenario and a plot.
-        progress: Whether to show a bar.
+        progress: Whether to show a progress bar.
 
     Example:
         >>> fit = fit_learners(
@@ -126,152 +130,156 @@ def fit_learners(
     """
     if seed < 0:
         raise InputError("should be at least 0.", "seed")
-    free, settings = free or {}, _settings(compare or {})
-    base = unswept(scenario, [*free, *settings[0]])
-    candidates = [_candidate(adjusted(base, setting), free) for setting in settings]
-    if not all(any(key in each.keys for each in candidates) for key in free):
-        build(adjusted(candidates[0].base, middles(free)))  # says what is wrong with the key
-    languages = [
-        counted_language(
-            build(
-                adjusted(each.base, {k: x for k, x in middles(free).items() if k in each.keys})
-            ).spec
-        )
-        for each in candidates
-    ]
-    if len({tuple(each.sentence_names) for each in languages}) > 1:
-        raise InputError("the models need the same variants or sentences.", "--compare")
+    free = free or {}
+    settings = _combinations(compare or {})
+    base = without_sweep(scenario, [*free, *settings[0]])
+    keys_by_model = [_applicable_keys(adjusted(base, setting), free) for setting in settings]
+    if set(free) - {key for keys in keys_by_model for key in keys.keys}:
+        # No model has one of the free keys, and building with it raises an error that names it.
+        build(adjusted(keys_by_model[0].base, trial_values(free)))
+    language = _shared_language(keys_by_model, free)
+
     heard, said = as_list(heard), as_list(said)
-    order = sentences_of(languages[0], heard, heard_total, "--heard")
-    said_order = sentences_of(languages[0], said, said_total, "--said")
-    totals = list(dict.fromkeys(filter(None, [heard_total, said_total])))
-    rows = Table(table, sheet, [*heard, *said, *totals], where)
-    counts = (
-        read_counts(rows, heard, heard_total, order),
-        read_counts(rows, said, said_total, said_order),
-    )
-    if not (spoke := counts[1].any(axis=1)).any():
-        raise rows.sheet.error(None, "has no row in which anything was said.")
-    lines = np.array([row.line for row in rows.rows])
-    answers, shown = Answers(counts[0][spoke], counts[1][spoke], lines[spoke]), said_order[0]
+    heard_order = sentence_order(language, heard, heard_total, "--heard")
+    said_order = sentence_order(language, said, said_total, "--said")
+    totals = list(dict.fromkeys(name for name in (heard_total, said_total) if name))
+    experiment = Table(table, sheet, [*heard, *said, *totals], where)
+    heard_counts = read_counts(experiment, heard, heard_total, heard_order)
+    said_counts = read_counts(experiment, said, said_total, said_order)
+    spoke = said_counts.any(axis=1)
+    if not spoke.any():
+        raise experiment.sheet.error(None, "has no row in which anything was said.")
+    lines = np.array([row.line for row in experiment.rows])
+    answers = Answers(heard_counts[spoke], said_counts[spoke], lines[spoke])
+
+    plotted_sentence = said_order[0]
     models = [
-        _fitted(setting, keys, answers, shown, seed, progress)
-        for setting, keys in zip(settings, candidates, strict=True)
+        _fit_model(setting, keys, answers, plotted_sentence, seed, progress)
+        for setting, keys in zip(settings, keys_by_model, strict=True)
     ]
     best = min(models, key=lambda model: model.info["aic"])
     announce(build(best.scenario).notices)
+
+    names = language.sentence_names
+    column_sentences = [
+        *zip(heard, heard_order, strict=False),
+        *zip(said, said_order, strict=False),
+    ]
     info: Info = {
         "format": 1,
         "seed": seed,
         "level": LEVEL,
         "rows": len(answers.said),
         "tokens": int(answers.said.sum()),
-        "variant": languages[0].sentence_names[shown],
-        "columns": {
-            x: languages[0].sentence_names[i]
-            for x, i in zip([*heard, *said], [*order[: len(heard)], *said_order], strict=False)
-        },
+        "variant": names[plotted_sentence],
+        "columns": {column: names[sentence] for column, sentence in column_sentences},
         "models": [model.info for model in models],
         "best": best.info["name"],
     }
-    info["verdict"] = _verdict(info, best.info)
-    data = pd.DataFrame(
-        {"heard": _share(answers.heard, shown), "said": _share(answers.said, shown)}
-    )
-    result = LearnerFit(info, best.scenario, data, np.array([x.simulated for x in models]))
+    info["verdict"] = experiment_verdict(info, best.info)
+    shares = {
+        "heard": _share(answers.heard, plotted_sentence),
+        "said": _share(answers.said, plotted_sentence),
+    }
+    simulated = np.array([model.simulated_shares for model in models])
+    result = LearnerFit(info, best.scenario, pd.DataFrame(shares), simulated)
     if out is not None:
-        origin = (
+        fitted_to = (
             f"{info['rows']:,} answers, with a log-likelihood of {best.info['log_likelihood']:.2f}"
         )
-        save(out, info, best.scenario, origin, result.plot())
+        save(out, info, best.scenario, fitted_to, result.plot())
     return result
 
 
-def _settings(compare: Mapping[str, Sequence[object]]) -> list[Info]:
-    values = as_data({"values": dict(compare)})["values"]
-    for key in (key for key, own in values.items() if not (isinstance(own, list) and own)):
-        raise InputError("needs a list of values.", f"--compare {key}")
-    count = np.prod([float(len(own)) for own in values.values()])
-    limits.within(count, _MOST_MODELS, "models", "Compare fewer.", "--compare")
-    return [dict(zip(values, each, strict=True)) for each in itertools.product(*values.values())]
+def _combinations(compare: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:
+    """Return every combination of the compared values. With none, there is one empty setting."""
+    values_by_key = as_data({"values": dict(compare)})["values"]
+    for key, values in values_by_key.items():
+        if not (isinstance(values, list) and values):
+            raise InputError("needs a list of values.", f"--compare {key}")
+    model_count = np.prod([float(len(values)) for values in values_by_key.values()])
+    limits.within(model_count, _MOST_MODELS, "models", "Compare fewer.", "--compare")
+    combinations = itertools.product(*values_by_key.values())
+    return [dict(zip(values_by_key, values, strict=True)) for values in combinations]
 
 
-def _candidate(scenario: Scenario, free: Bounds) -> FreeKeys:
-    """A model frees only the keys that it has: sampling has no `exponent`."""
+def _applicable_keys(scenario: Scenario, free: Bounds) -> FreeKeys:
+    """Free only the keys that this model has. A sampler, for example, has no `exponent`."""
     try:
-        build(adjusted(scenario, middles(free)))
-    except InputError as error:
+        build(adjusted(scenario, trial_values(free)))
+    except InputError as error:  # `FreeKeys` reports any problem other than an unknown key
         if isinstance(error, WrongValue) and error.key in free and "unknown key" in error.problem:
-            return _candidate(scenario, {k: x for k, x in free.items() if k != error.key})
+            others = {key: bounds for key, bounds in free.items() if key != error.key}
+            return _applicable_keys(scenario, others)
     return FreeKeys(scenario, free)
 
 
-class _Fitted(NamedTuple):
+def _shared_language(keys_by_model: list[FreeKeys], free: Bounds) -> Counted:
+    """Return the first model's language, after checking that all have the same sentences."""
+    languages = []
+    for keys in keys_by_model:
+        values = trial_values({key: free[key] for key in keys.keys})
+        languages.append(counted_language(build(adjusted(keys.base, values)).spec))
+    if len({tuple(language.sentence_names) for language in languages}) > 1:
+        raise InputError("the models need the same variants or sentences.", "--compare")
+    return languages[0]
+
+
+class _FittedModel(NamedTuple):
+    """One of the compared models at its maximum likelihood, with its entry in fit.json."""
+
     scenario: Scenario
     info: Info
-    simulated: Array
+    simulated_shares: Array  # the plotted sentence's share of each answer, (experiments, rows)
 
 
-def _fitted(
-    setting: Info, keys: FreeKeys, answers: Answers, shown: int, seed: int, progress: bool
-) -> _Fitted:
+def _fit_model(
+    setting: dict[str, object],
+    keys: FreeKeys,
+    answers: Answers,
+    plotted_sentence: int,
+    seed: int,
+    progress: bool,
+) -> _FittedModel:
+    """Estimate one model's free keys, and judge its fit by simulating the experiment from it."""
     name = ", ".join(str(cell(value)) for value in setting.values()) or "the model"
 
-    def height(scenario: Scenario) -> float:
-        return Pupils(build(scenario).spec, answers).log_likelihood(answers.said)
+    def log_likelihood(scenario: Scenario) -> float:
+        return AnswerModel(build(scenario).spec, answers).log_likelihood(answers.said)
 
-    with counted(height, f"Fitting {name}", progress) as watched:
-        point, parameters = keys.estimate(watched, seed)
-    pupils, rng = Pupils(build(keys.at(point)).spec, answers), np.random.default_rng(seed)
+    with counting_calls(log_likelihood, f"Fitting {name}", progress) as counted_log_likelihood:
+        point, parameters = keys.estimate(counted_log_likelihood, seed)
+    scenario = keys.scenario(point)
+    model = AnswerModel(build(scenario).spec, answers)
 
     def deviance(said: Array) -> float:
-        return 2 * (answers.best_possible(said) - pupils.log_likelihood(said))
+        return 2 * (answers.saturated_log_likelihood(said) - model.log_likelihood(said))
 
-    items, usual, shares = answers.said.sum(axis=1).astype(int), [], []
-    for _ in range(_REPEATS):
-        usual.append(deviance(said := pupils.answer(items, rng)))
-        shares.append(_share(said, shown).astype(np.float32))
-    peak, own = pupils.log_likelihood(answers.said), deviance(answers.said)
+    rng = np.random.default_rng(seed)
+    items = answers.said.sum(axis=1).astype(int)
+    simulated_deviances, simulated_shares = [], []
+    for _ in range(_SIMULATED_EXPERIMENTS):
+        said = model.draw_answers(items, rng)
+        simulated_deviances.append(deviance(said))
+        simulated_shares.append(_share(said, plotted_sentence).astype(np.float32))
+    maximum = model.log_likelihood(answers.said)
+    observed_deviance = deviance(answers.said)
+    as_large = sum(each >= observed_deviance - 1e-9 for each in simulated_deviances)
     info = {
         "name": name,
         "setting": setting,
         "parameters": parameters,
-        "log_likelihood": peak,
-        "aic": 2 * len(point) - 2 * peak,
-        "deviance": own,
-        "impossible_lines": answers.lines[pupils.impossible(answers.said)].tolist(),
-        "usual_deviance": float(np.mean(usual)),
-        "p": (1 + sum(each >= own - 1e-9 for each in usual)) / (_REPEATS + 1),
+        "log_likelihood": maximum,
+        "aic": 2 * len(point) - 2 * maximum,
+        "deviance": observed_deviance,
+        "impossible_lines": answers.lines[model.is_impossible(answers.said)].tolist(),
+        "usual_deviance": float(np.mean(simulated_deviances)),
+        "p": (as_large + 1) / (_SIMULATED_EXPERIMENTS + 1),
     }
-    return _Fitted(keys.at(point), info, np.array(shares))
+    return _FittedModel(scenario, info, np.array(simulated_shares))
 
 
 def _share(counts: Array, sentence: int) -> Array:
+    """Return a sentence's share of each row of `counts` (rows, sentences), or NaN if empty."""
     totals = counts.sum(axis=1)
     return np.asarray(counts[:, sentence] / np.where(totals > 0, totals, np.nan))
-
-
-def _verdict(info: Info, best: Info) -> str:
-    others = sorted((x for x in info["models"] if x is not best), key=lambda x: x["aic"])
-    text = f"The best model is {best['name']}, with" if others else "The model has"
-    text += f" a log-likelihood of {best['log_likelihood']:.2f} and an AIC of {best['aic']:.1f}."
-    if close := [x["name"] for x in others if x["aic"] - best["aic"] < INDISTINCT]:
-        text += f" The data cannot tell it apart from {' or '.join(close)}, whose AIC is within 2."
-    elif others:
-        text += f" The next is {others[0]['name']}, at {others[0]['aic']:.1f}."
-    gap = (
-        f"{best['deviance']:.0f}, where its own simulated people have {best['usual_deviance']:.0f}"
-    )
-    if lines := best["impossible_lines"]:
-        text += (
-            f" It fits badly: {len(lines):,} of the answers are impossible under it, the first on"
-        )
-        text += f" line {lines[0]}. Give the language some `noise`, or try another policy or prior."
-    elif best["p"] <= _BADLY:
-        text += f" {'Even the best model' if others else 'It'} fits badly: its deviance is {gap}"
-        text += f" (p = {best['p']:.3f})."
-        text += " People may differ more than it allows. Try a free `weight`, or several types."
-    else:
-        text += f" People's answers look like its own: the deviance is {gap} (p = {best['p']:.2f})."
-    pairs = [f"{column} counts {name!r}" for column, name in info["columns"].items()]
-    return f"{text}{remarks(best['parameters'])} Of the columns, {', '.join(pairs[:8])}."

@@ -1,4 +1,4 @@
-"""The progress bar of a fit."""
+"""Shows a progress bar while a fit runs."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,23 +7,26 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-Given = TypeVar("Given")
-Found = TypeVar("Found")
+Argument = TypeVar("Argument")
+Value = TypeVar("Value")
 
 
 @contextmanager
-def counted(
-    function: Callable[[Given], Found], words: str, shown: bool, total: int | None = None
-) -> Iterator[Callable[[Given], Found]]:
-    """The function with a bar that counts its calls. A search cannot know its `total`."""
-    name = TextColumn("{task.description}", markup=False)
-    columns = name, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=Console(stderr=True), disable=not shown) as bar:
-        line = bar.add_task(words, total=total)
+def counting_calls(
+    function: Callable[[Argument], Value], label: str, show: bool, total: int | None = None
+) -> Iterator[Callable[[Argument], Value]]:
+    """Yield a version of `function` that advances a progress bar each time it is called.
 
-        def counting(given: Given) -> Found:
-            bar.advance(line)
-            return function(given)
+    `total` is the expected number of calls. It is None for a search, which cannot know that.
+    """
+    label_column = TextColumn("{task.description}", markup=False)
+    columns = label_column, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), disable=not show) as bar:
+        task = bar.add_task(label, total=total)
 
-        yield counting
-        bar.update(line, total=bar.tasks[0].completed)
+        def advance_and_call(argument: Argument) -> Value:
+            bar.advance(task)
+            return function(argument)
+
+        yield advance_and_call
+        bar.update(task, total=bar.tasks[0].completed)

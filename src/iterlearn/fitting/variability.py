@@ -1,4 +1,4 @@
-"""How far single histories stray from the mean curve, which is all that `fit` compares."""
+"""Measures how far single replicates stray from the mean curve, which is what `fit` fits."""
 
 from dataclasses import replace
 
@@ -9,31 +9,25 @@ from iterlearn.models.engines.base import simulate
 from iterlearn.models.spec import Spec
 from iterlearn.models.theory.solve import solve
 
-_MUCH = 0.05  # of a share or a rate
-_LESSONS = 20_000_000  # a few seconds
+_MOST_LESSONS = 20_000_000  # simulating this many takes a few seconds
+_FEWEST_REPLICATES = 4
+_MOST_REPLICATES = 100
 
 
 def largest_sd(spec: Spec, measure: str, seed: int) -> float | None:
-    """The measure's largest sd over replicates, by theory or simulation. None if too costly."""
+    """Return a measure's standard deviation over replicates, in the generation where it peaks.
+
+    It comes from exact theory where there is one, and otherwise from a short simulation. The
+    result is None if even a few replicates would take too long.
+    """
     theory = solve(spec)
     if theory.label == "exact" and measure in theory.sds:
         return float(theory.sds[measure].max())
-    each = spec.seats * spec.generations * max(spec.effort / 16, 1)
-    if (count := int(min(_LESSONS / each, 100))) < 4:
+    cost_of_a_lesson = max(spec.effort / 16, 1)  # a costly lesson counts as several simple ones
+    lessons_per_replicate = spec.seats * spec.generations * cost_of_a_lesson
+    replicates = int(min(_MOST_LESSONS / lessons_per_replicate, _MOST_REPLICATES))
+    if replicates < _FEWEST_REPLICATES:
         return None
-    block = simulate(replace(spec, seed=seed), range(count), ArrayEngine())
-    return float(np.std(block.values[..., block.names.index(measure)], axis=0, ddof=1).max())
-
-
-def caveat(sd: float | None) -> str:
-    """A sentence for the verdict, or nothing if replicates keep close to their mean."""
-    if sd is not None and sd <= _MUCH:
-        return ""
-    how = (
-        "were too large to compare" if sd is None else f"differ much, with an sd of up to {sd:.2f}"
-    )
-    return (
-        f" Caution: only the model's mean curve was fitted, and its replicates {how}. "
-        "One history can stray far from the mean by drift alone, so this is no test of the model. "
-        "--finite fits one history."
-    )
+    block = simulate(replace(spec, seed=seed), range(replicates), ArrayEngine())
+    values = block.values[..., block.names.index(measure)]  # (replicates, generations)
+    return float(np.std(values, axis=0, ddof=1).max())
