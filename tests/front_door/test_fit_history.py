@@ -243,9 +243,12 @@ def test_rows_are_selected_and_every_form_gives_the_same_counts():
         == NEGATIVES
     )
     assert read(WIDE, where=["context=negative", "context=question"])[1] == WIDE["do"].tolist()
-    stray = pd.concat([tokens, tokens[:50].assign(form="unclear", context="negative")])
+    stray = pd.concat([tokens, tokens[:50].assign(form="unclear", context="Negative")])
     with pytest.warns(iterlearn.Notice, match="left out: 'unclear' .50."):
         assert read(stray, variant="form", **where) == NEGATIVES
+    two_spellings = pd.concat([tokens, tokens[:50].assign(context="negative")])
+    with pytest.raises(iterlearn.InputError, match="could be 'Negative' or 'negative'"):
+        read(two_spellings, variant="form", **where)
 
 
 def test_contexts_are_not_pooled_in_silence():
