@@ -1,4 +1,4 @@
-"""Who may teach whom. Importing this registers the built-in topologies."""
+"""Networks say who may teach whom. Importing this package registers the built-in topologies."""
 
 from iterlearn.networks import topologies  # noqa: F401
 from iterlearn.networks.files import read  # noqa: F401

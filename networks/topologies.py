@@ -4,8 +4,8 @@ import functools
 import itertools
 import json
 import math
-from collections.abc import Callable
-from typing import Annotated, Any
+from collections.abc import Callable, Mapping
+from typing import Annotated
 
 import networkx as nx
 import numpy as np
@@ -17,34 +17,41 @@ from iterlearn.base.errors import InputError, brief
 from iterlearn.base.fields import Count, Label, NonNegative, Probability
 from iterlearn.base.registry import Inputs, Kind, Registry
 from iterlearn.networks import generators
-from iterlearn.networks.network import Network, as_label, node_text, text_labels
+from iterlearn.networks.network import Network, as_label, node_attributes, node_labels
 
 
-def _make(kind: Kind, keys: dict[str, Any]) -> Callable[[int], Network]:
-    if kind.built_in and kind.name not in ("file", "graph"):
-        return functools.partial(_generated, kind, json.dumps(keys))
+def _builder(kind: Kind, keys: Mapping[str, object]) -> Callable[[int], Network]:
+    """Return a function that takes a seed, and builds this topology with the scenario's keys."""
+    is_generated = kind.built_in and kind.name not in ("file", "graph")
+    if is_generated:
+        return functools.partial(_build_cached, kind, json.dumps(keys))
     return functools.partial(_build, kind, keys)
 
 
-@functools.lru_cache(maxsize=1)  # the points of a sweep mostly share one network
-def _generated(kind: Kind, keys: str, seed: int) -> Network:
-    return _build(kind, json.loads(keys), seed)
+@functools.lru_cache(maxsize=1)
+def _build_cached(kind: Kind, keys_json: str, seed: int) -> Network:
+    """Build a network or reuse the last one, since the points of a sweep mostly share a network.
+
+    The keys come as JSON because a cache needs hashable arguments.
+    """
+    return _build(kind, json.loads(keys_json), seed)
 
 
-def _build(kind: Kind, keys: dict[str, Any], seed: int) -> Network:
-    offered = {"seed": seed, "rng": np.random.default_rng(seed)}
+def _build(kind: Kind, keys: Mapping[str, object], seed: int) -> Network:
+    """Call a registered topology, with `seed` or `rng` if it asks, and return it as a Network."""
+    random_sources = {"seed": seed, "rng": np.random.default_rng(seed)}
     with kind.blamed(keys):
-        made = kind.maker(**keys, **{name: offered[name] for name in kind.wants})
-    if isinstance(made, nx.Graph):
-        return Network.from_graph(made)
-    if not isinstance(made, Network):
-        raise kind.fault(f"returned {brief(made)}, not a NetworkX graph", keys)
-    return made
+        network = kind.maker(**keys, **{name: random_sources[name] for name in kind.wants})
+    if isinstance(network, nx.Graph):
+        return Network.from_graph(network)
+    if not isinstance(network, Network):
+        raise kind.fault(f"returned {brief(network)}, not a NetworkX graph", keys)
+    return network
 
 
 topology: Registry[Callable[[int], Network]] = Registry(
     "topology",
-    _make,
+    _builder,
     Inputs(("seed", "rng")),
     doc="""Register a function that returns a NetworkX graph, with arrows from teacher to learner.
 
@@ -65,11 +72,13 @@ topology: Registry[Callable[[int], Network]] = Registry(
 
 
 def _check_size(size: int, edges: float) -> None:
+    """Refuse a network with too many seats or expected edges, before it is generated."""
     limits.within(size, limits.SEATS, "seats", "Use fewer, or `iterlearn predict`.", "size")
     limits.within(edges, limits.GENERATED_EDGES, "edges", "Use fewer seats or neighbours.", "size")
 
 
 def _check_ring(size: int, neighbours: int) -> None:
+    """Refuse a ring that is too large, or whose seats cannot have that many neighbours."""
     if neighbours % 2 or neighbours >= size:
         raise InputError(f"must be even, and less than the size, {size}.", "neighbours")
     _check_size(size, size * neighbours / 2)
@@ -77,30 +86,33 @@ def _check_ring(size: int, neighbours: int) -> None:
 
 @topology
 def chain() -> Network:
-    """One seat, so each learner hears the previous one."""
+    """There is one seat, so each learner hears the previous one."""
     return Network(1)
 
 
 @topology
 def hopped() -> Network:
-    """One seat, whose learner hears any earlier one."""
+    """There is one seat, and each learner may hear any earlier one."""
     return Network(1, hopped=True)
 
 
 @topology
 def complete(size: Count) -> Network:
+    """Every seat may teach every seat, including itself."""
     _check_size(size, 0)
     return Network(size)
 
 
 @topology
 def ring(size: Count, neighbours: Count = 2) -> Network:
+    """The seats form a circle, and each is tied to its nearest `neighbours` seats."""
     _check_ring(size, neighbours)
     return Network.from_ties(size, *generators.ring_ties(size, neighbours))
 
 
 @topology
 def grid(size: Count, width: Count | None = None, periodic: bool = False) -> Network:
+    """The seats form a lattice of `width` columns, which wraps round if it is `periodic`."""
     _check_size(size, 2 * size)
     columns = width or math.isqrt(size)
     if size % columns:
@@ -110,7 +122,7 @@ def grid(size: Count, width: Count | None = None, periodic: bool = False) -> Net
 
 @topology
 def star(size: Count) -> Network:
-    """Seat 0 is the hub."""
+    """Seat 0 is tied to every other seat, and there are no other ties."""
     _check_size(size, size)
     return Network.from_ties(size, np.zeros(size - 1, dtype=int), np.arange(1, size))
 
@@ -122,18 +134,22 @@ def random(
     neighbours: NonNegative | None = None,
     probability: Probability | None = None,
 ) -> Network:
-    """Erdős and Rényi's graph, by the mean number of neighbours or the chance of an edge."""
+    """Each pair of seats is tied independently, as in Erdős and Rényi's random graph.
+
+    Give either the mean number of `neighbours`, which is 4 by default, or a tie's `probability`.
+    """
     if neighbours is not None and probability is not None:
         raise InputError("says the same as `neighbours`. Keep one of them.", "probability")
     if probability is None:
-        probability = min((4 if neighbours is None else neighbours) / max(size - 1, 1), 1)
+        mean_neighbours = 4 if neighbours is None else neighbours
+        probability = min(mean_neighbours / max(size - 1, 1), 1)
     _check_size(size, probability * size**2 / 2)
     return Network.from_ties(size, *generators.random_ties(size, probability, seed))
 
 
 @topology
-def scale_free(seed: int, size: Count, links: Count = 2) -> Any:
-    """Barabási and Albert's graph: each new seat links to that many earlier ones."""
+def scale_free(seed: int, size: Count, links: Count = 2) -> nx.Graph:
+    """Each new seat is tied to `links` earlier ones, favouring hubs, as in Barabási and Albert."""
     if links >= size:
         raise InputError(f"must be less than the size, {size}.", "links")
     limits.within(size, limits.NETWORKX_SEATS, "seats", "Use fewer, or small_world.", "size")
@@ -145,7 +161,7 @@ def scale_free(seed: int, size: Count, links: Count = 2) -> Any:
 def small_world(
     seed: int, size: Count, neighbours: Count = 4, rewire: Probability = 0.1
 ) -> Network:
-    """Watts and Strogatz's graph."""
+    """Each tie of a ring moves with probability `rewire`, as in Watts and Strogatz's model."""
     _check_ring(size, neighbours)
     return Network.from_ties(size, *generators.small_world_ties(size, neighbours, rewire, seed))
 
@@ -158,63 +174,83 @@ def communities(
     within: Probability = 0.2,
     between: Probability = 0.01,
 ) -> Network:
-    """A block model. `groups` is a number or their sizes. Seats get a `community`, from 0."""
+    """Seats are tied with probability `within` inside a group, and `between` across groups.
+
+    This is a stochastic block model. `groups` is the number of groups, or a list of their sizes.
+    Each seat gets the attribute `community`, which numbers the groups from 0.
+    """
     if isinstance(groups, int):
         if size is None or size < groups:
             raise InputError(f"must be given, and at least {groups}, the groups.", "size")
-        groups = [size // groups + (i < size % groups) for i in range(groups)]
-    if size not in (None, total := sum(groups)):
+        smallest, remainder = divmod(size, groups)
+        group_sizes = [smallest + 1] * remainder + [smallest] * (groups - remainder)
+    else:
+        group_sizes = groups
+    total = sum(group_sizes)
+    if size not in (None, total):
         raise InputError(f"is not the sum of the groups, {total}. Remove it.", "size")
-    inner = sum(n**2 for n in groups)
-    _check_size(total, (within * inner + between * (total**2 - inner)) / 2)
-    starts, parts = [0, *itertools.accumulate(groups)], []
-    for a, count in enumerate(groups):
-        first, second = generators.random_ties(count, within, int(rng.integers(2**32)))
-        parts.append((first + starts[a], second + starts[a]))
-        for b in range(a):
+    pairs_within = sum(group_size**2 for group_size in group_sizes)
+    _check_size(total, (within * pairs_within + between * (total**2 - pairs_within)) / 2)
+
+    first_seats = [0, *itertools.accumulate(group_sizes)]
+    parts = []
+    community: list[str] = []
+    for group, group_size in enumerate(group_sizes):
+        community += [str(group)] * group_size
+        first, second = generators.random_ties(group_size, within, int(rng.integers(2**32)))
+        parts.append((first + first_seats[group], second + first_seats[group]))
+        for earlier in range(group):
             seed = int(rng.integers(2**32))
-            first, second = generators.crossing_ties(count, groups[b], between, seed)
-            parts.append((first + starts[a], second + starts[b]))
-    community = [text for a, count in enumerate(groups) for text in [str(a)] * count]
-    return Network.from_ties(total, *generators.joined(parts), {"community": community})
+            first, second = generators.crossing_ties(
+                group_size, group_sizes[earlier], between, seed
+            )
+            parts.append((first + first_seats[group], second + first_seats[earlier]))
+    return Network.from_ties(total, *generators.concatenate_ties(parts), {"community": community})
 
 
 @topology(name="graph")
 def listed(
-    edges: list[Any],
+    edges: list[object],
     nodes: list[Label] | None = None,
     directed: bool = True,
     attributes: dict[str, list[Label]] | None = None,
 ) -> Network:
-    """Edges written out as [teacher, learner] or [teacher, learner, weight]."""
-    index = {label: seat for seat, label in enumerate(dict.fromkeys(nodes or []))}
-    table = np.ones((len(edges), 3))
+    """The scenario lists each edge, as [teacher, learner] or [teacher, learner, weight]."""
+    seat_of = {label: seat for seat, label in enumerate(dict.fromkeys(nodes or []))}
+    table = np.ones((len(edges), 3))  # The columns are teacher, learner and weight.
     for row, edge in enumerate(edges):
-        if not (isinstance(edge, list) and len(edge) in (2, 3)) or not all(
-            type(weight) in (int, float) for weight in edge[2:]
+        if not (
+            isinstance(edge, list)
+            and len(edge) in (2, 3)
+            and all(type(weight) in (int, float) for weight in edge[2:])
         ):
             problem = (
                 f"should be [teacher, learner] or [teacher, learner, weight], not {brief(edge)}."
             )
             raise InputError(problem, f"edges.{row}")
-        table[row, : len(edge)] = [
-            index.setdefault(as_label(e), len(index)) for e in edge[:2]
-        ] + edge[2:]
+        ends = [seat_of.setdefault(as_label(end), len(seat_of)) for end in edge[:2]]
+        table[row, : len(edge)] = ends + edge[2:]
     for name, column in (attributes or {}).items():
-        if len(column) != len(index):
-            raise InputError(f"needs a value for each of {len(index)} nodes.", f"attributes.{name}")
+        if len(column) != len(seat_of):
+            problem = f"needs a value for each of {len(seat_of)} nodes."
+            raise InputError(problem, f"attributes.{name}")
     teachers, learners, weights = table.T
-    return Network.from_edges(list(index), teachers, learners, weights, directed, attributes or {})
+    return Network.from_edges(
+        list(seat_of), teachers, learners, weights, directed, attributes or {}
+    )
 
 
-def graph_keys(graph: Any) -> dict[str, Any]:
-    """A NetworkX graph as scenario data, so that it is saved with the result."""
+def graph_keys(graph: nx.Graph) -> dict[str, object]:
+    """Turn a NetworkX graph into the keys of a `graph` topology, so that a result can save it."""
     limits.within(graph.number_of_edges(), limits.EDGES, "edges", "Use a sparser network.")
-    label = dict(zip(graph, text_labels(graph), strict=True))
+    label = dict(zip(graph, node_labels(graph), strict=True))
     return {
         "kind": "graph",
         "nodes": list(label.values()),
-        "edges": [[label[u], label[v], w] for u, v, w in graph.edges(data="weight", default=1)],
+        "edges": [
+            [label[teacher], label[learner], weight]
+            for teacher, learner, weight in graph.edges(data="weight", default=1)
+        ],
         "directed": graph.is_directed(),
-        "attributes": node_text(graph),
+        "attributes": node_attributes(graph),
     }

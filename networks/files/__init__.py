@@ -1,1 +1,5 @@
-"""Network files: reading them as the `file` topology, and writing them."""
+"""Read network files for the `file` topology, and write networks to files.
+
+`read.py` is the entry point. It asks `formats.py` for the format and calls that format's reader.
+Every reader's result ends up as an `Edges`, from which `read.py` builds the `Network`.
+"""

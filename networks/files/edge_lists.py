@@ -1,4 +1,9 @@
-"""Edge lists: which columns hold the teacher, the learner and the weight."""
+"""Read edge lists, working out which columns hold the teacher, the learner and the weight.
+
+`tables.py` tries `by_header`, `by_number` and `by_position` in that order. In all three, `header`
+says whether the table has a header row, and is None if the scenario does not say. Columns are
+numbered from 1 in scenarios and messages, and from 0 in the code.
+"""
 
 import re
 from typing import NamedTuple
@@ -7,133 +12,175 @@ from iterlearn.base.errors import suggestion
 from iterlearn.base.reading import notice
 from iterlearn.base.tables import Row, Sheet, counts_up, heading, is_number
 from iterlearn.networks.files import times
-from iterlearn.networks.files.edges import Edges, weight_in
-from iterlearn.networks.files.forms import CONVERSIONS
-from iterlearn.networks.files.matrices import TWO_MODE
+from iterlearn.networks.files.edges import Edges, read_weight
+from iterlearn.networks.files.formats import CONVERSION_ADVICE
+from iterlearn.networks.files.matrices import TWO_MODE_ADVICE
 
-_TEACHER = ("source", "from", "teacher", "sender", "src", "node1", "parent")
-_LEARNER = ("target", "to", "learner", "pupil", "student", "receiver", "dst", "node2", "child")
-_WEIGHT = ("weight", "weights", "strength")
-_BY_NUMBER = "give the columns' names or numbers, from 1, as `source`, `target` and `weight`"
+_TEACHER_HEADINGS = ("source", "from", "teacher", "sender", "src", "node1", "parent")
+_LEARNER_HEADINGS = (
+    "target",
+    "to",
+    "learner",
+    "pupil",
+    "student",
+    "receiver",
+    "dst",
+    "node2",
+    "child",
+)
+_WEIGHT_HEADINGS = ("weight", "weights", "strength")
+_COLUMN_ADVICE = "give the columns' names or numbers, from 1, as `source`, `target` and `weight`"
 
 
-class Names(NamedTuple):
-    """The scenario's keys: each a header, a column's number, or absent."""
+class ColumnKeys(NamedTuple):
+    """The scenario's keys that pick columns. Each is a heading, a column's number, or None."""
 
     source: str | None
     target: str | None
     weight: str | None
 
+    @property
+    def ends(self) -> tuple[str | None, str | None]:
+        """The keys for the two ends of an edge, which are the teacher and the learner."""
+        return self.source, self.target
 
-def _named(row: Row, given: str | None, usual: tuple[str, ...]) -> int | None:
+
+def _column_by_heading(row: Row, key: str | None, defaults: tuple[str, ...]) -> int | None:
+    """Find the column headed `key` or, if no key is given, one headed by any of the `defaults`."""
     headings = [heading(cell) for cell in row.cells]
-    wanted = usual if given is None else (heading(given),)
-    return next((headings.index(name) for name in wanted if name in headings), None)
+    candidates = defaults if key is None else (heading(key),)
+    return next((headings.index(name) for name in candidates if name in headings), None)
 
 
-def _numbered(given: str | None, width: int) -> int | None:
-    fits = given and given.isdecimal() and len(given) < 9 and 1 <= int(given) <= width
-    return int(str(given)) - 1 if fits else None
+def _column_by_number(key: str | None, width: int) -> int | None:
+    """Turn a column number from 1 to `width` into an index. Any other key gives None."""
+    if key and key.isdecimal() and len(key) < 9 and 1 <= int(key) <= width:
+        return int(key) - 1
+    return None
 
 
 def _width(rows: list[Row]) -> int:
     return max(len(row.cells) for row in rows)
 
 
-def by_header(sheet: Sheet, header: bool | None, names: Names) -> Edges | None:
-    """None if no row names both the teacher's and the learner's column."""
+def by_header(sheet: Sheet, header: bool | None, keys: ColumnKeys) -> Edges | None:
+    """Read an edge list whose header names the teacher's and the learner's columns.
+
+    Returns None if none of the first 30 rows is such a header.
+    """
     width = _width(sheet.rows)
-    numbers = all(_numbered(name, width) is not None for name in names[:2])
-    # Numbers name a header only in a row that is surely one, since a seat may have the same.
-    wide = [top for top, row in enumerate(sheet.rows[:30]) if len(row.cells) > 1]
-    for top in wide[: bool(header)] if numbers else wide:
-        row = sheet.rows[top]
-        source, target = _named(row, names.source, _TEACHER), _named(row, names.target, _LEARNER)
+    candidates = [index for index, row in enumerate(sheet.rows[:30]) if len(row.cells) > 1]
+    if all(_column_by_number(key, width) is not None for key in keys.ends):
+        # A seat's label may be a number too, so only a declared header is searched for numbers.
+        candidates = candidates[:1] if header else []
+    for index in candidates:
+        row = sheet.rows[index]
+        source = _column_by_heading(row, keys.source, _TEACHER_HEADINGS)
+        target = _column_by_heading(row, keys.target, _LEARNER_HEADINGS)
         if source is None or target is None or source == target:
             continue
-        if header or all(names[:2]) or not _is_edge(sheet, top, source, target):
-            return _below_header(sheet, top, source, target, names.weight)
+        if header or all(keys.ends) or not _is_edge(sheet, row, source, target):
+            return _read_below_header(sheet, index, source, target, keys.weight)
     return None
 
 
-def _is_edge(sheet: Sheet, top: int, source: int, target: int) -> bool:
-    """Whether a row that reads like a header is one more edge between seats of those names."""
-    head = sheet.rows[top].cells
-    others = [row.cells for row in sheet.rows[:1000] if row.cells != head]
-    recurs = any({head[source], head[target]} & set(cells) for cells in others)
-    return len(head) <= 3 and (recurs or is_number(head[-1]))
+def _is_edge(sheet: Sheet, row: Row, source: int, target: int) -> bool:
+    """Tell whether a row such as "parent, child" is an edge between such seats, and no header."""
+    names = {row.cells[source], row.cells[target]}
+    other_rows = [other for other in sheet.rows[:1000] if other.cells != row.cells]
+    names_recur = any(names & set(other.cells) for other in other_rows)
+    return len(row.cells) <= 3 and (names_recur or is_number(row.cells[-1]))
 
 
-def _below_header(sheet: Sheet, top: int, source: int, target: int, weight: str | None) -> Edges:
-    head = sheet.rows[top]
-    body = [row for row in sheet.rows[top + 1 :] if row.cells != head.cells]
-    column = _named(head, weight, _WEIGHT)
-    column = _numbered(weight, len(head.cells)) if column is None else column
-    if column is None and weight is not None:
-        raise sheet.error(head, f"has no column {weight!r}. {suggestion(weight, head.cells)}")
+def _read_below_header(
+    sheet: Sheet, header_index: int, source: int, target: int, weight_key: str | None
+) -> Edges:
+    """Read the rows under a header as edges, given the teacher's and the learner's columns."""
+    head = sheet.rows[header_index]
+    body = [row for row in sheet.rows[header_index + 1 :] if row.cells != head.cells]
+    weight = _column_by_heading(head, weight_key, _WEIGHT_HEADINGS)
+    if weight is None:
+        weight = _column_by_number(weight_key, len(head.cells))
+    if weight is None and weight_key is not None:
+        advice = suggestion(weight_key, head.cells)
+        raise sheet.error(head, f"has no column {weight_key!r}. {advice}")
     headings = [heading(cell) for cell in head.cells]
-    for used in (c for c in (source, target, column) if c is not None and head.cell(c)):
-        if headings.count(headings[used]) > 1:
-            raise sheet.error(head, f"has two columns named {head.cells[used]!r}. Rename one.")
-    for c, name in enumerate(head.cells if column is None and body else []):
-        numeric = any(is_number(row.cell(c)) for row in body[:1000])
-        if c in (source, target) or headings[c] in ("", "id") or not numeric:
+    for column in (source, target, weight):
+        if column is not None and head.cell(column) and headings.count(headings[column]) > 1:
+            raise sheet.error(head, f"has two columns named {head.cells[column]!r}. Rename one.")
+    if weight is None:
+        _report_unused_columns(sheet, head, body, used=(source, target))
+    for row in body:
+        if len(row.cells) > max(len(head.cells), head.width):
+            raise sheet.error(row, "has more cells than the header. Quote cells that hold commas.")
+    direction = _column_by_heading(head, None, ("type",))
+    return _read_edges(sheet, body, source, target, weight, direction)
+
+
+def _report_unused_columns(sheet: Sheet, head: Row, body: list[Row], used: tuple[int, int]) -> None:
+    """Give a notice for each unused column of numbers, since it may be meant as the weight."""
+    for column, name in enumerate(head.cells):
+        has_numbers = any(is_number(row.cell(column)) for row in body[:1000])
+        if column in used or heading(name) in ("", "id") or not has_numbers:
             continue
-        if re.search("time|date|year", headings[c]) or times.is_unix_time(body, c):
+        if re.search("time|date|year", heading(name)) or times.is_unix_time(body, column):
             notice(f"{sheet.name}: its column {name!r} looks like a time, and is not used.")
         else:
             notice(
                 f'{sheet.name}: its column {name!r} is not used. Set weight = "{name}" to use it.'
             )
-    for row in body:
-        if len(row.cells) > max(len(head.cells), head.width):
-            raise sheet.error(row, "has more cells than the header. Quote cells that hold commas.")
-    return _edge_list(sheet, body, source, target, column, _named(head, None, ("type",)))
 
 
-def by_number(sheet: Sheet, rows: list[Row], header: bool | None, names: Names) -> Edges:
-    """`source` and `target` are given, and no row has them as headers."""
+def by_number(sheet: Sheet, rows: list[Row], header: bool | None, keys: ColumnKeys) -> Edges:
+    """Read an edge list whose teacher's and learner's columns the scenario gives by number."""
     first, width = rows[0], _width(rows)
-    source, target, weight = (_numbered(name, width) for name in names)
+    source, target, weight = (_column_by_number(key, width) for key in keys)
     if source is None or target is None or source == target:
-        wanted = " and ".join(repr(name) for name in names[:2] if name)
-        cure = f"Give both `source` and `target`, as headers or as numbers from 1 to {width}."
-        raise sheet.error(None, f"no row has the headers {wanted}. {cure}")
+        wanted = " and ".join(repr(key) for key in keys.ends if key)
+        advice = f"Give both `source` and `target`, as headers or as numbers from 1 to {width}."
+        raise sheet.error(None, f"no row has the headers {wanted}. {advice}")
     if header is None:
-        usual = {heading(first.cell(source)), heading(first.cell(target))} <= {*_TEACHER, *_LEARNER}
-        named = names.weight is not None and not is_number(
-            first.cell(weight) if weight is not None else ""
-        )
-        if not (header := usual or named or _has_index(rows)):
-            _check_is_edge(sheet, rows, source, target, weight)
+        end_headings = {heading(first.cell(source)), heading(first.cell(target))}
+        headings_are_known = end_headings <= {*_TEACHER_HEADINGS, *_LEARNER_HEADINGS}
+        starts_with_weight = weight is not None and is_number(first.cell(weight))
+        weight_has_heading = keys.weight is not None and not starts_with_weight
+        header = headings_are_known or weight_has_heading or _has_row_numbers(rows)
+        if not header:
+            _check_first_row_is_edge(sheet, rows, source, target, weight)
     if header:
-        return _below_header(sheet, sheet.rows.index(first), source, target, names.weight)
-    if weight is None and names.weight is not None:
+        return _read_below_header(sheet, sheet.rows.index(first), source, target, keys.weight)
+    if weight is None and keys.weight is not None:
         raise sheet.error(None, f"has no header, so `weight` needs a number from 1 to {width}.")
-    return _edge_list(sheet, rows, source, target, weight, None)
+    return _read_edges(sheet, rows, source, target, weight)
 
 
-def _has_index(rows: list[Row]) -> bool:
-    """R and pandas number the rows in a first column, under an empty header."""
-    names = [row.cells[0] for row in rows[1:]]
-    distinct = all(map(str.isdecimal, names)) and len(set(names)) == len(names)
-    return rows[0].cells[0] in ("", "Unnamed: 0") and len(rows[0].cells) > 2 and distinct
+def _has_row_numbers(rows: list[Row]) -> bool:
+    """Tell whether the first column is an unnamed index of the rows, as R and pandas write."""
+    cells = [row.cells[0] for row in rows[1:]]
+    are_distinct_numbers = all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
+    is_unnamed = rows[0].cells[0] in ("", "Unnamed: 0")
+    return is_unnamed and len(rows[0].cells) > 2 and are_distinct_numbers
 
 
-def _check_is_edge(
+def _check_first_row_is_edge(
     sheet: Sheet, rows: list[Row], source: int, target: int, weight: int | None
 ) -> None:
-    """If the first row is unlike the others, only the user can tell what it is."""
-    first, later = rows[0], {row.cell(c) for row in rows[1:] for c in (source, target)}
-    familiar = any(first.cell(c) in later or is_number(first.cell(c)) for c in (source, target))
-    familiar = familiar if weight is None else is_number(first.cell(weight))
-    if first.cells in (["0", "1"], ["0", "1", "2"]) and later:  # what pandas calls its columns
-        familiar = any(map(is_number, later))
-        repeated = any(row.cells[:2] == ["0", "1"] for row in rows[1:])
-        if familiar and (repeated or not {"0", "1"} & later):
-            cure = "If it is pandas' header, set header = true."
-            notice(f"{sheet.name}, line {first.line}: this row is read as an edge. {cure}")
-    if not familiar:
+    """Refuse a table whose first row is so unlike the others that it may be a header."""
+    first = rows[0]
+    later_labels = {row.cell(column) for row in rows[1:] for column in (source, target)}
+    if weight is None:
+        ends = first.cell(source), first.cell(target)
+        looks_like_edge = any(label in later_labels or is_number(label) for label in ends)
+    else:
+        looks_like_edge = is_number(first.cell(weight))
+    # By default, pandas heads its columns 0, 1 and 2.
+    if first.cells in (["0", "1"], ["0", "1", "2"]) and later_labels:
+        looks_like_edge = any(map(is_number, later_labels))
+        is_repeated = any(row.cells[:2] == ["0", "1"] for row in rows[1:])
+        if looks_like_edge and (is_repeated or not {"0", "1"} & later_labels):
+            advice = "If it is pandas' header, set header = true."
+            notice(f"{sheet.name}, line {first.line}: this row is read as an edge. {advice}")
+    if not looks_like_edge:
         raise sheet.error(
             first,
             f"{', '.join(first.cells)} may be a header or an edge. Set header = false if it is an "
@@ -141,71 +188,84 @@ def _check_is_edge(
         )
 
 
-def by_position(sheet: Sheet, rows: list[Row], header: bool | None, weight: str | None) -> Edges:
-    """With no names, the columns are teacher, learner and weight, unless that is in doubt."""
-    first, width, top = rows[0], _width(rows), sheet.rows.index(rows[0])
-    if header is not False and _has_index(rows):
-        if not header and not counts_up([re.sub("^[VX]", "", x) for x in first.cells[1:]]):
+def by_position(
+    sheet: Sheet, rows: list[Row], header: bool | None, weight_key: str | None
+) -> Edges:
+    """Read the columns as teacher, learner and weight, or refuse the table if that is in doubt."""
+    first, width = rows[0], _width(rows)
+    first_index = sheet.rows.index(first)
+    if header is not False and _has_row_numbers(rows):
+        # R heads unnamed columns V1, V2 or X1, X2, and pandas heads them 0, 1.
+        has_default_headings = counts_up([re.sub("^[VX]", "", cell) for cell in first.cells[1:]])
+        if not header and not has_default_headings:
             raise sheet.error(
                 first,
-                f"has row numbers and unknown headers, so {_BY_NUMBER}. {TWO_MODE}",
+                f"has row numbers and unknown headers, so {_COLUMN_ADVICE}. {TWO_MODE_ADVICE}",
             )
-        return _below_header(sheet, top, 1, 2, weight)
+        return _read_below_header(sheet, first_index, 1, 2, weight_key)
     if header:
-        if width > 2 and len(rows) > 1 and weight is None:
+        if width > 2 and len(rows) > 1 and weight_key is None:
             _check_first_column(sheet, rows[1:])
-        return _below_header(sheet, top, 0, 1, weight)
+        return _read_below_header(sheet, first_index, 0, 1, weight_key)
     if is_konect(sheet):
-        column = _numbered(weight, width) if weight else 2 if width > 2 else None
-        return _edge_list(sheet, rows, 0, 1, column, None)
-    _check_shape(sheet, rows, weight)
-    column = (
-        _numbered(weight, width) if weight and weight.isdecimal() else 2 if width == 3 else None
-    )
+        weight = _column_by_number(weight_key or "3", width)
+        return _read_edges(sheet, rows, 0, 1, weight)
+    _check_shape(sheet, rows, weight_key)
+    if weight_key and weight_key.isdecimal():
+        weight = _column_by_number(weight_key, width)
+    else:
+        weight = 2 if width == 3 else None
     if header is None:
-        _check_is_edge(sheet, rows, 0, 1, column)
-    if width == 3 and not weight:
+        _check_first_row_is_edge(sheet, rows, 0, 1, weight)
+    if width == 3 and not weight_key:
         _check_first_column(sheet, rows)
         _check_third_column(sheet, rows)
-    return _edge_list(sheet, rows, 0, 1, column, None)
+    return _read_edges(sheet, rows, 0, 1, weight)
 
 
-def _check_shape(sheet: Sheet, rows: list[Row], weight: str | None) -> None:
-    if not weight and _is_line_of_sizes(rows):
+def _check_shape(sheet: Sheet, rows: list[Row], weight_key: str | None) -> None:
+    """Refuse a table without a header if its rows are uneven, too wide, or of another format."""
+    if not weight_key and _starts_with_matrix_sizes(rows):
         problem = "looks like Matrix Market's line of sizes. If it is, delete it."
         raise sheet.error(rows[0], f"{problem} If it is an edge, set weight = 3.")
-    links = [row for row in rows if sum(map(bool, row.cells)) > 1]
-    widths = {len(row.cells) for row in links}
+    edge_rows = [row for row in rows if sum(map(bool, row.cells)) > 1]
+    widths = {len(row.cells) for row in edge_rows}
     if len(widths) > 1 and rows[0].cells[0]:
-        odd = next(row for row in links if len(row.cells) != len(links[0].cells))
+        uneven_row = next(row for row in edge_rows if len(row.cells) != len(edge_rows[0].cells))
+        advice = CONVERSION_ADVICE["adjacency list"]
         raise sheet.error(
-            odd,
+            uneven_row,
             "its rows differ in length. In an edge list, fill in the missing cells, and put # "
-            f"before a title. An adjacency list is not read. {CONVERSIONS['adjacency list']}",
+            f"before a title. An adjacency list is not read. {advice}",
         )
-    if not widths or (max(widths) > 3 and _numbered(weight, max(widths)) is None):
-        timed = [str(c + 1) for c in range(min(_width(rows), 9)) if times.may_be_time(rows, c)]
-        hint = f" (column {timed[0]} looks like a time)" if timed else ""
+    if not widths or (max(widths) > 3 and _column_by_number(weight_key, max(widths)) is None):
+        time_columns = [c for c in range(min(_width(rows), 9)) if times.may_be_time(rows, c)]
+        hint = f" (column {time_columns[0] + 1} looks like a time)" if time_columns else ""
         raise sheet.error(
             rows[0],
             "is neither a square matrix nor an edge list with known headers. For an edge list, "
-            f"{_BY_NUMBER}{hint}. A matrix needs its labels in its first row and column. "
-            f"{TWO_MODE}",
+            f"{_COLUMN_ADVICE}{hint}. A matrix needs its labels in its first row and column. "
+            f"{TWO_MODE_ADVICE}",
         )
 
 
 def _check_first_column(sheet: Sheet, rows: list[Row]) -> None:
-    cure = "set source = 2 and target = 3."
+    """Refuse a first column that looks like times, and warn of one that looks like row numbers."""
+    advice = "set source = 2 and target = 3."
     if times.starts_with_time(rows):
         otherwise = "If not, set source = 1, target = 2, and weight = 3 if there is one."
-        raise sheet.error(None, f"its first column looks like a time. If it is, {cure} {otherwise}")
-    second, third = ({row.cell(c) for row in rows} for c in (1, 2))
-    if len(third & second) > max(len(third) / 2, 1) and counts_up([row.cells[0] for row in rows]):
+        raise sheet.error(
+            None, f"its first column looks like a time. If it is, {advice} {otherwise}"
+        )
+    second, third = ({row.cell(column) for row in rows} for column in (1, 2))
+    third_holds_seats = len(third & second) > max(len(third) / 2, 1)
+    if third_holds_seats and counts_up([row.cells[0] for row in rows]):
         problem = "its first column is read as the teacher, but only counts the rows."
-        notice(f"{sheet.name}: {problem} If it is an index, {cure}")
+        notice(f"{sheet.name}: {problem} If it is an index, {advice}")
 
 
 def _check_third_column(sheet: Sheet, rows: list[Row]) -> None:
+    """Refuse a third column of Unix times, and warn of one that may hold other times."""
     problem = "its third column looks like a time. If it is, set source = 1 and target = 2."
     if times.is_unix_time(rows, 2):
         raise sheet.error(None, f"{problem} If it is a weight, set weight = 3.")
@@ -213,54 +273,73 @@ def _check_third_column(sheet: Sheet, rows: list[Row]) -> None:
         notice(f"{sheet.name}: {problem} It is read as a weight.")
 
 
-def _is_line_of_sizes(rows: list[Row]) -> bool:
-    """Twice the number of seats, and then the number of rows that follow."""
-    size, again, count = (rows[0].cell(c) for c in range(3))
-    if size != again or count != str(len(rows) - 1) or len(rows) < 3:
+def _starts_with_matrix_sizes(rows: list[Row]) -> bool:
+    """Tell whether the first row is Matrix Market's count of rows, columns and entries."""
+    row_count, column_count, entry_count = (rows[0].cell(column) for column in range(3))
+    if row_count != column_count or entry_count != str(len(rows) - 1) or len(rows) < 3:
         return False
-    labels = {row.cell(c) for row in rows for c in (0, 1)}
-    return all(x.isdecimal() and len(x) < 9 for x in labels) and max(map(int, labels)) == int(size)
+    labels = {row.cell(column) for row in rows for column in (0, 1)}
+    are_numbers = all(label.isdecimal() and len(label) < 9 for label in labels)
+    return are_numbers and max(map(int, labels)) == int(row_count)
 
 
 def is_konect(sheet: Sheet) -> bool:
-    """Whether it declares KONECT's form: teacher, learner, and perhaps weight and time."""
-    return any(re.match(r"% ?(sym|asym|bip)\b", text) for text in sheet.comments[:1])
+    """Tell whether the first comment marks a file from the KONECT collection of networks.
+
+    The columns of such a file are teacher, learner, and perhaps weight and time.
+    """
+    return any(re.match(r"% ?(sym|asym|bip)\b", comment) for comment in sheet.comments[:1])
 
 
-def _declared_undirected(sheet: Sheet) -> bool:
-    """In a comment, as KONECT and SNAP do."""
-    if any(re.match(r"% ?bip\b", text) for text in sheet.comments[:1]):
+def _is_declared_undirected(sheet: Sheet) -> bool:
+    """Tell whether a comment calls the network undirected, as in the KONECT and SNAP collections.
+
+    A comment that calls it bipartite is refused.
+    """
+    if any(re.match(r"% ?bip\b", comment) for comment in sheet.comments[:1]):
         raise sheet.error(
             None,
             "is two-mode (`% bip`), so one number is two different nodes. Put a letter before "
             "each number of one column, and change `bip` to `sym`.",
         )
-    return any(re.match(r"[#%] ?(sym|undirected)\b", x, re.IGNORECASE) for x in sheet.comments)
+    return any(
+        re.match(r"[#%] ?(sym|undirected)\b", comment, re.IGNORECASE) for comment in sheet.comments
+    )
 
 
-def _edge_list(
-    sheet: Sheet, rows: list[Row], source: int, target: int, weight: int | None, kind: int | None
+def _read_edges(
+    sheet: Sheet,
+    rows: list[Row],
+    source: int,
+    target: int,
+    weight: int | None,
+    direction: int | None = None,
 ) -> Edges:
-    edges, alone, usual = Edges(), [], not _declared_undirected(sheet)
+    """Read one edge from each row. A row with a single label adds a seat without an edge.
+
+    The last four arguments are column indices. `direction` is that of Gephi's "Type" column,
+    which says "Directed" or "Undirected".
+    """
+    edges = Edges()
+    lone_labels: list[tuple[Row, str]] = []
+    directed = not _is_declared_undirected(sheet)
     for row in rows:
         teacher, learner = row.cell(source), row.cell(target)
         if teacher and learner:
-            value = 1.0 if weight is None else weight_in(sheet, row, weight)
-            edges.add(
-                teacher,
-                learner,
-                value,
-                usual if kind is None else row.cell(kind).lower() != "undirected",
-            )
+            edge_weight = 1.0 if weight is None else read_weight(sheet, row, weight)
+            if direction is not None:
+                directed = row.cell(direction).lower() != "undirected"
+            edges.add(teacher, learner, edge_weight, directed)
         elif weight is not None and row.cell(weight) not in ("", "0"):
             raise sheet.error(row, "has a weight, but not both a teacher and a learner. Remove it.")
         elif teacher or learner:
-            alone.append((row, teacher or learner))
-    spaced = any(" " in label for label in edges.seats)
-    for row, label in alone:
-        if " " in label and not spaced:
+            lone_labels.append((row, teacher or learner))
+    labels_have_spaces = any(" " in label for label in edges.seats)
+    for row, label in lone_labels:
+        if " " in label and not labels_have_spaces:
             raise sheet.error(row, f"{label!r} may be a note or a seat. Remove it, or use `nodes`.")
-        edges.seat(label)
-    if alone:
-        notice(f"{sheet.name}: rows with one label, such as {alone[0][1]!r}, are kept as seats.")
+        edges.add_seat(label)
+    if lone_labels:
+        _, example = lone_labels[0]
+        notice(f"{sheet.name}: rows with one label, such as {example!r}, are kept as seats.")
     return edges

@@ -1,34 +1,48 @@
-"""What every reader of network files fills in."""
+"""The common form into which every kind of network file is read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from iterlearn.base import limits
 from iterlearn.base.tables import Row, Sheet
+from iterlearn.networks.network import WEIGHT_LIMIT
 
 
 @dataclass
 class Edges:
+    """The seats, edges and seat attributes that have been read from a file so far.
+
+    Attributes:
+        seats: Each seat's number by its label. Seats are numbered in order of first appearance.
+        rows: For each edge, the teacher's number, the learner's number, the weight, and whether
+            the edge is directed.
+        attributes: For each attribute name, its values by seat number.
+    """
+
     seats: dict[str, int] = field(default_factory=dict)
     rows: list[tuple[int, int, float, bool]] = field(default_factory=list)
     attributes: dict[str, dict[int, str]] = field(default_factory=dict)
 
-    def seat(self, label: str) -> int:
+    def add_seat(self, label: str) -> int:
+        """Add a seat with this label unless there is one already, and return its number."""
         return self.seats.setdefault(label, len(self.seats))
 
     def add(self, teacher: str, learner: str, weight: float, directed: bool = True) -> None:
-        self.rows.append((self.seat(teacher), self.seat(learner), weight, directed))
+        """Add an edge between two labelled seats, and add either seat if it is new."""
+        self.rows.append((self.add_seat(teacher), self.add_seat(learner), weight, directed))
         if len(self.rows) > limits.EDGES:
             limits.within(len(self.rows), limits.EDGES, "edges", "Use a sparser network.")
 
-    def describe(self, label: str, values: Mapping[str, str]) -> None:
-        seat = self.seat(label)
+    def set_attributes(self, label: str, values: Mapping[str, str]) -> None:
+        """Set attributes of the seat with this label, and add the seat if it is new."""
+        seat = self.add_seat(label)
         for name, value in values.items():
             self.attributes.setdefault(name, {})[seat] = value
 
 
-def weight_in(sheet: Sheet, row: Row, column: int) -> float:
-    value = sheet.number(row, column)
-    if not 0 <= value < 1e100:
-        raise sheet.error(row, f"has the weight {value:g}. Use finite weights from 0 up.")
-    return value
+def read_weight(sheet: Sheet, row: Row, column: int) -> float:
+    """Read one cell of a table as an edge's weight, and refuse a negative or huge number."""
+    weight = sheet.number(row, column)
+    if not 0 <= weight < WEIGHT_LIMIT:
+        raise sheet.error(row, f"has the weight {weight:g}. Use finite weights from 0 up.")
+    return weight

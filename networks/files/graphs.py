@@ -1,4 +1,4 @@
-"""Nodes and edges with attributes, as GraphML, GEXF and GML hold them, turned into seats."""
+"""Turn nodes and edges with attributes, as GraphML, GEXF and GML hold them, into seats."""
 
 import math
 from dataclasses import dataclass, field
@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from iterlearn.base.errors import InputError, brief, suggestion
 from iterlearn.networks.files.edges import Edges
-from iterlearn.networks.network import as_label
+from iterlearn.networks.network import WEIGHT_LIMIT, as_label
 
 
 class Link(NamedTuple):
+    """An edge as a graph file gives it: two node ids, and its attribute values as text."""
+
     source: str
     target: str
     directed: bool
@@ -18,65 +20,84 @@ class Link(NamedTuple):
 
 @dataclass
 class Graph:
-    """`nodes` has each one's attributes by its id. `named` says that those ids are people's own."""
+    """The contents of a graph file, before the seats' labels and the edges' weights are chosen.
+
+    Attributes:
+        nodes: Each node's attributes, by its id.
+        links: The edges.
+        ids_are_labels: Whether a person chose the ids, so that they make good labels for seats.
+        weight_names: The edge attributes that are tried as the weight if the scenario names none.
+    """
 
     nodes: dict[str, dict[str, str]] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
-    named: bool = False
-    weights: tuple[str, ...] = ("weight",)  # the usual names of the attribute
+    ids_are_labels: bool = False
+    weight_names: tuple[str, ...] = ("weight",)
 
-    def edges(self, path: str, weight: str | None, label: str | None) -> Edges:
+    def to_edges(self, path: str, weight: str | None, label: str | None) -> Edges:
+        """Make a seat of each node, and a weighted edge of each link.
+
+        `weight` and `label` name the attributes to use, and are None if the scenario names none.
+        `path` is only used in messages.
+        """
         names = dict.fromkeys(name for values in self.nodes.values() for name in values)
-        columns = {name: [x.get(name, "") for x in self.nodes.values()] for name in names}
-        if label is None and not self.named:
-            whole = (
-                x
-                for x in ("label", "name")
-                if len(set(columns.get(x, ())) - {""}) == len(self.nodes)
-            )
-            label = next(whole, None)
+        columns = {name: [values.get(name, "") for values in self.nodes.values()] for name in names}
+        if label is None and not self.ids_are_labels:
+            label = self._default_label_attribute(columns)
         if label not in (None, "id") and label not in columns:
-            cure = suggestion(str(label), columns)
-            raise InputError(f"{path} has no node attribute {label!r}. {cure}")
+            advice = suggestion(str(label), columns)
+            raise InputError(f"{path} has no node attribute {label!r}. {advice}")
         labels = columns.pop(label) if label in columns else list(self.nodes)
         if len(set(labels)) < len(labels) or "" in labels:
             raise InputError(f'{path} has repeated or empty labels. Set label = "id".')
-        edges, seat_of = Edges(), dict(zip(self.nodes, labels, strict=True))
-        for seat, name in enumerate(labels):
-            edges.describe(name, {key: values[seat] for key, values in columns.items()})
-        key = self._weight_key(path, weight)
+        edges = Edges()
+        for seat, seat_label in enumerate(labels):
+            attributes = {name: column[seat] for name, column in columns.items()}
+            edges.set_attributes(seat_label, attributes)
+        label_by_id = dict(zip(self.nodes, labels, strict=True))
+        weight_name = self._weight_attribute(path, weight)
         for source, target, directed, values in self.links:
-            teacher, learner = seat_of[source], seat_of[target]
-            place = f"{path}: the edge {teacher} → {learner}"
-            edges.add(teacher, learner, as_weight(values.get(key, "1"), place), directed)
+            teacher, learner = label_by_id[source], label_by_id[target]
+            location = f"{path}: the edge {teacher} → {learner}"
+            edges.add(teacher, learner, as_weight(values.get(weight_name, "1"), location), directed)
         return edges
 
-    def _weight_key(self, path: str, weight: str | None) -> str:
-        present = {key.lower(): key for link in self.links for key in link.values}
-        if weight is not None and weight.lower() not in present:
+    def _default_label_attribute(self, columns: dict[str, list[str]]) -> str | None:
+        """Choose the attribute "label" or "name", if it gives every node a different value."""
+        for name in ("label", "name"):
+            distinct_values = set(columns.get(name, ())) - {""}
+            if len(distinct_values) == len(self.nodes):
+                return name
+        return None
+
+    def _weight_attribute(self, path: str, weight: str | None) -> str:
+        """Find the edge attribute that holds the weights, and return it as the file spells it."""
+        spellings = {key.lower(): key for link in self.links for key in link.values}
+        if weight is not None and weight.lower() not in spellings:
             raise InputError(
-                f"{path} has no edge attribute {weight!r}. {suggestion(weight, present)}"
+                f"{path} has no edge attribute {weight!r}. {suggestion(weight, spellings)}"
             )
-        wanted = [weight.lower()] if weight else self.weights
-        return next((present[key] for key in wanted if key in present), "weight")
+        wanted = [weight.lower()] if weight else self.weight_names
+        return next((spellings[key] for key in wanted if key in spellings), "weight")
 
 
-def as_weight(text: str, place: str) -> float:
+def as_weight(text: str, location: str) -> float:
+    """Read text as an edge's weight. If it is no valid weight, the error starts with `location`."""
     try:
         value = float(text)
     except ValueError:
         value = math.nan
-    if not 0 <= value < 1e100:
-        cure = "Give it a number from 0 up, or remove the edge."
-        raise InputError(f"{place} has the weight {brief(text)}. {cure}")
+    if not 0 <= value < WEIGHT_LIMIT:
+        advice = "Give it a number from 0 up, or remove the edge."
+        raise InputError(f"{location} has the weight {brief(text)}. {advice}")
     return value
 
 
-def number_text(text: str) -> str:
-    """A value that its file calls a number, spelt one way: 31.0 and 31 are the same."""
-    for kind in (int, float):
+def normalised_number(text: str) -> str:
+    """Respell a number so that "31.0" and "31" give the same text. Other text is only trimmed."""
+    for parse in (int, float):
         try:
-            return as_label(kind(text))
+            return as_label(parse(text))
         except ValueError:
             continue
     return text.strip()

@@ -1,4 +1,4 @@
-"""The `file` topology: which reader a network file needs, and a table of its nodes."""
+"""The `file` topology, which picks the reader for a network file and builds the network."""
 
 import re
 from pathlib import Path
@@ -9,14 +9,14 @@ import numpy as np
 from iterlearn.base.errors import InputError, at
 from iterlearn.base.fields import AnyCase, Label
 from iterlearn.base.reading import decoded, notice, read_bytes
-from iterlearn.base.tables import Sheet, heading, read_table, table_in
-from iterlearn.networks.files import forms, tables
-from iterlearn.networks.files.edge_lists import Names
+from iterlearn.base.tables import Row, Sheet, heading, read_table, table_in
+from iterlearn.networks.files import formats, tables
+from iterlearn.networks.files.edge_lists import ColumnKeys
 from iterlearn.networks.files.edges import Edges
 from iterlearn.networks.files.gml import read_gml
 from iterlearn.networks.files.graphs import Graph
 from iterlearn.networks.files.pajek import read_pajek
-from iterlearn.networks.files.plain import read_edgelist, read_matrix_market
+from iterlearn.networks.files.text_formats import read_matrix_market, read_networkx_edge_list
 from iterlearn.networks.files.xml_graphs import read_gexf, read_graphml
 from iterlearn.networks.network import Network
 from iterlearn.networks.topologies import topology
@@ -39,82 +39,113 @@ def read_network(
     decimal: Literal[".", ","] | None = None,
     nodes: str | None = None,
 ) -> Network:
-    """A network from a table or a graph file. docs/networks.md explains each key."""
+    """Read a network from a table or a graph file. docs/networks.md explains each key."""
     with at("path"):
         data = read_bytes(path)
-        text = (
-            ""
-            if data.startswith(b"PK") and b"\0" in data
-            else re.sub(r"\r\n?", "\n", decoded(data))
-        )
-        kind = format or forms.declared(path, text)
-    tabular = {
-        "header": header,
-        "source": source,
-        "target": target,
-        "sheet": sheet,
-        "decimal": decimal,
-    }
-    foreign = {"label": label} if kind in (None, "edges", "matrix") else tabular
-    foreign |= {"label": label, "weight": weight} if kind in ("pajek", "matrix market") else {}
-    for key in (key for key, value in foreign.items() if value is not None):
-        raise InputError("does not apply to this kind of file. Remove it.", key)
+        is_workbook = data.startswith(b"PK") and b"\0" in data  # An xlsx file is a zip archive.
+        text = "" if is_workbook else re.sub(r"\r\n?", "\n", decoded(data))
+        file_format = format or formats.detect_format(path, text)
+    is_table = file_format in (None, "edges", "matrix")
+
+    if is_table:
+        _refuse_keys(label=label)
+    else:
+        _refuse_keys(header=header, source=source, target=target, sheet=sheet, decimal=decimal)
+    if file_format in ("pajek", "matrix market"):
+        _refuse_keys(label=label, weight=weight)
+
     with at("path"):
-        if kind in (None, "edges", "matrix"):
+        if is_table:
             table = table_in(data, Path(path).name, sheet)
             table.decimal = decimal
-            edges = tables.read(table, kind, header, Names(source, target, weight))
-        elif kind == "pajek":
+            edges = tables.read(table, file_format, header, ColumnKeys(source, target, weight))
+        elif file_format == "pajek":
             edges = read_pajek(path, text)
-        elif kind == "matrix market":
+        elif file_format == "matrix market":
             edges = read_matrix_market(path, text)
         else:
-            edges = _graph(path, kind, data, text).edges(path, weight, label)
+            edges = _read_graph(path, file_format, data, text).to_edges(path, weight, label)
     if nodes is not None:
         with at("nodes"):
-            _add_nodes(edges, read_table(nodes))
-    spellings: dict[str, str] = {}
-    for name in edges.seats:
-        if (other := spellings.setdefault(name.casefold().removesuffix(".0"), name)) != name:
-            how = "in case" if other.casefold() == name.casefold() else "by .0"
-            notice(f"{path}: {other!r} and {name!r} differ only {how}, and are two seats.")
-            break
-    columns = {
+            _add_node_table(edges, read_table(nodes))
+    if not edges.seats:
+        raise InputError(f"{path} holds no seats.", "path")
+    _report_similar_labels(path, edges)
+    return _to_network(edges, directed)
+
+
+def _refuse_keys(**keys: object) -> None:
+    """Refuse any of these keys that the scenario sets, as they do not suit the file's format."""
+    for key, value in keys.items():
+        if value is not None:
+            raise InputError("does not apply to this kind of file. Remove it.", key)
+
+
+def _read_graph(path: str, file_format: str | None, data: bytes, text: str) -> Graph:
+    """Read a file whose edges have named attributes. `text` is `data` after decoding."""
+    # XML declares its encoding, so its readers get the bytes.
+    if file_format == "graphml":
+        return read_graphml(path, data)
+    if file_format == "gexf":
+        return read_gexf(path, data)
+    if file_format == "gml":
+        return read_gml(path, text)
+    return read_networkx_edge_list(path, text)
+
+
+def _report_similar_labels(path: str, edges: Edges) -> None:
+    """Give a notice of the first two labels that differ only in case or by a final ".0"."""
+    first_spellings: dict[str, str] = {}
+    for label in edges.seats:
+        earlier = first_spellings.setdefault(label.casefold().removesuffix(".0"), label)
+        if earlier != label:
+            how = "in case" if earlier.casefold() == label.casefold() else "by .0"
+            notice(f"{path}: {earlier!r} and {label!r} differ only {how}, and are two seats.")
+            return
+
+
+def _to_network(edges: Edges, directed: bool | None) -> Network:
+    """Build the network. Unless `directed` is None, it overrides each edge's direction."""
+    attributes = {
         name: [values.get(seat, "") for seat in range(len(edges.seats))]
         for name, values in edges.attributes.items()
     }
-    teachers, learners, weights, arrows = np.array(edges.rows, dtype=float).reshape(-1, 4).T
-    if not edges.seats:
-        raise InputError(f"{path} holds no seats.", "path")
-    one_way = arrows > 0 if directed is None else directed
-    return Network.from_edges(list(edges.seats), teachers, learners, weights, one_way, columns)
+    teachers, learners, weights, directions = np.array(edges.rows, dtype=float).reshape(-1, 4).T
+    is_directed = directions > 0 if directed is None else directed
+    labels = list(edges.seats)
+    return Network.from_edges(labels, teachers, learners, weights, is_directed, attributes)
 
 
-def _graph(path: str, kind: str | None, data: bytes, text: str) -> Graph:
-    if kind in ("graphml", "gexf"):  # XML declares its own encoding
-        return (read_graphml if kind == "graphml" else read_gexf)(path, data)
-    return (read_gml if kind == "gml" else read_edgelist)(path, text)
-
-
-def _add_nodes(edges: Edges, sheet: Sheet) -> None:
-    for top, row in enumerate(sheet.rows[:30]):
-        names = [heading(cell) for cell in row.cells]
-        found = [names.index(name) for name in _ID_COLUMNS if name in names]
-        if found:
-            # A table may have both an id and a name. The edges show which of them they use.
-            body = sheet.rows[top + 1 :]
-            key = max(found, key=lambda c: sum(node.cell(c) in edges.seats for node in body))
-            break
-    else:
-        raise sheet.error(None, f"needs a header with a column named {', '.join(_ID_COLUMNS)}.")
-    if edges.seats and not any(node.cell(key) in edges.seats for node in body):
+def _add_node_table(edges: Edges, sheet: Sheet) -> None:
+    """Set the seats' attributes from a table with a row for each seat, adding any new seats."""
+    head, body, label_column = _split_node_table(edges, sheet)
+    if edges.seats and not any(row.cell(label_column) in edges.seats for row in body):
         raise sheet.error(None, "names none of the network's seats. Use the same labels in both.")
-    seen = set()
-    for node in body:
-        if not node.cell(key) or node.cell(key) in seen:
-            raise sheet.error(node, f"its {row.cells[key]} is empty or repeated. Give each once.")
-        seen.add(node.cell(key))
-        values = {name: node.cell(c) for c, name in enumerate(row.cells) if name and c != key}
-        edges.describe(node.cell(key), values)
-    if absent := [name for name in edges.seats if name not in seen]:
+    listed = set()
+    for row in body:
+        label = row.cell(label_column)
+        if not label or label in listed:
+            problem = f"its {head.cells[label_column]} is empty or repeated. Give each once."
+            raise sheet.error(row, problem)
+        listed.add(label)
+        attributes = {
+            name: row.cell(column)
+            for column, name in enumerate(head.cells)
+            if name and column != label_column
+        }
+        edges.set_attributes(label, attributes)
+    if absent := [label for label in edges.seats if label not in listed]:
         notice(f"{sheet.name} lacks {len(absent)} of the network's seats, such as {absent[0]!r}.")
+
+
+def _split_node_table(edges: Edges, sheet: Sheet) -> tuple[Row, list[Row], int]:
+    """Return a node table's header, the rows under it, and the index of its column of labels."""
+    for index, head in enumerate(sheet.rows[:30]):
+        headings = [heading(cell) for cell in head.cells]
+        candidates = [headings.index(name) for name in _ID_COLUMNS if name in headings]
+        if candidates:
+            body = sheet.rows[index + 1 :]
+            # A table may have both ids and names, so take the column that the edges use most.
+            matches = [sum(row.cell(c) in edges.seats for row in body) for c in candidates]
+            return head, body, candidates[matches.index(max(matches))]
+    raise sheet.error(None, f"needs a header with a column named {', '.join(_ID_COLUMNS)}.")

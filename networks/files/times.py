@@ -1,41 +1,50 @@
-"""Columns of an edge list that look like times, and would be misread as seats or weights."""
+"""Recognise columns of an edge list that hold times, which could be misread as seats or weights."""
 
 from itertools import pairwise
 
 from iterlearn.base.tables import Row
 
-_SAMPLE = 20_000  # rows
+_ROWS_EXAMINED = 20_000
 
 
-def _whole(rows: list[Row], column: int) -> list[int]:
-    cells = [row.cell(column).removesuffix(".0") for row in rows[:_SAMPLE]]
-    return list(map(int, cells)) if all(x.isdecimal() and len(x) < 20 for x in cells) else []
+def _whole_numbers(rows: list[Row], column: int) -> list[int]:
+    """Read a column as whole numbers, or return an empty list if a cell holds anything else."""
+    cells = [row.cell(column).removesuffix(".0") for row in rows[:_ROWS_EXAMINED]]
+    if all(cell.isdecimal() and len(cell) < 20 for cell in cells):
+        return [int(cell) for cell in cells]
+    return []
 
 
 def is_unix_time(rows: list[Row], column: int) -> bool:
-    """Seconds or milliseconds, from 1980 to 2040."""
-    values = _whole(rows, column)
+    """Tell whether a column holds Unix times from 1980 to 2040, in seconds or milliseconds."""
+    values = _whole_numbers(rows, column)
     return bool(values) and any(
-        min(values) / x > 3e8 and max(values) / x < 2.2e9 for x in (1, 1000)
+        min(values) / per_second > 3e8 and max(values) / per_second < 2.2e9
+        for per_second in (1, 1000)
     )
 
 
-def rises(rows: list[Row], column: int) -> bool:
-    values = _whole(rows, column)
-    return len(set(values)) >= 3 and all(a <= b for a, b in pairwise(values))
+def _is_ascending(values: list[int]) -> bool:
+    """Tell whether the numbers never fall and take at least three different values."""
+    return len(set(values)) >= 3 and all(earlier <= later for earlier, later in pairwise(values))
 
 
 def may_be_time(rows: list[Row], column: int) -> bool:
-    """Years, or numbers that never fall and are too large for usual weights."""
-    values = _whole(rows, column)
-    years = len(set(values)) > 1 and min(values) >= 1000 and max(values) <= 2100
-    return years or is_unix_time(rows, column) or (rises(rows, column) and values[-1] >= 60)
+    """Tell whether a column holds years, Unix times, or ascending numbers too large for weights."""
+    values = _whole_numbers(rows, column)
+    are_years = len(set(values)) > 1 and min(values) >= 1000 and max(values) <= 2100
+    return are_years or is_unix_time(rows, column) or (_is_ascending(values) and values[-1] >= 60)
 
 
 def starts_with_time(rows: list[Row]) -> bool:
-    """As in `t i j`: the first column is a time, and it is the next two that share their labels."""
+    """Tell whether the columns seem to be time, teacher and learner, as in lists of contacts.
+
+    Teachers and learners are largely the same people. So an ascending first column is taken for
+    a time if the second column shares its values with the third, and hardly with the first.
+    """
     if is_unix_time(rows, 0) and not is_unix_time(rows, 1):
         return True
-    first, second, third = ({row.cell(c) for row in rows[:_SAMPLE]} for c in range(3))
-    strangers = len(first & second) < len(first) / 4
-    return rises(rows, 0) and strangers and len(third) > 2 and len(third & second) > len(third) / 4
+    first, second, third = ({row.cell(c) for row in rows[:_ROWS_EXAMINED]} for c in range(3))
+    first_is_unrelated = len(first & second) < len(first) / 4
+    third_holds_seats = len(third) > 2 and len(third & second) > len(third) / 4
+    return _is_ascending(_whole_numbers(rows, 0)) and first_is_unrelated and third_holds_seats

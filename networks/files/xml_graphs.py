@@ -1,149 +1,179 @@
-"""GraphML and GEXF, in whatever namespace a program wrote them.
+"""Read GraphML and GEXF files, whichever XML namespace they use.
 
-NetworkX's readers refuse mixed direction and blank numbers, and drop defaults and nested graphs.
+NetworkX's readers are not used, because they refuse blank numbers and a mix of directed and
+undirected edges, and they drop default values and nested graphs.
 """
 
 import re
 from collections.abc import Iterator
+from typing import TypeAlias
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from iterlearn.base.errors import InputError
 from iterlearn.base.reading import decoded, notice
-from iterlearn.networks.files.graphs import Graph, Link, number_text
+from iterlearn.networks.files.graphs import Graph, Link, normalised_number
 
-_NUMBERS = ("int", "integer", "long", "float", "double", "short", "bigdecimal", "biginteger")
-_TRUTHS = {"true": "True", "1": "True", "false": "False", "0": "False"}
+_NUMBER_TYPES = ("int", "integer", "long", "float", "double", "short", "bigdecimal", "biginteger")
+_BOOLEANS = {"true": "True", "1": "True", "false": "False", "0": "False"}
+
+# These are the elements that declare each attribute's name, type and default, by their ids.
+_Declarations: TypeAlias = dict[str | None, Element]
 
 
-def _root(path: str, data: bytes, kind: str) -> Element:
-    """With plain tags, since programs disagree on the namespaces."""
+def _parse(path: str, data: bytes, root_tag: str) -> Element:
+    """Parse an XML graph file and return its root element, which must be a `root_tag`.
+
+    Namespaces are removed from all tags, because programs disagree about them.
+    """
     try:
         try:
             root = ElementTree.fromstring(data)
-        except ElementTree.ParseError:  # an editor may have saved it in another encoding
+        except ElementTree.ParseError:  # The file may not be in the encoding that it declares.
             root = ElementTree.fromstring(re.sub(r"\A\s*<\?xml.*?\?>", "", decoded(data)))
     except ElementTree.ParseError as error:
-        cure = "Mend the XML there, or check that the file is whole."
-        raise InputError(f"{path} is no readable {kind} file: {error}. {cure}") from None
+        advice = "Mend the XML there, or check that the file is whole."
+        raise InputError(f"{path} is no readable {root_tag} file: {error}. {advice}") from None
     except (ValueError, LookupError) as error:
-        cure = 'Save it as UTF-8, with encoding="UTF-8" in its first line.'
+        advice = 'Save it as UTF-8, with encoding="UTF-8" in its first line.'
         raise InputError(
-            f"{path} declares an encoding that is not read ({error}). {cure}"
+            f"{path} declares an encoding that is not read ({error}). {advice}"
         ) from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
-    if root.tag != kind or root.find("graph") is None:
-        problem = f"it has no <graph> inside a <{kind}>. Set `format` to what it is."
-        raise InputError(f"{path} is no readable {kind} file: {problem}")
+    if root.tag != root_tag or root.find("graph") is None:
+        problem = f"it has no <graph> inside a <{root_tag}>. Set `format` to what it is."
+        raise InputError(f"{path} is no readable {root_tag} file: {problem}")
     if len(graphs := root.findall("graph")) > 1:
         notice(f"{path} holds {len(graphs)} graphs, and the first is read. Save another by itself.")
     return root
 
 
-def _value(text: str | None, kind: str | None) -> str:
-    text, kind = (text or "").strip(), (kind or "").lower()
-    if kind == "boolean":
-        return _TRUTHS.get(text.lower(), text)
-    return number_text(text) if kind in _NUMBERS else text
+def _value(text: str | None, declared_type: str | None) -> str:
+    """Return an attribute's value as text, with one spelling for each number and truth value."""
+    text, declared_type = (text or "").strip(), (declared_type or "").lower()
+    if declared_type == "boolean":
+        return _BOOLEANS.get(text.lower(), text)
+    return normalised_number(text) if declared_type in _NUMBER_TYPES else text
 
 
-def _needed(path: str, element: Element, name: str) -> str:
+def _required(path: str, element: Element, name: str) -> str:
+    """Return an XML attribute of an element, and refuse the file if the element lacks it."""
     if (value := element.get(name)) is None:
         raise InputError(f"{path} has an element <{element.tag}> without its `{name}`. Add that.")
     return value
 
 
-def _finished(path: str, graph: Graph, groups: set[str]) -> Graph:
-    """A node that only holds others is no seat. One that only an edge names is."""
-    linked = dict.fromkeys(end for link in graph.links for end in link[:2])
+def _reconcile_nodes(path: str, graph: Graph, group_ids: set[str]) -> None:
+    """Add the nodes that only edges mention, and drop edgeless nodes that only group others."""
+    linked = dict.fromkeys(end for link in graph.links for end in (link.source, link.target))
     graph.nodes |= {node: {} for node in linked if node not in graph.nodes}
-    if unlinked := groups - linked.keys():
+    if unlinked := group_ids - linked.keys():
         notice(f"{path}: nodes that only group others, such as {min(unlinked)!r}, are no seats.")
-        graph.nodes = {node: x for node, x in graph.nodes.items() if node not in unlinked}
-    return graph
+        graph.nodes = {node: values for node, values in graph.nodes.items() if node not in unlinked}
 
 
 def read_graphml(path: str, data: bytes) -> Graph:
-    root, graph, groups = _root(path, data, "graphml"), Graph(), set()
+    """Read the nodes and edges of the first graph in a GraphML file, and of those nested in it."""
+    root = _parse(path, data, "graphml")
     top = root.findall("graph")[0]
     if top.find(".//hyperedge") is not None:
         raise InputError(f"{path} has hyperedges. Write each as edges between pairs of nodes.")
-    keys = {
-        part: {x.get("id"): x for x in root.iter("key") if x.get("for", "all") in (part, "all")}
-        for part in ("node", "edge")
-    }
-
-    def values(element: Element) -> dict[str, str]:
-        own = keys[element.tag]
-        given = [(key, default) for key in own.values() for default in key.findall("default")]
-        found: dict[str, str] = {}
-        for key, holder in given + [(own.get(x.get("key")), x) for x in element.findall("data")]:
-            if len(holder):
-                found |= dict(_drawn_by_yed(holder))
-            elif key is None:
-                found[holder.get("key", "")] = _value(holder.text, None)
-            elif "yfiles.type" not in key.attrib:
-                name = key.get("attr.name") or key.get("id", "")
-                found[name] = _value(holder.text, key.get("attr.type"))
-        return found
-
-    within = {child: each for each in top.iter("graph") for child in each}
+    node_keys, edge_keys = (
+        {key.get("id"): key for key in root.iter("key") if key.get("for", "all") in (tag, "all")}
+        for tag in ("node", "edge")
+    )
+    graph = Graph()
+    group_ids = set()
     for node in top.iter("node"):
-        graph.nodes.setdefault(name := _needed(path, node, "id"), {}).update(values(node))
-        groups |= {name} if node.find("graph/node") is not None else set()
+        node_id = _required(path, node, "id")
+        graph.nodes.setdefault(node_id, {}).update(_graphml_values(node, node_keys))
+        if node.find("graph/node") is not None:
+            group_ids.add(node_id)
+    enclosing_graph = {child: subgraph for subgraph in top.iter("graph") for child in subgraph}
     for edge in top.iter("edge"):
-        usual = within.get(edge, top).get("edgedefault", top.get("edgedefault"))
-        directed = _value(edge.get("directed", str(usual == "directed")), "boolean") == "True"
-        ends = _needed(path, edge, "source"), _needed(path, edge, "target")
-        graph.links.append(Link(*ends, directed, values(edge)))
-    graph.named = not all(re.fullmatch(r"n\d+(::n\d+)*", node) for node in graph.nodes)
-    return _finished(path, graph, groups)
+        default = enclosing_graph.get(edge, top).get("edgedefault", top.get("edgedefault"))
+        directed = _value(edge.get("directed", str(default == "directed")), "boolean") == "True"
+        source, target = _required(path, edge, "source"), _required(path, edge, "target")
+        graph.links.append(Link(source, target, directed, _graphml_values(edge, edge_keys)))
+    # Programs make up ids such as n0 and n0::n1.
+    graph.ids_are_labels = not all(re.fullmatch(r"n\d+(::n\d+)*", node) for node in graph.nodes)
+    _reconcile_nodes(path, graph, group_ids)
+    return graph
 
 
-def _drawn_by_yed(holder: Element) -> Iterator[tuple[str, str]]:
-    for geometry in holder.iter("Geometry"):
-        yield from ((name, geometry.get(name, "")) for name in "xy")
-    for shape in holder.iter("Shape"):
+def _graphml_values(element: Element, keys: _Declarations) -> dict[str, str]:
+    """Return the attributes of a GraphML node or edge by name, including those set by default."""
+    defaults = [(key, default) for key in keys.values() for default in key.findall("default")]
+    explicit = [(keys.get(entry.get("key")), entry) for entry in element.findall("data")]
+    values: dict[str, str] = {}
+    for key, entry in defaults + explicit:
+        if len(entry):  # The editor yEd nests its drawing instructions here.
+            values.update(_yed_values(entry))
+        elif key is None:
+            values[entry.get("key", "")] = _value(entry.text, None)
+        elif "yfiles.type" not in key.attrib:
+            name = key.get("attr.name") or key.get("id", "")
+            values[name] = _value(entry.text, key.get("attr.type"))
+    return values
+
+
+def _yed_values(entry: Element) -> Iterator[tuple[str, str]]:
+    """Yield the position, shape and label that the editor yEd stores, as (name, value) pairs."""
+    for geometry in entry.iter("Geometry"):
+        yield from ((axis, geometry.get(axis, "")) for axis in "xy")
+    for shape in entry.iter("Shape"):
         yield "shape_type", shape.get("type", "")
-    for label in [*holder.iter("NodeLabel"), *holder.iter("EdgeLabel")][:1]:
-        yield "label", _value(label.text, None)
+    if labels := [*entry.iter("NodeLabel"), *entry.iter("EdgeLabel")]:
+        yield "label", _value(labels[0].text, None)
 
 
 def read_gexf(path: str, data: bytes) -> Graph:
-    top, graph = _root(path, data, "gexf").findall("graph")[0], Graph()
-    declared = {
-        part: {x.get("id"): x for x in top.iterfind(f"attributes[@class='{part}']/attribute")}
-        for part in ("node", "edge")
-    }
-
-    def values(element: Element) -> dict[str, str]:
-        own = declared[element.tag]
-        texts = {
-            key: x.findtext("default") for key, x in own.items() if x.find("default") is not None
-        }
-        given = [
-            (x.get("for", x.get("id")), x.get("value"))
-            for x in element.iterfind("attvalues/attvalue")
-        ]
-        if len(set(given)) > len(dict(given)):
-            notice(f"{path} has attributes that change over time. The last value of each is read.")
-        found = {}
-        for key, text in (texts | dict(given)).items():
-            about = own[key].attrib if key in own else {}
-            found[about.get("title") or key or ""] = _value(text, about.get("type"))
-        numbers = {
-            x: number_text(element.attrib[x]) for x in ("start", "end") if x in element.attrib
-        }
-        words = {x: element.attrib[x] for x in ("label", "pid", "weight") if x in element.attrib}
-        return found | numbers | words
-
-    groups = set()
+    """Read the nodes and edges of the first graph in a GEXF file."""
+    top = _parse(path, data, "gexf").findall("graph")[0]
+    node_keys, edge_keys = (
+        {key.get("id"): key for key in top.iterfind(f"attributes[@class='{tag}']/attribute")}
+        for tag in ("node", "edge")
+    )
+    graph = Graph()
+    group_ids = set()
     for node in top.iter("node"):
-        graph.nodes[name := _needed(path, node, "id")] = values(node)
-        groups |= {name} if node.find("nodes/node") is not None else set()
+        values = _gexf_values(path, node, node_keys)
+        node_id = _required(path, node, "id")
+        graph.nodes[node_id] = values
+        if node.find("nodes/node") is not None:
+            group_ids.add(node_id)
     for edge in top.iter("edge"):
         directed = edge.get("type", top.get("defaultedgetype", "")).lower() == "directed"
-        ends = _needed(path, edge, "source"), _needed(path, edge, "target")
-        graph.links.append(Link(*ends, directed, values(edge)))
-    return _finished(path, graph, groups)
+        source, target = _required(path, edge, "source"), _required(path, edge, "target")
+        graph.links.append(Link(source, target, directed, _gexf_values(path, edge, edge_keys)))
+    _reconcile_nodes(path, graph, group_ids)
+    return graph
+
+
+def _gexf_values(path: str, element: Element, keys: _Declarations) -> dict[str, str]:
+    """Return the attributes of a GEXF node or edge by name, including those set by default."""
+    defaults = {
+        key_id: key.findtext("default")
+        for key_id, key in keys.items()
+        if key.find("default") is not None
+    }
+    explicit = [
+        (entry.get("for", entry.get("id")), entry.get("value"))
+        for entry in element.iterfind("attvalues/attvalue")
+    ]
+    some_key_has_two_values = len(set(explicit)) > len(dict(explicit))
+    if some_key_has_two_values:
+        notice(f"{path} has attributes that change over time. The last value of each is read.")
+    values = {}
+    for key_id, text in (defaults | dict(explicit)).items():
+        declaration = keys[key_id].attrib if key_id in keys else {}
+        name = declaration.get("title") or key_id or ""
+        values[name] = _value(text, declaration.get("type"))
+    for name in ("start", "end"):
+        if name in element.attrib:
+            values[name] = normalised_number(element.attrib[name])
+    for name in ("label", "pid", "weight"):
+        if name in element.attrib:
+            values[name] = element.attrib[name]
+    return values

@@ -1,4 +1,4 @@
-"""Network files as people and programs really save them."""
+"""Test the reading of network files as people and programs really save them."""
 
 import io
 
@@ -17,6 +17,7 @@ MATRIX = ",007,7,NA,João\n007,0,1.5,0,0\n7,0,0,2,0\nNA,0,0,0,0.25\nJoão,1,0,0,
 
 
 def workbook(text, sheets=1):
+    """Return an xlsx file whose sheets each hold the CSV text, with a title and a margin."""
     book = openpyxl.Workbook()
     for page in [book.active, *(book.create_sheet() for _ in range(sheets - 1))]:
         page.append([None, "Our survey"])
@@ -28,6 +29,8 @@ def workbook(text, sheets=1):
 
 @pytest.fixture
 def read(tmp_path):
+    """Provide a function that saves some contents as a file, and reads it as a NetworkX graph."""
+
     def graph(content, name="net.csv", **keys):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return iterlearn.network(
@@ -67,7 +70,7 @@ def test_a_table_gives_the_same_network_however_it_was_saved(read, text, saved):
 @pytest.mark.parametrize(
     "header", ["Source,Target,Weight", "FROM,TO,weight", "Teacher,Learner,Strength", ""]
 )
-def test_headers(read, header):
+def test_the_usual_headers_are_recognised(read, header):
     assert weights(read(CLEAN.replace("source,target,weight", header))) == EDGES
 
 
@@ -141,7 +144,7 @@ def test_an_ambiguous_file_names_the_key_that_settles_it(read, text, message, cu
     ],
     ids=range(12),
 )
-def test_a_wrong_file_is_refused_with_its_place(read, content, name, message):
+def test_a_wrong_file_is_refused_with_the_line_at_fault(read, content, name, message):
     with pytest.raises(iterlearn.InputError, match=message):
         read(content, name)
 
@@ -173,7 +176,7 @@ def test_node_attributes_set_founders_and_types(tmp_path):
     (tmp_path / "n.csv").write_text(
         "Name;Dialect;role\nbob;North;pupil\nann;South;\ncat;north;pedant\n"
     )
-    given = scenario(
+    town_scenario = scenario(
         network={"kind": "file", "path": tmp_path / "e.csv", "nodes": tmp_path / "n.csv"},
         start={"grammar": "a", "seats": {"c": {"dialect": "north"}}},
         learners=[
@@ -182,7 +185,7 @@ def test_node_attributes_set_founders_and_types(tmp_path):
         ],
     )
     with pytest.warns(iterlearn.Notice, match="1 of 3 seats have no teacher"):
-        founders = iterlearn.run(given).learners.query("generation == 0")
+        founders = iterlearn.run(town_scenario).learners.query("generation == 0")
     assert founders[["seat", "grammar", "type"]].to_numpy().tolist() == [
         ["ann", "a", "rest"],
         ["bob", "c", "rest"],

@@ -1,4 +1,4 @@
-"""Networks in the forms in which they are published, each made up here."""
+"""Test the reading of networks in the formats of published collections. The data are invented."""
 
 import gzip
 import io
@@ -17,11 +17,12 @@ from iterlearn.base import limits
 
 ONE_WAY = {("1", "2"): 2, ("2", "3"): 5e-05, ("3", "1"): 1, ("3", "4"): 7}
 BOTH_WAYS = ONE_WAY | {(b, a): weight for (a, b), weight in ONE_WAY.items()}
-PLAIN = dict.fromkeys(ONE_WAY, 1)
+UNWEIGHTED = dict.fromkeys(ONE_WAY, 1)
 MIXED = {("a", "b"): 1, ("b", "c"): 1, ("c", "b"): 1}
 
 
 def lines(pattern):
+    """Format a line for each edge of ONE_WAY: row number i, teacher a, learner b and weight w."""
     rows = enumerate(ONE_WAY.items(), 1)
     return "".join(pattern.format(i=i, a=a, b=b, w=w) + "\n" for i, ((a, b), w) in rows)
 
@@ -39,35 +40,37 @@ def gexf(nodes, edges, attributes=""):
 @pytest.fixture(scope="module")
 def read(tmp_path_factory):
     def graph(content, name="net.txt", **keys):
-        """The network, its weights, and its notices as one text."""
+        """Save the content as a file, and return its graph, its weights and its joined notices."""
         path = tmp_path_factory.getbasetemp() / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         with warnings.catch_warnings(record=True, action="always") as caught:
-            found = iterlearn.network(scenario(network={"kind": "file", "path": path, **keys}))
-        said = " ".join(str(x.message) for x in caught if "no teacher" not in str(x.message))
-        return found, {(u, v): w for u, v, w in found.edges(data="weight")}, said
+            network = iterlearn.network(scenario(network={"kind": "file", "path": path, **keys}))
+        messages = [str(warning.message) for warning in caught]
+        notices = " ".join(text for text in messages if "no teacher" not in text)
+        return network, {(u, v): w for u, v, w in network.edges(data="weight")}, notices
 
     return graph
 
 
 GML_NODES = "".join(f"node [ id {i} label-color 9.9 age NaN ]\n" for i in "1234")
 BY_NUMBER = {"source": 2, "target": 3}
-READ = {
+# Each case has a file's contents, the scenario's keys, and the expected weights.
+READABLE = {
     "konect": ("% sym positive\n% 4 4 4\n" + lines("{a} {b} {w} 120000000{i}"), {}, BOTH_WAYS),
-    "konect, one way": ("% asym unweighted\n" + lines("{a}\t{b}"), {}, PLAIN),
+    "konect, one way": ("% asym unweighted\n" + lines("{a}\t{b}"), {}, UNWEIGHTED),
     "snap": ("# Undirected graph: ours, made up\n" + lines("{a}\t{b}\t{w}"), {}, BOTH_WAYS),
     "comments": ("%ours, from May\n" + lines("{a} {b} {w}") + "% the end\n", {}, ONE_WAY),
     "gzip": (gzip.compress(lines("{a},{b},{w}").encode()), {}, ONE_WAY),
     "write.table": ('"from" "to" "weight"\n' + lines('"{i}" "{a}" "{b}" {w}'), {}, ONE_WAY),
     "unquoted": ("from\tto\tweight\n" + lines("{i}\t{a}\t{b}\t{w}"), {}, ONE_WAY),
-    "write.csv": ('"","V1","V2"\n' + lines('"{i}",{a},{b}'), {}, PLAIN),
-    "to_csv": (",0,1\n" + lines("{i},{a},{b}"), {"header": True}, PLAIN),
-    "index": (",ego,alter\n" + lines("{i}0,{a},{b}"), BY_NUMBER, PLAIN),
-    "contacts": (lines("{i}0 {a} {b} x y"), BY_NUMBER, PLAIN),
+    "write.csv": ('"","V1","V2"\n' + lines('"{i}",{a},{b}'), {}, UNWEIGHTED),
+    "to_csv": (",0,1\n" + lines("{i},{a},{b}"), {"header": True}, UNWEIGHTED),
+    "index": (",ego,alter\n" + lines("{i}0,{a},{b}"), BY_NUMBER, UNWEIGHTED),
+    "contacts": (lines("{i}0 {a} {b} x y"), BY_NUMBER, UNWEIGHTED),
     "numbers": (lines("x {a} {b} y {w}"), BY_NUMBER | {"weight": 5}, ONE_WAY),
     "numbers, header": ("t i j w\n" + lines("9 {a} {b} {w}"), BY_NUMBER | {"weight": 4}, ONE_WAY),
-    "headers that are digits": ("0,1\n" + lines("{a},{b}"), {"source": 0, "target": 1}, PLAIN),
-    "quoted commas": ("source target when\n" + lines('{a} {b} "[1, 2]"'), {}, PLAIN),
+    "headers that are digits": ("0,1\n" + lines("{a},{b}"), {"source": 0, "target": 1}, UNWEIGHTED),
+    "quoted commas": ("source target when\n" + lines('{a} {b} "[1, 2]"'), {}, UNWEIGHTED),
     "write_edgelist": (lines("{a} {b} {{'k': 'x, y', 'weight': np.float64({w})}}"), {}, ONE_WAY),
     "matrix market": (
         "%MatrixMarket matrix coordinate real general\n4 4 4\n" + lines("{a} {b} {w}"),
@@ -97,12 +100,12 @@ READ = {
 }
 
 
-@pytest.mark.parametrize("case", READ)
-def test_it_is_read_without_a_word(read, case):
-    content, keys, expected = READ[case]
-    graph, weights, said = read(content, **keys)
+@pytest.mark.parametrize("case", READABLE)
+def test_a_clear_file_is_read_without_a_notice(read, case):
+    content, keys, expected = READABLE[case]
+    graph, weights, notices = read(content, **keys)
     assert weights == expected if expected else list(graph) == ["L, A", "R, B"]
-    assert not said
+    assert not notices
 
 
 @settings(max_examples=15)
@@ -131,9 +134,9 @@ def test_defaults_encodings_and_nested_graphs(read):
     inner += '<edge source="a" target="b"/>'
     body = f'<node id="home"><graph edgedefault="undirected">{inner}</graph></node>'
     text = '<?xml version="1.0" encoding="ISO-8859-2"?>' + graphml(body, keys)
-    graph, weights, said = read(text.encode("iso-8859-2"), "n.graphml")
+    graph, weights, notices = read(text.encode("iso-8859-2"), "n.graphml")
     assert dict(graph.nodes) == {"a": {"town": "Łódź", "age": "31"}, "b": {"town": "Łódź"}}
-    assert (weights, "'home'" in said) == ({("a", "b"): 3, ("b", "a"): 3}, True)
+    assert (weights, "'home'" in notices) == ({("a", "b"): 3, ("b", "a"): 3}, True)
     town = '<attribute id="0" title="town"><default>Bath</default></attribute>'
     about = f'<attributes class="node">{town}</attributes>'
     nodes = (
@@ -146,27 +149,27 @@ def test_defaults_encodings_and_nested_graphs(read):
 
 def test_a_pajek_project_gives_its_attributes_and_says_what_it_leaves(read):
     network = '*Vertices 2\n1 "a" 0.1 0.2 box ic Red\n2 "b"\n*Arcs :1 "x"\n1 2\n*Arcs :2 "y"\n1 2\n'
-    graph, weights, said = read(
+    graph, weights, notices = read(
         f"{network}*Network z\n{network}*Partition class\n*Vertices 2\n4\n5\n"
     )
     assert dict(graph.nodes) == {"a": {"ic": "Red", "class": "4"}, "b": {"class": "5"}}
     assert weights == {("a", "b"): 2}
-    assert "2 networks" in said
-    assert "2 relations, whose weights are summed" in said
+    assert "2 networks" in notices
+    assert "2 relations, whose weights are summed" in notices
 
 
 def test_matrices_with_other_columns(read):
     expected = {("a b", "c"): 1, ("c", "7"): 2}
     body = "a b,0,1,0{}\nc,0,0,2{}\n7,0,0,0{}\n"
-    _, weights, said = read(",a b,c,7,notes\n" + body.format(",moved away", ",", ",3 sons"))
-    assert (weights, "left out: notes" in said) == (expected, True)
+    _, weights, notices = read(",a b,c,7,notes\n" + body.format(",moved away", ",", ",3 sons"))
+    assert (weights, "left out: notes" in notices) == (expected, True)
     assert read(",a.b,c,X7\n".replace(",c,", ",C,") + body.format(*[""] * 3))[1:] == (expected, "")
     assert read(",a.b,c,X7\n" + body.format(*[""] * 3))[1:] == (expected, "")
     totals = ",a b,c,7,All\n" + body.format(",1", ",2", ",0") + "All,0,1,2,3\n"
     assert read(totals)[1] == expected
     assert read(",a,b\na,FALSE,TRUE\nb,FALSE,FALSE\n")[1] == {("a", "b"): 1}
-    _, weights, said = read(",A.,C.,S.\n" + body.format(*[""] * 3))
-    assert (weights, "taken for the same seats" in said) == (expected, True)
+    _, weights, notices = read(",A.,C.,S.\n" + body.format(*[""] * 3))
+    assert (weights, "taken for the same seats" in notices) == (expected, True)
 
 
 @pytest.mark.parametrize(
@@ -183,13 +186,13 @@ def test_matrices_with_other_columns(read):
         (",ego,alter\n" + lines("{i},{a},{b}"), "row numbers and unknown headers", BY_NUMBER),
     ],
 )
-def test_a_doubt_is_a_question_whose_answer_works(read, content, message, cure):
+def test_an_ambiguous_column_is_refused_and_the_suggested_keys_work(read, content, message, cure):
     with pytest.raises(iterlearn.InputError, match=message):
         read(content)
-    assert read(content, **cure)[1] == PLAIN
+    assert read(content, **cure)[1] == UNWEIGHTED
 
 
-def test_a_weaker_doubt_is_a_notice(read):
+def test_a_slightly_suspicious_column_gets_a_notice(read):
     assert "third column looks like a time" in read(lines("{a} {b} 199{i}"))[2]
     assert "pandas' header" in read("0,1\n0,1\n1,2\n2,0\n")[2]
     assert "'2.0' and '2' differ only by .0" in read("from,to\n1,2.0\n2,1\n")[2]
@@ -229,7 +232,7 @@ def test_a_weaker_doubt_is_a_notice(read):
     ],
     ids=range(18),
 )
-def test_what_is_not_read_is_named(read, content, name, message):
+def test_an_unreadable_file_is_refused_with_the_reason(read, content, name, message):
     with pytest.raises(iterlearn.InputError, match=message):
         read(content, name)
 

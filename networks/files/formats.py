@@ -1,11 +1,11 @@
-"""What a network file says that it is, by its first lines or its ending."""
+"""Recognise the format of a network file from its first lines or from its name's ending."""
 
 import re
 from pathlib import Path
 
 from iterlearn.base.errors import InputError
 
-_ENDINGS = {
+_FORMAT_BY_ENDING = {
     ".graphml": "graphml",
     ".gml": "gml",
     ".gexf": "gexf",
@@ -14,7 +14,8 @@ _ENDINGS = {
     ".tgf": "yEd TGF",
     ".adjlist": "adjacency list",
 }
-_SIGNS = {
+# The first pattern that matches the start of a file decides its format.
+_PATTERN_BY_FORMAT = {
     "matrix market": r"\A\s*%+MatrixMarket",
     "graphml": r"\A\s*<.*?<(\w+:)?graphml\b|\A\s*<graphml\b",
     "gexf": r"\A\s*<.*?<gexf\b|\A\s*<gexf\b",
@@ -26,11 +27,12 @@ _SIGNS = {
     "GUESS GDF": r"\A\s*nodedef>",
     "NetDraw VNA": r"^\*(?:node|tie) data",
     "JSON": r'\A\s*(?:\{\s*"[^"\n]*"\s*:|\[\s*[\[{])',
-    "adjacency list": r"\A#[^\n]*\n# GMT ",  # as NetworkX's write_adjlist begins
+    "adjacency list": r"\A#[^\n]*\n# GMT ",  # NetworkX's write_adjlist begins like this.
 }
 _TO_GRAPHML = "In Python, nx.write_graphml({}, 'ties.graphml') converts it."
 _BY_GEPHI = "Gephi opens it, and exports GraphML or GEXF."
-CONVERSIONS = {
+# These formats are recognised but not read, so the user is told how to convert them.
+CONVERSION_ADVICE = {
     "UCINET DL": f"{_BY_GEPHI} UCINET exports Pajek.",
     "NetDraw VNA": _BY_GEPHI,
     "GUESS GDF": _BY_GEPHI,
@@ -42,11 +44,16 @@ CONVERSIONS = {
 }
 
 
-def declared(path: str, text: str) -> str | None:
-    """None is a table. Refuses a form that is known, but not read."""
-    signs = (x for x, sign in _SIGNS.items() if re.search(sign, text[:5000], re.I | re.M | re.S))
-    ending = Path(path.lower().removesuffix(".gz")).suffix
-    form = next(signs, _ENDINGS.get(ending))
-    if form in CONVERSIONS:
-        raise InputError(f"{path} is in a form that is not read: {form}. {CONVERSIONS[form]}")
-    return "matrix market" if ending == ".mtx" and not form else form
+def detect_format(path: str, text: str) -> str | None:
+    """Name a file's format, or return None for a table. A format that is not read is refused."""
+    start, ending = text[:5000], Path(path.lower().removesuffix(".gz")).suffix
+    matches = (
+        name
+        for name, pattern in _PATTERN_BY_FORMAT.items()
+        if re.search(pattern, start, re.IGNORECASE | re.MULTILINE | re.DOTALL)
+    )
+    file_format = next(matches, _FORMAT_BY_ENDING.get(ending))
+    if file_format in CONVERSION_ADVICE:
+        advice = CONVERSION_ADVICE[file_format]
+        raise InputError(f"{path} is in a form that is not read: {file_format}. {advice}")
+    return "matrix market" if ending == ".mtx" and not file_format else file_format
