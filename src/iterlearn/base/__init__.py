@@ -1,1 +1,1 @@
-"""What every layer needs: errors, limits, the plug-in registry and readers of tables."""
+"""Every layer uses these errors, limits, plug-in registries and readers of tables."""

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Self
 
-_keys: ContextVar[tuple[str, ...]] = ContextVar("keys", default=())
+# This holds the keys of the `at` blocks that are open, outermost first.
+_enclosing_keys: ContextVar[tuple[str, ...]] = ContextVar("keys", default=())
 
 
 class InputError(ValueError):
@@ -26,7 +27,10 @@ class InputError(ValueError):
         return ": ".join(part for part in (self.source, self.key, self.problem) if part)
 
     def under(self, key: str, source: str) -> Self:
-        """The same error, seen from the table or file that holds it."""
+        """Return a copy of this error with `key` put before its key, as in "network" + "size".
+
+        `source` names the file, unless the error already names one.
+        """
         dotted = ".".join(part for part in (key, self.key) if part)
         return type(self)(self.problem, dotted, self.source or source)
 
@@ -39,7 +43,7 @@ class NoTheory(InputError):
 
 
 class TooLarge(NoTheory):
-    """The theory exists, but is past the budget."""
+    """Exact theory exists, but computing it would take more time or memory than is allowed."""
 
 
 class WrongValue(InputError):
@@ -47,48 +51,48 @@ class WrongValue(InputError):
 
 
 class NotWhole(WrongValue):
-    """The key takes whole numbers only."""
+    """A fraction was given for a key that takes only whole numbers."""
 
 
 class Notice(UserWarning):
-    """Something that does not stop a run, but that its reader should know."""
+    """A warning about something that does not stop a run, but that the user should know."""
 
 
 @contextmanager
 def at(key: str = "", source: str = "") -> Iterator[None]:
-    """Prefix the key, or the file, to any InputError raised inside."""
-    token = _keys.set((*_keys.get(), key))
+    """Add a scenario `key` or a `source` file to any InputError raised inside the `with` block."""
+    token = _enclosing_keys.set((*_enclosing_keys.get(), key))
     try:
         yield
     except InputError as error:
         raise error.under(key, source).with_traceback(error.__traceback__) from error.__cause__
     finally:
-        _keys.reset(token)
+        _enclosing_keys.reset(token)
 
 
 def full_key(key: str) -> str:
-    """A key with those of the tables being read around it."""
-    return ".".join(part for part in (*_keys.get(), key) if part)
+    """Prefix a key with those of the enclosing `at` blocks, as in "network.size"."""
+    return ".".join(part for part in (*_enclosing_keys.get(), key) if part)
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
-    """The cure for a misspelt name."""
+    """Return a sentence that suggests the known name closest to a wrong one, or lists the names."""
     names = list(known)
     if not names:
         return "There is none to choose from."
-    lowered = {name.lower(): name for name in names[:5000]}
-    close = difflib.get_close_matches(wrong.lower()[:200], lowered, n=1)
-    if close:
-        return f"Did you mean {lowered[close[0]]!r}?"
+    by_lower_case = {name.lower(): name for name in names[:5000]}
+    closest = difflib.get_close_matches(wrong.lower()[:200], by_lower_case, n=1)
+    if closest:
+        return f"Did you mean {by_lower_case[closest[0]]!r}?"
     return f"Choose from {', '.join(names[:16])}{', …' if len(names) > 16 else ''}."
 
 
 def brief(value: object, most: int = 120) -> str:
-    """A value as it can be shown inside a one-line message."""
+    """Return a value's repr on one line, cut to `most` characters, for use in a message."""
     text = " ".join(repr(value).split())
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def printable(name: str) -> str:
-    """A file's name, with a mark for each byte that is not UTF-8 and so could not be written."""
+    """Replace each byte of a file's name that is not valid UTF-8 with "?", so it can be printed."""
     return name if name.isascii() else name.encode(errors="replace").decode()

@@ -1,4 +1,8 @@
-"""A hash of a plug-in and of all that it can read, and whether that really is all."""
+"""Hash a plug-in's code and data, so that a resumed run can tell whether the plug-in has changed.
+
+The hash follows everything that the plug-in refers to. Some things cannot be followed, such as a
+file that it opens. The first of these is reported beside the hash, as a reason to doubt it.
+"""
 
 import dataclasses
 import dis
@@ -18,45 +22,58 @@ import numpy as np
 
 from iterlearn.base.overrides import is_built_in
 
-# Libraries that only compute, and whose versions a run records.
-_PURE = re.compile(
+# These libraries only compute, and a run records their versions, so their code is not hashed.
+_TRUSTED_LIBRARIES = re.compile(
     r"builtins|abc|bisect|cmath|collections|dataclasses|enum|fractions|functools|heapq|itertools"
     r"|math|_?operator|statistics|types|typing|iterlearn|mesa|networkx|numpy|scipy"
 )
-# Their ways out, to files or to names that are only known when the code runs.
-_WAYS_OUT = re.compile(
+# Even in those libraries, these names reach files, or variables that are chosen at run time.
+_UNTRACEABLE_NAMES = re.compile(
     r"open|input|eval|exec|compile|globals|locals|vars|getattr|__import__|__dict__|__globals__"
     r"|load\w*|read\w*|\w*read|fromfile|fromregex|genfromtxt|\w*memmap|DataSource"
 )
-_PLAIN = (str, bytes, int, float, complex, range, slice, np.generic, np.dtype, type(...))
-_MADE_BY_PYTHON = ("__dict__", "__weakref__", "__doc__", "_abc_impl", "__annotations__")
+# A value of these types is fully described by its repr.
+_SIMPLE_TYPES = (str, bytes, int, float, complex, range, slice, np.generic, np.dtype, type(...))
+_IGNORED_CLASS_ATTRIBUTES = ("__dict__", "__weakref__", "__doc__", "_abc_impl", "__annotations__")
 
 
 class Fingerprint(NamedTuple):
-    """Two runs used the same code if their digests agree and `doubt` is empty."""
+    """A plug-in's hash. Two runs used the same code if their digests agree and `doubt` is empty.
+
+    Attributes:
+        digest: The SHA-256 hash, in hexadecimal.
+        doubt: Something that the plug-in uses but the hash cannot cover, such as "open".
+    """
 
     digest: str
     doubt: str
 
 
 def fingerprint(definition: object) -> Fingerprint:
-    """Follow a function or class through its helpers, modules and data."""
-    walk = _Walk()
-    text, module = walk.content(definition), inspect.getmodule(definition)
-    if module and module.__name__ != "__main__":  # a script also holds much that is no plug-in
+    """Hash a function or class, together with the functions, modules and data that it uses."""
+    describer = _Describer()
+    text = describer.describe(definition)
+    module = inspect.getmodule(definition)
+    # A script's source is left out, because most of it has nothing to do with the plug-in.
+    if module and module.__name__ != "__main__":
         with suppress(OSError, TypeError):
             text += inspect.getsource(module)
-    return Fingerprint(hashlib.sha256(text.encode()).hexdigest(), walk.doubt)
+    return Fingerprint(hashlib.sha256(text.encode()).hexdigest(), describer.doubt)
 
 
 def _is_library(module: str) -> bool:
-    """Whether a module is installed code, which is known by its name and not searched."""
-    top = module.partition(".")[0]
+    """Tell whether a module is installed code, which is hashed by its name and not its contents."""
+    package = module.partition(".")[0]
     file = getattr(sys.modules.get(module), "__file__", None) or ""
-    return bool(_PURE.fullmatch(top)) or top in sys.stdlib_module_names or "-packages" in file
+    return (
+        bool(_TRUSTED_LIBRARIES.fullmatch(package))
+        or package in sys.stdlib_module_names
+        or "-packages" in file
+    )
 
 
 def _holds_only_attributes(cls: type) -> bool:
+    """Tell whether `vars` shows an instance's whole state, with none in slots or libraries."""
     inherited = (base for base in cls.__mro__ if base not in (object, ABC))
     return all(
         "__slots__" not in vars(base) and (is_built_in(base) or not _is_library(base.__module__))
@@ -64,30 +81,44 @@ def _holds_only_attributes(cls: type) -> bool:
     )
 
 
-class _Walk:
+class _Describer:
+    """Turns an object, and everything that it refers to, into text that can be hashed.
+
+    Attributes:
+        doubt: The first thing that could not be followed, or "" if there was none.
+    """
+
     def __init__(self) -> None:
         self.doubt = ""
-        self._seen: dict[int, tuple[int, object]] = {}  # holding each object keeps its id its own
+        # By id, this holds each visited object's number. It also keeps the object alive, so that
+        # Python cannot give its id to another.
+        self._visited: dict[int, tuple[int, object]] = {}
 
-    def content(self, value: object) -> str:
-        if value is None or isinstance(value, _PLAIN):
+    def describe(self, value: object) -> str:
+        """Return text that changes whenever the value, or anything that it refers to, changes."""
+        if value is None or isinstance(value, _SIMPLE_TYPES):
             return repr(value)
         if isinstance(value, np.ndarray) and value.dtype != object:
             return f"{value.dtype}{value.shape}{hashlib.sha256(value.tobytes()).hexdigest()}"
-        if isinstance(value, set | frozenset):  # their order changes from one process to the next
-            return str(sorted(part.digest for part in map(self._apart, value)))
-        if id(value) in self._seen:
-            return f"@{self._seen[id(value)][0]}"
-        self._seen[id(value)] = len(self._seen), value
-        return f"{type(value).__name__}({', '.join(map(self.content, self._parts(value)))})"
+        if isinstance(value, set | frozenset):  # A set's order differs between processes.
+            return str(sorted(self._set_member_digest(member) for member in value))
+        if id(value) in self._visited:
+            number, _ = self._visited[id(value)]
+            return f"@{number}"
+        self._visited[id(value)] = len(self._visited), value
+        return f"{type(value).__name__}({', '.join(map(self.describe, self._parts(value)))})"
 
-    def _apart(self, member: object) -> Fingerprint:
-        plain = member is None or isinstance(member, (*_PLAIN, tuple))
-        found = fingerprint(member) if plain else Fingerprint("", "a set of objects")
-        self.doubt = self.doubt or found.doubt
-        return found
+    def _set_member_digest(self, member: object) -> str:
+        """Hash one member of a set by itself, so that the order of the members has no effect."""
+        if member is None or isinstance(member, (*_SIMPLE_TYPES, tuple)):
+            digest, doubt = fingerprint(member)
+        else:
+            digest, doubt = "", "a set of objects"
+        self._record_doubt(doubt)
+        return digest
 
     def _parts(self, value: object) -> list[object]:
+        """List the objects that determine a value's behaviour, such as a list's items."""
         if isinstance(value, list | tuple):
             return list(value)
         if isinstance(value, dict):
@@ -106,98 +137,114 @@ class _Walk:
             return [value.__func__, value.__self__]
         if isinstance(value, enum.Enum):
             return [value.name, value.value]
-        if isinstance(value, ModuleType):  # passed around whole, so anything in it may be used
-            return self._library(value.__name__, "")
+        if isinstance(value, ModuleType):  # Any part of a module that is passed around may be used.
+            return self._library_parts(value.__name__, "")
         if isinstance(value, FunctionType) and not _is_library(
             value.__globals__.get("__name__", "__main__")
         ):
-            return self._function(value)
+            return self._function_parts(value)
         if isinstance(value, type) and not _is_library(value.__module__):
-            return self._class(value)
-        if (wrapped := getattr(value, "__wrapped__", None)) is not None:  # as by functools.cache
+            return self._class_parts(value)
+        # Decorators such as functools.cache keep the original function in `__wrapped__`.
+        if (wrapped := getattr(value, "__wrapped__", None)) is not None:
             return [wrapped]
         if isinstance(value, type | np.ufunc) or inspect.isroutine(value):
-            return self._routine(value)
+            return self._library_callable_parts(value)
         cls = type(value)
         if (is_built_in(cls) or not _is_library(cls.__module__)) and _holds_only_attributes(cls):
             return [cls, vars(value)]
-        self._doubt(f"a {type(value).__name__}")
+        self._record_doubt(f"a {type(value).__name__}")
         return []
 
-    def _doubt(self, what: str) -> None:
+    def _record_doubt(self, what: str) -> None:
+        """Record something that the hash cannot cover, unless something is recorded already."""
         self.doubt = self.doubt or what
 
-    def _routine(self, value: object) -> list[object]:
+    def _library_callable_parts(self, value: object) -> list[object]:
+        """Identify a library's function or class by name, and a bound method by its object too."""
         name = str(getattr(value, "__name__", ""))
         owner = getattr(value, "__self__", None)
-        if owner is not None and not isinstance(owner, ModuleType):  # as in TABLE.get
+        if owner is not None and not isinstance(owner, ModuleType):  # An example is TABLE.get.
             return [name, owner]
         module = "numpy" if isinstance(value, np.ufunc) else getattr(value, "__module__", None)
-        if "<locals>" in getattr(value, "__qualname__", ""):  # made to order, around unknown data
-            self._doubt(name)
-        return self._library(str(module), name)
+        # A function that a library created inside another may hold data that its name hides.
+        if "<locals>" in getattr(value, "__qualname__", ""):
+            self._record_doubt(name)
+        return self._library_parts(str(module), name)
 
-    def _library(self, module: str, name: str) -> list[object]:
-        if not _PURE.fullmatch(module.partition(".")[0]) or _WAYS_OUT.fullmatch(name):
-            self._doubt(name or f"the module {module}")
+    def _library_parts(self, module: str, name: str) -> list[object]:
+        """Identify part of a library by module and name, recording a doubt unless it is trusted."""
+        if not _TRUSTED_LIBRARIES.fullmatch(
+            module.partition(".")[0]
+        ) or _UNTRACEABLE_NAMES.fullmatch(name):
+            self._record_doubt(name or f"the module {module}")
         return [module, name]
 
-    def _class(self, cls: type) -> list[object]:
+    def _class_parts(self, cls: type) -> list[object]:
+        """List a user's class's members, its base classes and its dataclass default factories."""
         members = {
             name: member
             for name, member in vars(cls).items()
-            if name not in _MADE_BY_PYTHON and (name[:2] != "__" or self._is_written(member))
+            if name not in _IGNORED_CLASS_ATTRIBUTES
+            and (not name.startswith("__") or self._is_user_written(member))
         }
         fields = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
-        factories = [f.default_factory for f in fields if callable(f.default_factory)]
+        factories = [field.default_factory for field in fields if callable(field.default_factory)]
         return [members, cls.__bases__, factories]
 
     @staticmethod
-    def _is_written(member: object) -> bool:
-        """Whether a special method is the user's, and not one that `dataclass` generated."""
+    def _is_user_written(member: object) -> bool:
+        """Tell whether a special method is the user's, and not one that `dataclass` generated."""
         function = inspect.unwrap(member) if isinstance(member, FunctionType) else None
         return function is not None and not (
             "__create_fn__" in function.__code__.co_qualname
             or _is_library(function.__globals__.get("__name__", "__main__"))
         )
 
-    def _function(self, function: FunctionType) -> list[object]:
-        cells = {}
+    def _function_parts(self, function: FunctionType) -> list[object]:
+        """List the code, defaults and attributes of a user's function, and the values it reads."""
+        closure = {}
         for name, cell in zip(
             function.__code__.co_freevars, function.__closure__ or (), strict=True
         ):
-            with suppress(ValueError):  # a variable that is not yet assigned
-                cells[name] = cell.cell_contents
-        used = list(self._used(function.__code__, function.__globals__, cells))
+            with suppress(ValueError):  # The variable may not have been assigned yet.
+                closure[name] = cell.cell_contents
+        values_read = list(self._values_read(function.__code__, function.__globals__, closure))
         defaults = [function.__defaults__, function.__kwdefaults__]
-        return [function.__code__, *defaults, vars(function), *used]
+        return [function.__code__, *defaults, vars(function), *values_read]
 
-    def _used(
-        self, code: CodeType, names: dict[str, object], cells: dict[str, object]
+    def _values_read(
+        self, code: CodeType, global_values: dict[str, object], closure: dict[str, object]
     ) -> Iterator[object]:
-        """Whatever the code reads from outside itself. `helper.tilt` is followed to `tilt`."""
+        """Yield the global and closure values that compiled code reads, including in nested code.
+
+        For an expression such as `helpers.tilt`, only `tilt` is yielded, and not its whole module.
+        """
+        # This is the module that the previous instruction loaded, if it loaded one.
         module: ModuleType | None = None
-        for step in dis.get_instructions(code):
-            name = str(step.argval)
-            is_attribute = step.opname in ("LOAD_ATTR", "LOAD_METHOD")
-            if step.opname == "IMPORT_NAME" and not _PURE.fullmatch(name.partition(".")[0]):
-                self._doubt(f"an import of {name}")
-            if step.opcode in dis.hasname and _WAYS_OUT.fullmatch(name):
-                self._doubt(name)
+        for instruction in dis.get_instructions(code):
+            name = str(instruction.argval)
+            is_attribute = instruction.opname in ("LOAD_ATTR", "LOAD_METHOD")
+            if instruction.opname == "IMPORT_NAME" and not _TRUSTED_LIBRARIES.fullmatch(
+                name.partition(".")[0]
+            ):
+                self._record_doubt(f"an import of {name}")
+            if instruction.opcode in dis.hasname and _UNTRACEABLE_NAMES.fullmatch(name):
+                self._record_doubt(name)
             if module and not is_attribute:
                 yield module
             if module and is_attribute:
                 value = getattr(module, name, None)
                 if _is_library(module.__name__):
-                    self._library(module.__name__, name)
+                    self._library_parts(module.__name__, name)
                     value = value if isinstance(value, ModuleType) else None
-            elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-                value = names.get(name)
+            elif instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+                value = global_values.get(name)
             else:
-                value = cells.get(name) if step.opname == "LOAD_DEREF" else None
+                value = closure.get(name) if instruction.opname == "LOAD_DEREF" else None
             module = value if isinstance(value, ModuleType) else None
             if value is not None and not module:
                 yield value
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
-                yield from self._used(constant, names, cells)
+                yield from self._values_read(constant, global_values, closure)

@@ -1,36 +1,36 @@
-"""The stated limits. Each is checked before anything of that size is allocated."""
+"""Limits on the size of inputs and runs. Each is checked before the memory is allocated."""
 
 from iterlearn.base.errors import InputError
 
 SCENARIO_BYTES = 10 * 2**20
 FILE_BYTES = 50 * 2**20
-FILE_CELLS = 12_000_000
-NESTING = 12
+FILE_CELLS = 12_000_000  # cells in a user's CSV file
+NESTING = 12  # levels of lists, tables or brackets inside each other
 GENERATIONS = 1_000_000
 REPLICATES = 10_000_000
-ITEMS = 10**15  # below 2**53, so floats count items exactly
-ITEMS_ONE_BY_ONE = 100_000
-MIXTURE_TERMS = 2_000_000
+ITEMS = 10**15  # items in a lesson; this is below 2**53, so floats count them exactly
+ITEMS_ONE_BY_ONE = 100_000  # items in a lesson whose items are drawn or stored separately
+MIXTURE_TERMS = 2_000_000  # terms that the mixture rule sums for one lesson
 SEATS = 10_000_000
-NETWORKX_SEATS = 2_000_000
-AGENTS = 1_000_000
-EDGES = 8_000_000
-GENERATED_EDGES = 50_000_000
-TABLE_CELLS = 4_000_000
-DIMENSIONS = 100
-STATE_CELLS = 100_000_000
-REPLICATE_ROWS = 200_000_000
-TRAIT_NUMBERS = 10_000  # in one trait of one speaker
-SUBSETS = 200
+NETWORKX_SEATS = 2_000_000  # seats in a network that is built from Python objects
+AGENTS = 1_000_000  # agents in one Mesa model
+EDGES = 8_000_000  # edges that are read from a file or held by NetworkX
+GENERATED_EDGES = 50_000_000  # edges that a built-in topology generates as arrays
+TABLE_CELLS = 4_000_000  # cells in a language's table of likelihoods
+DIMENSIONS = 100  # weights in the regression language
+STATE_CELLS = 100_000_000  # numbers that a simulation holds in memory at once
+REPLICATE_ROWS = 200_000_000  # replicates × generations
+TRAIT_NUMBERS = 10_000  # numbers in one trait of one speaker
+SUBSETS = 200  # sets of seats that are measured separately
 SWEEP_POINTS = 10_000
 SUMMARY_ROWS = 20_000_000
 RECORDED_ROWS = 20_000_000
-THEORY_TABLE_CELLS = 30_000_000
-THEORY_WORK = 3_000_000_000  # in cells, at roughly 10 ns each
+THEORY_TABLE_CELLS = 30_000_000  # cells in one table that exact theory builds
+THEORY_WORK = 3_000_000_000  # cells that exact theory computes, at roughly 10 ns each
 
 
 def excess(count: float, limit: float, what: str, cure: str) -> str | None:
-    """The message for a size that is past its limit, or None."""
+    """Return an error message if `count` is past the `limit`, and otherwise None."""
     if count <= limit:
         return None
     size = f"{count:,.0f}" if count < 1e18 else "over 10^18"
@@ -38,6 +38,10 @@ def excess(count: float, limit: float, what: str, cure: str) -> str | None:
 
 
 def within(count: float, limit: float, what: str, cure: str, key: str = "") -> None:
-    """Refuse a size that is past its limit."""
+    """Raise an InputError if `count` is past the `limit`.
+
+    In the message, `what` names the things counted, `cure` is a sentence of advice, and `key` is
+    the scenario key at fault.
+    """
     if problem := excess(count, limit, what, cure):
         raise InputError(problem, key)

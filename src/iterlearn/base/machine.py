@@ -1,4 +1,4 @@
-"""What this machine has, and how a process of ours uses it."""
+"""Count the processor's cores, and tune the garbage collector of iterlearn's own processes."""
 
 import atexit
 import gc
@@ -6,10 +6,15 @@ import os
 
 
 def cores() -> int:
+    """Return the number of cores that this process is allowed to use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def collect_less() -> None:
-    """For a process of our own. Its imports make a million objects, and none of them is garbage."""
+    """Make Python collect garbage less often, and skip most of its final collection at exit.
+
+    Our imports create a million objects, none of which is garbage, so scanning them wastes time.
+    The setting affects the whole process, so call this only in a process that iterlearn started.
+    """
     gc.set_threshold(100_000, 20, 20)
     atexit.register(gc.freeze)

@@ -1,4 +1,4 @@
-"""Users' own code, loaded from a file."""
+"""Load a user's plug-in code from a Python file."""
 
 import hashlib
 import importlib.util
@@ -17,18 +17,19 @@ def load_plugin(file: str | os.PathLike[str]) -> None:
         file: The path of the file. On the command line it is `--plugin FILE`.
     """
     path = Path(file).resolve()
+    # The hash of the path keeps two plug-ins with the same file name apart.
     name = f"plugin_{path.stem}_{hashlib.sha256(os.fsencode(path)).hexdigest()[:4]}"
     spec = importlib.util.spec_from_file_location(name, path)
     if not path.is_file() or spec is None or spec.loader is None:
         raise InputError("is no Python file. Check the path.", source=str(file))
     sys.modules[name] = module = importlib.util.module_from_spec(spec)
     try:
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))  # leaves no __pycache__
+        # Unlike an import, this leaves no __pycache__ in the user's folder.
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except InputError as error:
         raise error.under("", str(file)) from None
     except Exception as error:
-        lines = [
-            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
-        ]
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(path)]
         where = f"{file}, line {lines[-1]}" if lines else str(file)
         raise InputError(f"raised {type(error).__name__}: {error}", source=where) from error
