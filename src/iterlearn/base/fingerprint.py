@@ -61,15 +61,16 @@ def fingerprint(definition: object) -> Fingerprint:
     return Fingerprint(hashlib.sha256(text.encode()).hexdigest(), describer.doubt)
 
 
+def _is_trusted(module: str) -> bool:
+    """Tell whether a module belongs to a library that only computes, such as NumPy."""
+    return bool(_TRUSTED_LIBRARIES.fullmatch(module.partition(".")[0]))
+
+
 def _is_library(module: str) -> bool:
     """Tell whether a module is installed code, which is hashed by its name and not its contents."""
     package = module.partition(".")[0]
     file = getattr(sys.modules.get(module), "__file__", None) or ""
-    return (
-        bool(_TRUSTED_LIBRARIES.fullmatch(package))
-        or package in sys.stdlib_module_names
-        or "-packages" in file
-    )
+    return _is_trusted(module) or package in sys.stdlib_module_names or "-packages" in file
 
 
 def _holds_only_attributes(cls: type) -> bool:
@@ -174,9 +175,7 @@ class _Describer:
 
     def _library_parts(self, module: str, name: str) -> list[object]:
         """Identify part of a library by module and name, recording a doubt unless it is trusted."""
-        if not _TRUSTED_LIBRARIES.fullmatch(
-            module.partition(".")[0]
-        ) or _UNTRACEABLE_NAMES.fullmatch(name):
+        if not _is_trusted(module) or _UNTRACEABLE_NAMES.fullmatch(name):
             self._record_doubt(name or f"the module {module}")
         return [module, name]
 
@@ -225,9 +224,7 @@ class _Describer:
         for instruction in dis.get_instructions(code):
             name = str(instruction.argval)
             is_attribute = instruction.opname in ("LOAD_ATTR", "LOAD_METHOD")
-            if instruction.opname == "IMPORT_NAME" and not _TRUSTED_LIBRARIES.fullmatch(
-                name.partition(".")[0]
-            ):
+            if instruction.opname == "IMPORT_NAME" and not _is_trusted(name):
                 self._record_doubt(f"an import of {name}")
             if instruction.opcode in dis.hasname and _UNTRACEABLE_NAMES.fullmatch(name):
                 self._record_doubt(name)
@@ -236,7 +233,7 @@ class _Describer:
             if module and is_attribute:
                 value = getattr(module, name, None)
                 if _is_library(module.__name__):
-                    self._library_parts(module.__name__, name)
+                    self._library_parts(module.__name__, name)  # This may record a doubt.
                     value = value if isinstance(value, ModuleType) else None
             elif instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
                 value = global_values.get(name)
