@@ -1,4 +1,4 @@
-"""Every lesson that can be heard, as a vector of counts, and its chance."""
+"""Lists every possible lesson, as a vector of sentence counts, with its probability."""
 
 import functools
 import math
@@ -10,50 +10,70 @@ from iterlearn.base.arrays import Array, Rng, multinomial, read_only, softmax
 
 
 def how_many(items: int, sentences: int) -> float:
-    logs = sum(math.log1p(items / s) for s in range(1, sentences))
-    return float(round(math.exp(min(logs, 600))))
+    """Return the number of different lessons of `items` items over that many `sentences`.
+
+    This is a binomial coefficient, computed in floating point and capped to avoid overflow.
+    """
+    log_count = sum(math.log1p(items / s) for s in range(1, sentences))
+    return float(round(math.exp(min(log_count, 600))))
 
 
 @functools.lru_cache(maxsize=4)
 def lessons(items: int, sentences: int) -> tuple[Array, Array]:
-    """The count vectors, with the log of the number of orders of each."""
-    branches, left = [], np.array([items])
-    for _ in range(sentences - 1):  # each level of a tree settles one sentence's count
-        parent = np.repeat(np.arange(len(left)), left + 1)
-        rest = np.arange(len(parent)) - np.repeat((left + 1).cumsum() - left - 1, left + 1)
-        branches.append((parent, left[parent] - rest))
-        left = rest
-    columns, node = [left], np.arange(len(left))
-    for parent, count in reversed(branches):
+    """List every lesson of `items` items, with the log of how many orders it can be heard in.
+
+    The results have the shapes (lessons, sentences) and (lessons,), and are read-only.
+    """
+    # The lessons are the leaves of a tree, each level of which fixes one sentence's count.
+    # `remaining` holds the number of items that each node has left for the later sentences.
+    levels, remaining = [], np.array([items])
+    for _ in range(sentences - 1):
+        children = remaining + 1
+        parent = np.repeat(np.arange(len(remaining)), children)
+        first_child = children.cumsum() - children
+        child_remaining = np.arange(len(parent)) - np.repeat(first_child, children)
+        levels.append((parent, remaining[parent] - child_remaining))
+        remaining = child_remaining
+    # Walking from the leaves up to the root collects the counts, last sentence first.
+    columns, node = [remaining], np.arange(len(remaining))
+    for parent, count in reversed(levels):
         columns.append(count[node])
         node = parent[node]
     counts = np.stack(columns[::-1], axis=-1)
     if sentences == 1:
         return read_only(counts.astype(float)), read_only(np.zeros(1))
-    factorials = special.gammaln(np.arange(items + 1) + 1)
-    orders = factorials[-1] - factorials[counts].sum(axis=-1)
-    return read_only(counts.astype(float)), read_only(orders)
+    log_factorials = special.gammaln(np.arange(items + 1) + 1)
+    log_orders = log_factorials[-1] - log_factorials[counts].sum(axis=-1)
+    return read_only(counts.astype(float)), read_only(log_orders)
 
 
 def chances(speech: Array, items: int) -> Array:
-    """For each row of sentence probabilities, the chance of each lesson."""
-    counts, orders = lessons(items, speech.shape[-1])
+    """Return the probability of every lesson of `items` items, in the order of `lessons`.
+
+    `speech` holds sentence probabilities, of shape (..., sentences). The result has the shape
+    (..., lessons).
+    """
+    counts, log_orders = lessons(items, speech.shape[-1])
     # A finite stand-in for log 0 keeps 0·log 0 at 0, and still underflows everything else.
-    logs = np.log(speech, out=np.full(speech.shape, -1e200), where=speech > 0)
-    return softmax(logs @ counts.T + orders)
+    log_speech = np.log(speech, out=np.full(speech.shape, -1e200), where=speech > 0)
+    return softmax(log_speech @ counts.T + log_orders)
 
 
 def drawn(speech: Array, items: int, source: Array, rng: Rng) -> Array:
-    """A lesson for each learner, from its row of `speech`. `source` is in ascending order.
+    """Draw a lesson of `items` items for each learner, as counts of shape (learners, sentences).
 
-    How many learners hear each lesson is one multinomial, and they are then shuffled.
+    `speech` has the shape (sources, sentences). `source` gives the row that each learner hears,
+    and must be in ascending order. For each row, one multinomial draw decides how many learners
+    hear each possible lesson, and those lessons are then dealt out in a random order.
     """
-    listed, laws = lessons(items, speech.shape[1])[0], chances(speech, items)
-    places = []
-    for law, learners in zip(laws, np.bincount(source, minlength=len(laws)), strict=True):
-        hearers = multinomial(int(learners), law, rng).astype(int)
-        places.append(rng.permutation(np.repeat(np.arange(len(law)), hearers)))
-    return listed.take(np.concatenate(places), axis=0)
+    all_lessons, _ = lessons(items, speech.shape[1])
+    distributions = chances(speech, items)
+    learner_counts = np.bincount(source, minlength=len(distributions))
+    lesson_indices = []
+    for distribution, learners in zip(distributions, learner_counts, strict=True):
+        hearers = multinomial(int(learners), distribution, rng).astype(int)
+        lesson_indices.append(rng.permutation(np.repeat(np.arange(len(distribution)), hearers)))
+    return all_lessons.take(np.concatenate(lesson_indices), axis=0)
 
 
 def distinct(heard: Array) -> tuple[Array, Array]:
@@ -62,6 +82,7 @@ def distinct(heard: Array) -> tuple[Array, Array]:
     `heard` has the shape (learners, sentences).
     """
     base = float(heard.max(initial=0)) + 1
+    # A row can be read as the digits of one number if they are whole and fit a float's 52 bits.
     if heard.shape[1] * math.log2(base) > 52 or (heard % 1).any():
         return np.unique(heard, return_inverse=True, axis=0)
     # Sorting one number for each lesson is many times quicker than sorting rows.

@@ -3,13 +3,13 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from iterlearn.agents.beliefs import Belief, Distribution
-from iterlearn.agents.languages.base import Language
+from iterlearn.agents.languages.base import AnyBelief, Language
 from iterlearn.agents.languages.capabilities import Discrete, Listed
 from iterlearn.agents.plugins import PluginFunction, call_and_check, learner_axes
 from iterlearn.base.arrays import TIE, Array, Rng, fold, normalised, rectangular
@@ -20,7 +20,7 @@ from iterlearn.base.registry import Inputs, Kind, Registry
 
 
 class Situation(NamedTuple):
-    """What a policy may know besides the posterior. Founders have no lesson."""
+    """The facts that a policy may use besides the posterior. For founders, `lesson` is None."""
 
     language: Language
     prior: object
@@ -36,7 +36,7 @@ class Policy(ABC):
     function under `@iterlearn.policy` is the short way to write a policy.
     """
 
-    _kind: Kind | None = None
+    _kind: Kind | None = None  # the registry's entry, which is set only for a user's class
 
     def __init_subclass__(cls) -> None:
         withdraw_claims(
@@ -44,8 +44,12 @@ class Policy(ABC):
         )
 
     @abstractmethod
-    def choose(self, posterior: Any, situation: Situation) -> Belief:
-        """Return the choice from `posterior`, for any leading axes, and change no argument."""
+    def choose(self, posterior: AnyBelief, situation: Situation) -> Belief:
+        """Return the distribution from which each learner's grammar is to be drawn.
+
+        `posterior` is an array of shape (..., grammars), or a `Distribution` where grammars are not
+        listed. The result has the same form. Neither argument may be changed.
+        """
 
     def checked_choice(self, posterior: Belief, situation: Situation) -> Belief:
         """Call `choose`, and check the answer if this is a user's class."""
@@ -81,12 +85,15 @@ class Policy(ABC):
 
     @property
     def sharpness(self) -> float | None:
-        """e, if the policy chooses in proportion to posterior^e. Theory has shortcuts for it."""
+        """The exponent e if the policy chooses in proportion to posterior^e, and otherwise None.
+
+        It is 1 for sampling and infinite for MAP. Theory has faster methods for such policies.
+        """
         return None
 
     @property
     def normal_quantile(self) -> float | None:
-        """The level, if the policy takes that quantile of a normal posterior."""
+        """The quantile that the policy takes from a normal posterior, such as 0.5, or None."""
         return None
 
     @property
@@ -106,6 +113,7 @@ class Policy(ABC):
 
 
 def _make(kind: Kind, keys: dict[str, object]) -> Policy:
+    """Build a registered policy, whether a class or a function, from its keys in a scenario."""
     if not kind.is_class:
         return _FunctionPolicy(PluginFunction(kind, keys))
     instance = kind.maker(**keys)
@@ -184,8 +192,8 @@ class _FunctionPolicy(Policy):
 class Sample(Policy):
     """Draws a grammar from the posterior."""
 
-    def choose(self, posterior: Any, situation: Situation) -> Belief:
-        return posterior  # type: ignore[no-any-return]
+    def choose(self, posterior: Belief, situation: Situation) -> Belief:
+        return posterior
 
     @property
     def sharpness(self) -> float:
@@ -197,7 +205,7 @@ class Sample(Policy):
 class Map(Policy):
     """Takes the most probable grammar, and splits ties evenly."""
 
-    def choose(self, posterior: Any, situation: Situation) -> Belief:
+    def choose(self, posterior: Belief, situation: Situation) -> Belief:
         return posterior.mode() if isinstance(posterior, Distribution) else best(posterior)
 
     @property
@@ -240,7 +248,7 @@ class Always(Policy):
     """Takes one grammar, whatever it hears: an immigrant, or a stubborn speaker.
 
     Args:
-        grammar: Its name or, where grammars are numbers, its value.
+        grammar: The grammar's name or, where grammars are numbers, its value.
     """
 
     grammar: str | float | list[float]
@@ -250,24 +258,23 @@ class Always(Policy):
             self._held(language)
 
     def _held(self, language: Language) -> Array:
+        """Return `grammar` as the language stores it, or raise InputError if it has no such one."""
         if discrete := language.offers(Discrete):
-            return np.array(
-                discrete.index(
-                    f"{self.grammar:g}" if isinstance(self.grammar, float) else str(self.grammar)
-                )
-            )
+            # A name such as 1 may have been read from the scenario as the number 1.0.
+            name = f"{self.grammar:g}" if isinstance(self.grammar, float) else str(self.grammar)
+            return np.array(discrete.index(name))
         if isinstance(self.grammar, str):
             raise InputError(f"should be a number here, not {self.grammar!r}.")
-        held = np.array(self.grammar, dtype=float)
+        grammar = np.array(self.grammar, dtype=float)
         shape = language.grammar_shape
-        if shape not in (None, held.shape) or not language.family.point(held).valid():
+        if shape not in (None, grammar.shape) or not language.family.point(grammar).valid():
             size = f"a list of {shape[0]} numbers" if shape else "one number"
             raise InputError(f"is no grammar of this language. Give {size}, within its range.")
-        return held
+        return grammar
 
-    def choose(self, posterior: Any, situation: Situation) -> Belief:
-        held, learners = self._held(situation.language), learner_axes(posterior)
-        return situation.language.point(np.broadcast_to(held, (*learners, *held.shape)))
+    def choose(self, posterior: Belief, situation: Situation) -> Belief:
+        grammar, learner_shape = self._held(situation.language), learner_axes(posterior)
+        return situation.language.point(np.broadcast_to(grammar, (*learner_shape, *grammar.shape)))
 
     @property
     def takes_one_grammar(self) -> bool:
@@ -279,7 +286,10 @@ class Always(Policy):
 
 
 def best(weights: Array) -> Array:
-    """Equal shares for the largest weights, which rounding may have told apart."""
+    """Share the probability equally among the largest of `weights`, of shape (..., grammars).
+
+    Weights that differ only by rounding error count as tied.
+    """
     return normalised(weights >= fold(np.maximum, weights) * (1 - TIE))
 
 
@@ -289,13 +299,13 @@ class Power(Policy):
     """Chooses in proportion to posterior^exponent: sampling at 1, and MAP at infinity.
 
     Args:
-        exponent: From 0.05 up.
+        exponent: The power to which the posterior is raised, which must be at least 0.05.
     """
 
     # Below 0.05, posteriors that underflowed to 0 would deserve a visible share.
     exponent: Annotated[float, Field(ge=0.05)]
 
-    def choose(self, posterior: Any, situation: Situation) -> Belief:
+    def choose(self, posterior: Belief, situation: Situation) -> Belief:
         if self.exponent > 1 / TIE:
             return Map().choose(posterior, situation)
         if isinstance(posterior, Distribution):
@@ -313,14 +323,15 @@ class Utility(Policy):
     """Maximises expected utility, and splits ties evenly.
 
     Args:
-        matrix: Over listed grammars, the utility by chosen and then true grammar.
+        matrix: For listed grammars, the utilities, with a row for each grammar that is chosen and
+            a column for each that may be true.
         cost: For clitics, a charge for each proclitic that a CIP speaker would say.
-        loss: Over numbers, "squared" or "linear".
+        loss: For grammars that are numbers, whether the loss is "squared" or "linear".
         under: The slope of a linear loss for falling below the truth.
-        over: Its slope for rising above it.
+        over: The slope of a linear loss for rising above the truth.
     """
 
-    matrix: Any = None
+    matrix: object = None
     cost: NonNegative = 0.0
     loss: Annotated[Literal["squared", "linear"], AnyCase] | None = None
     under: Positive | None = None
@@ -342,6 +353,10 @@ class Utility(Policy):
             raise InputError("is too far from `over`. Keep their ratio under 10^12.", "under")
 
     def _check_matrix(self, language: Listed) -> None:
+        """Check the policy's keys for listed grammars, and store the regrets that `choose` uses.
+
+        `_regret[true, chosen]` is the utility that is lost by not making the best choice.
+        """
         if self.loss or self.under or self.over:
             raise InputError("is for grammars that are numbers. Give `matrix` instead.", "loss")
         given = language.default_utility() if self.matrix is None else self.matrix
@@ -355,12 +370,12 @@ class Utility(Policy):
             raise InputError(f"needs {size} rows of {size} numbers, each under 10^50.", "matrix")
         if self.cost and language.costly_speech(np.ones(2)) is None:
             raise InputError("is only for the clitics language. Remove it.", "cost")
-        # Regrets are never negative, so their sums do not cancel and ratios can judge ties.
+        # Unlike utilities, regrets are never negative, so a relative tolerance can detect ties.
         self._regret = (matrix.max(axis=0) - matrix).T
 
     @property
     def level(self) -> float | None:
-        """The posterior quantile that minimises a linear loss."""
+        """The posterior quantile that minimises a linear loss, or None for any other loss."""
         if self.loss != "linear" and not (self.under or self.over):
             return None
         under, over = self.under or 1.0, self.over or 1.0
@@ -378,7 +393,7 @@ class Utility(Policy):
     def varies(self) -> bool:
         return False
 
-    def choose(self, posterior: Any, situation: Situation) -> Belief:
+    def choose(self, posterior: Belief, situation: Situation) -> Belief:
         if isinstance(posterior, Distribution):
             level = self.level
             return posterior.point(posterior.mean if level is None else posterior.quantile(level))

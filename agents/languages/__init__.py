@@ -1,1 +1,1 @@
-"""What can be learned. A language is one file here, and one import in `agents/__init__.py`."""
+"""The built-in languages. Each is one file here, with one import in `agents/__init__.py`."""

@@ -1,22 +1,29 @@
-"""What a language is told about its speakers, and what it says about its founders."""
+"""The records that describe speakers to a language, and that describe its founders."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from iterlearn.base.arrays import Array
 
 _Value = TypeVar("_Value")
 
+# Each language chooses how to describe its founders' belief, and its own `found` reads it.
+FoundersBelief: TypeAlias = Any
+
 
 class _WithTraits(Generic[_Value]):
-    """Release 1.0 knew one trait, `rate`, and these classes were tuples that ended with it."""
+    """A record with named traits, which can also be unpacked and indexed like a tuple.
+
+    The tuple holds the subclass's `__slots__` and then `rate`. Languages that were written for
+    release 1.0 rely on this, as in `grammar, choice, rate = adults`.
+    """
 
     __slots__ = ("traits",)
     traits: Mapping[str, _Value]
 
     @property
     def rate(self) -> _Value | None:
-        """Short for `traits.get("rate")`."""
+        """The trait named "rate", or None if the language has no such trait."""
         return self.traits.get("rate")
 
     def __iter__(self) -> Iterator[object]:
@@ -29,17 +36,19 @@ class _WithTraits(Generic[_Value]):
         return list(self)[index]
 
     def __repr__(self) -> str:
-        named = {name: getattr(self, name) for name in self.__slots__} | dict(self.traits)
-        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in named.items())})"
+        fields = {name: getattr(self, name) for name in self.__slots__} | dict(self.traits)
+        arguments = ", ".join(f"{name}={value!r}" for name, value in fields.items())
+        return f"{type(self).__name__}({arguments})"
 
 
 class Adults(_WithTraits[Array]):
-    """What speakers need in order to speak, as arrays with the same leading axes.
+    """Some speakers, described by arrays whose leading axes run over those speakers.
 
     Args:
-        grammar: The grammar that each holds.
-        choice: The packed distribution that each chooses grammars from. It is given only when
-            they choose anew for every item, and then it counts and `grammar` does not.
+        grammar: The grammar that each speaker holds.
+        choice: The parameters of the distribution from which each speaker draws grammars. It is
+            given only if they draw a new grammar for every item, and it then takes the place
+            of `grammar`.
         rate: The trait of that name, if the language has it.
         traits: The other traits that the language declares, by name.
     """
@@ -57,30 +66,32 @@ class Adults(_WithTraits[Array]):
         self.traits = traits if rate is None else {**traits, "rate": rate}
 
     def take(self, index: Array | slice | int) -> "Adults":
-        """The speakers that `index` selects along the first axis."""
+        """Return the speakers that `index` selects along the first axis."""
         choice = None if self.choice is None else self.choice[index]
         traits = {name: values[index] for name, values in self.traits.items()}
         return Adults(self.grammar[index], choice, **traits)
 
     def _replace(self, **changes: Array) -> "Adults":
+        """Return a copy in which the named fields or traits have new values."""
         grammar, choice = changes.pop("grammar", self.grammar), changes.pop("choice", self.choice)
         return Adults(grammar, choice, **{**self.traits, **changes})
 
 
 class Founders(_WithTraits[float]):
-    """What a `[start]` table says.
+    """The learners of generation 0, as a scenario's `[start]` table describes them.
 
     Args:
-        belief: What the founders take their grammars from.
+        belief: The distribution from which the founders take their grammars.
         rate: Their value of the trait of that name, if the language has it.
         traits: Their value of each other trait that the language declares.
     """
 
     __slots__ = ("belief",)
 
-    def __init__(self, belief: Any, rate: float | None = None, **traits: float) -> None:
+    def __init__(self, belief: FoundersBelief, rate: float | None = None, **traits: float) -> None:
         self.belief = belief
         self.traits = traits if rate is None else {**traits, "rate": rate}
 
     def _replace(self, belief: object = None, **changes: float) -> "Founders":
+        """Return a copy in which the belief or the named traits have new values."""
         return Founders(self.belief if belief is None else belief, **{**self.traits, **changes})

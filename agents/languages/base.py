@@ -1,9 +1,13 @@
-"""What a language must provide. Every method takes arrays with any leading axes."""
+"""The base class of all languages, and their registry.
+
+Methods take arrays with any leading axes, so the same code serves one learner or a whole
+population. In the shapes that docstrings give, "..." stands for those axes.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -16,46 +20,66 @@ from iterlearn.base.registry import Kind, Registry
 
 Capability = TypeVar("Capability", bound="Language")
 
+# A language's `prior` method may return any object. That object is only handed back to the same
+# language or to a rule, whose methods declare the class that they expect.
+Prior: TypeAlias = Any
+
+# A posterior or a choice, as a parameter. It is an array in some languages and a `Distribution`
+# in others. A subclass declares the one that it expects, which `Belief` here would forbid.
+AnyBelief: TypeAlias = Any
+
 
 class Language(ABC):
-    """The grammars, how each produces items, and how a belief is updated.
+    """A set of grammars, with the way that each produces items and that learners infer them.
 
     A subclass sets `family` and writes five methods: `prior`, `founders`, `speak`, `posterior`
     and `measures`. A lesson is an array of sufficient statistics, and the lessons of two teachers
     add up. docs/extending.md has a whole example.
     """
 
-    family: ClassVar[type[Distribution]]  # of the posterior, unless that is a plain vector
-    founders_choose: ClassVar[bool] = False  # whether founders apply their policy to `[start]`
-    measures_posterior: ClassVar[bool] = False  # whether a built-in `measures` reads it
-    slowness: ClassVar[int] = 1  # of one posterior, in units of a vectorised arithmetic step
-    usual_prior: ClassVar[object] = None  # the numbers that an absent `prior` stands for
+    # The class of its posteriors. A language whose posteriors are plain vectors has none.
+    family: ClassVar[type[Distribution]]
+    # Whether founders apply their policy to the belief in `[start]`, rather than sampling it.
+    founders_choose: ClassVar[bool] = False
+    # Whether the built-in `measures` method reads its `posterior` argument.
+    measures_posterior: ClassVar[bool] = False
+    # The cost of one posterior, in units of one vectorised arithmetic step.
+    slowness: ClassVar[int] = 1
+    # The value that the key `prior` takes by default, for reports and the explorer to show.
+    usual_prior: ClassVar[object] = None
 
     @abstractmethod
-    def prior(self, given: Any) -> Any:
-        """The prior for a learner type's `prior` key. `given` is None if the key is absent."""
+    def prior(self, given: object) -> Prior:
+        """Build a prior from `given`, the value of a learner type's `prior` key, or None."""
 
     @abstractmethod
-    def founders(self, start: Mapping[str, Any]) -> Founders:
-        """The founders that `start`, the keys of `[start]`, describes."""
+    def founders(self, start: Mapping[str, object]) -> Founders:
+        """Build the founders from `start`, which holds the keys of the `[start]` table."""
 
     @abstractmethod
     def speak(self, adults: Adults, items: int | Array, rng: Rng) -> Array:
-        """A lesson of `items` from each of the `adults`, drawn with `rng`."""
+        """Draw a lesson of `items` items from each of the `adults`, using `rng`.
+
+        `items` is one length for all, or an array with a length for each speaker. The result has
+        the same leading axes as `adults`.
+        """
 
     @abstractmethod
-    def posterior(self, prior: Any, lesson: Array) -> Belief:
-        """The belief of a learner with that `prior` after each `lesson`."""
+    def posterior(self, prior: Prior, lesson: Array) -> Belief:
+        """Return the belief of a learner with this `prior` after each `lesson`."""
 
     @abstractmethod
-    def measures(self, adults: Adults, posterior: Any) -> dict[str, Array]:
-        """Each measure by population. `adults` and `posterior` lead with population and seat."""
+    def measures(self, adults: Adults, posterior: AnyBelief) -> dict[str, Array]:
+        """Return the language's own measures by name, each of shape (populations,).
 
-    # What it keeps, and what it can do.
+        The leading axes of `adults` and `posterior` are (populations, seats).
+        """
+
+    # These methods describe the speakers' traits and the language's capabilities.
 
     @property
     def trait_names(self) -> tuple[str, ...]:
-        """The numbers that a speaker keeps besides its grammar, by name.
+        """The names of the traits, which are the numbers that a speaker keeps besides its grammar.
 
         `founders` gives their first values and `learned_traits` a new learner's. They then
         appear in `adults.traits`, and as attributes of each `Learner`.
@@ -64,24 +88,31 @@ class Language(ABC):
 
     @property
     def grammar_shape(self) -> tuple[int, ...] | None:
-        """Of a grammar that is numbers, so that one which a scenario gives can be checked."""
+        """The array shape of one numeric grammar, or None if that is not declared.
+
+        It is used to check a grammar that a scenario gives.
+        """
         return None
 
     def learned_traits(self, lesson: Array) -> Mapping[str, Array]:
-        """Each trait of the learners who heard `lesson`."""
+        """Return the traits that learners take from `lesson`, by name, with a value for each."""
         rate = self.learned_rate(lesson)
         return {} if rate is None else {"rate": rate}
 
     def learned_rate(self, lesson: Array) -> Array | None:
-        """Override this in place of the last two, if the only trait is a `rate`."""
+        """Return the rate that each learner takes from its `lesson`, or None if it keeps none.
+
+        If a language's only trait is `rate`, it can override this one method in place of
+        `trait_names` and `learned_traits`.
+        """
         return None
 
     def offers(self, capability: type[Capability]) -> Capability | None:
-        """The language as one of the interfaces in `capabilities.py`, or None."""
+        """Return the language as a `capability` from `capabilities.py`, or None if it lacks it."""
         return self if isinstance(self, capability) else None
 
     def offering(self, capability: type[Capability]) -> Capability:
-        """As `offers`, for code that has made sure of the `capability` beforehand."""
+        """Return the language as a `capability` that it is known to have, or raise TypeError."""
         offered = self.offers(capability)
         if offered is None:
             raise TypeError(f"{type(self).__name__} is not {capability.__name__}")
@@ -89,84 +120,110 @@ class Language(ABC):
 
     @cached_property
     def overrides(self) -> frozenset[str]:
-        """The methods that a plug-in has replaced. Shortcuts and theory must not skip them."""
-        patched = [name for name, value in vars(self).items() if callable(value)]
-        return overridden(self.__class__).union(n for n in patched if hasattr(self.__class__, n))
+        """The names of the methods that a user has replaced, in a subclass or on this object.
 
-    # Beliefs and grammars. The defaults suit any `family`.
+        Faster code paths and theory check this, so that they never skip a user's code.
+        """
+        cls = self.__class__
+        callables = [name for name, value in vars(self).items() if callable(value)]
+        return overridden(cls).union(name for name in callables if hasattr(cls, name))
 
-    def draw(self, choice: Any, rng: Rng) -> Array:
-        """A grammar from each `choice` that a policy returned."""
-        return choice.draw(rng)  # type: ignore[no-any-return]
+    # These methods handle beliefs and grammars. Their defaults suit any `family`.
+
+    def draw(self, choice: AnyBelief, rng: Rng) -> Array:
+        """Draw one grammar for each learner from the `choice` that its policy returned."""
+        grammars: Array = choice.draw(rng)
+        return grammars
 
     def unpack(self, packed: Array) -> Belief:
-        """The beliefs that an array stands for."""
+        """Return the beliefs whose parameters are stored in the array `packed`."""
         return self.family.unpack(packed)
 
     def point(self, grammar: Array) -> Belief:
-        """The belief that is sure of a `grammar`."""
+        """Return, for each `grammar`, the belief that gives it all the probability."""
         return self.family.point(grammar)
 
     def found(self, founders: Founders, count: int, rng: Rng) -> Belief:
-        """The posteriors of `count` founders."""
+        """Create the starting beliefs of `count` founders, along a first axis of that length."""
         packed = np.asarray(founders.belief)
         return self.unpack(np.broadcast_to(packed, (count, *packed.shape)))
 
     def weighted(self, lesson: Array, weight: float) -> Array:
-        """The lesson if each item counted `weight` times."""
+        """Return the lesson as it would be if each item had been heard `weight` times."""
         return lesson * weight
 
-    def may_fail(self, prior: Any, mixed: bool) -> bool:
-        """Whether a lesson can fit none of the grammars that the prior allows."""
+    def may_fail(self, prior: Prior, mixed: bool) -> bool:
+        """Say whether a lesson could ever fit none of the grammars that the prior allows.
+
+        `mixed` says whether the items of one lesson may come from several grammars.
+        """
         return False
 
-    def unexplained(self, prior: Any, lesson: Array, posterior: Any) -> Array:
-        """Whether each lesson did so. Asked only of a language that may fail."""
+    def unexplained(self, prior: Prior, lesson: Array, posterior: AnyBelief) -> Array:
+        """Return, for each lesson, whether it fits none of the grammars that the prior allows.
+
+        This is called only if `may_fail` is true.
+        """
         raise NotImplementedError
 
-    # Other forms of the language.
+    # These methods give other forms of the language, and estimate its costs.
 
     def at(self, generation: int) -> "Language":
-        """The language as that generation hears it. Only `Spec.at` asks."""
+        """Return the language as it is in that generation, for one that changes over time."""
         return self
 
     def prepared(self, mixed: bool) -> "Language":
-        """The form to run with. In a `mixed` lesson, items come from several grammars."""
+        """Return the form of the language that a run should use, which is usually itself.
+
+        `mixed` says whether the items of one lesson may come from several grammars.
+        """
         return self
 
     def compiled(self) -> "Language":
-        """The same language with compiled kernels behind its hot steps, for the array engine."""
+        """Return a faster, compiled form of the language for the array engine, if it has one."""
         return self
 
     def effort(self, items: int, choosing_by_item: bool) -> int:
-        """Roughly how many numbers one lesson needs at once. Refuses one that is too long."""
+        """Estimate the memory that one lesson of `items` items needs, as a count of numbers.
+
+        `choosing_by_item` says whether speakers draw a new grammar for every item. A language
+        raises an error here if the lesson is too long for it.
+        """
         return 4
 
-    def posterior_work(self, prior: Any) -> int:
-        """What theory is charged for one posterior from that prior."""
+    def posterior_work(self, prior: Prior) -> int:
+        """Estimate the cost of one posterior, so that theory can refuse a job that is too big.
+
+        The unit is one vectorised arithmetic step.
+        """
         return self.slowness
 
-    # Records and pictures.
+    # These methods say how learners are recorded and plotted.
 
-    def summarise(self, belief: Any) -> Array:
-        """A belief as the one vector that is recorded."""
-        return belief.summary()  # type: ignore[no-any-return]
+    def summarise(self, belief: AnyBelief) -> Array:
+        """Return each learner's belief as the vector of numbers that is recorded for it."""
+        summary: Array = belief.summary()
+        return summary
 
     @property
     def depiction(self) -> Depiction:
-        """How pictures read that vector."""
+        """A description of the vector from `summarise`, which tells plots how to draw it."""
         return self.family.depiction
 
     def recorded(self, adults: Adults, lesson: Array | None) -> dict[str, Array]:
-        """More columns for `learners.parquet`. `lesson` is NaN where a seat heard none."""
+        """Return extra columns for `learners.parquet` by name, each with a value for each adult.
+
+        `lesson` has a row for each adult, which is NaN if that adult heard no lesson.
+        """
         return dict(adults.traits)
 
 
-def _make(kind: Kind, keys: dict[str, Any]) -> Language:
-    made = kind.maker(**keys)
-    if not isinstance(made, Language):
-        raise InputError(f"the {kind} must give a Language, such as Finite(...), not {made!r}.")
-    return made
+def _make(kind: Kind, keys: dict[str, object]) -> Language:
+    """Build a registered language from the keys of a scenario's `[language]` table."""
+    instance = kind.maker(**keys)
+    if not isinstance(instance, Language):
+        raise InputError(f"the {kind} must give a Language, such as Finite(...), not {instance!r}.")
+    return instance
 
 
 language: Registry[Language] = Registry(

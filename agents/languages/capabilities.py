@@ -1,23 +1,25 @@
-"""What some languages can do. Code elsewhere asks `language.offers(Counted)`, never for a class.
+"""The optional interfaces, or capabilities, that a language may have.
 
-| Capability | Promises | Which opens |
+Other code asks for one, as in `language.offers(Counted)`, and never tests a language's class.
+
+| Capability | What it means | What that makes possible |
 |---|---|---|
-| `Discrete` | Named grammars | Shares and survival |
-| `Listed` | A belief is a vector over them | Utility matrices and plug-in policies |
+| `Discrete` | Its grammars have names | Shares and survival |
+| `Listed` | A belief is a vector over its grammars | Utility matrices and plug-in policies |
 | `Counted` | A lesson counts sentences | Pooled teachers, and theory over lessons |
-| `Rated` | Two variants | Shocks and alignment |
+| `Rated` | It has two variants | Shocks and alignment |
 | `Proportions` | A grammar is a rate for each sentence | Theory of rates |
 | `Meaningful` | Sentences pair meanings with signals | `understood`, and a grammar's table |
-| `Separated` | Distances between grammars | `within`, and Theorems 1 and 2 |
-| `Tabled` | A likelihood table | The classic rules, and transition matrices |
-| `Masked` | Bits of which some are hidden | Theory in closed form |
-| `LinearNormal` | Normal items and beliefs | Theory of means, and Theorems 3 to 5 |
+| `Separated` | Its grammars are at fixed distances | `within`, and Theorems 1 and 2 |
+| `Tabled` | It has a likelihood table | The classic rules, and transition matrices |
+| `Masked` | A sentence hides some of a grammar's bits | Theory in closed form |
+| `LinearNormal` | Its items and beliefs are normal | Theory of means, and Theorems 3 to 5 |
 """
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -31,19 +33,21 @@ from iterlearn.base.fields import Label, Probability, Table, validated
 
 
 class Mix(NamedTuple):
-    """The grammars that founders may hold, and the chance of each."""
+    """The indices of the grammars that founders may hold, and the probability of each."""
 
     grammars: Array
     chances: Array
 
 
 class Start(Table):
+    """The keys of `[start]` for named grammars: one `grammar` for all, or `shares` of several."""
+
     grammar: Label | None = None
     shares: dict[str, Probability] | None = None
 
 
 class Discrete(Language):
-    """A grammar is an index."""
+    """A language with a finite number of named grammars, each represented by its index."""
 
     @property
     @abstractmethod
@@ -51,35 +55,41 @@ class Discrete(Language):
         """The number of grammars."""
 
     @abstractmethod
-    def name(self, grammar: int) -> str: ...
+    def name(self, grammar: int) -> str:
+        """Return the name of the grammar with this index."""
 
     @abstractmethod
-    def index(self, name: str) -> int: ...
+    def index(self, name: str) -> int:
+        """Return the index of the grammar with this name, or raise InputError."""
 
-    def founders(self, start: Mapping[str, Any]) -> Founders:
+    def founders(self, start: Mapping[str, object]) -> Founders:
         return Founders(self.shares(validated(Start, start)))
 
     def shares(self, start: Start) -> Mix:
+        """Read from `[start]` which grammars the founders may hold, and with what probabilities."""
         if (start.grammar is None) == (start.shares is None):
             raise InputError(
                 f'needs either `grammar` or `shares`, as in grammar = "{self.name(0)}".'
             )
-        given = start.shares if start.shares is not None else {str(start.grammar): 1.0}
+        by_name = start.shares if start.shares is not None else {str(start.grammar): 1.0}
         with at("grammar" if start.shares is None else "shares"):
-            grammars = np.array([self.index(name) for name in given])
-        chances = probabilities(list(given.values()), 1, "shares")
+            grammars = np.array([self.index(name) for name in by_name])
+        chances = probabilities(list(by_name.values()), 1, "shares")
         return Mix(grammars[chances > 0], chances[chances > 0])
 
     def found(self, founders: Founders, count: int, rng: Rng) -> Belief:
+        """Draw a grammar for each of `count` founders, and return beliefs that are sure of it."""
         grammars, chances = founders.belief
-        return self.point(grammars[chances.cumsum()[:-1].searchsorted(rng.random(count), "right")])
+        boundaries = chances.cumsum()[:-1]
+        drawn = boundaries.searchsorted(rng.random(count), "right")
+        return self.point(grammars[drawn])
 
-    def measures(self, adults: Adults, posterior: Any) -> dict[str, Array]:
+    def measures(self, adults: Adults, posterior: Belief) -> dict[str, Array]:
         return {}
 
 
 class Listed(Discrete):
-    """Few enough grammars to list, so a belief is a plain vector over them."""
+    """A language with few enough grammars to list, so a belief has the shape (..., grammars)."""
 
     grammars: Sequence[str]
 
@@ -91,14 +101,15 @@ class Listed(Discrete):
         return self.grammars[grammar]
 
     def index(self, name: str) -> int:
+        """Return the index of the named grammar. Case is ignored if that leaves one match."""
         if name in self.grammars:
             return self.grammars.index(name)
-        alike = [i for i, known in enumerate(self.grammars) if known.lower() == name.lower()]
-        if len(alike) != 1:
+        matches = [i for i, known in enumerate(self.grammars) if known.lower() == name.lower()]
+        if len(matches) != 1:
             raise InputError(f"unknown grammar {name!r}. {suggestion(name, self.grammars)}")
-        return alike[0]
+        return matches[0]
 
-    def draw(self, choice: Any, rng: Rng) -> Array:
+    def draw(self, choice: Array, rng: Rng) -> Array:
         return pick(choice, rng)
 
     def unpack(self, packed: Array) -> Array:
@@ -107,7 +118,7 @@ class Listed(Discrete):
     def point(self, grammar: Array) -> Array:
         return one_hot(grammar, self.size)
 
-    def summarise(self, belief: Any) -> Array:
+    def summarise(self, belief: Array) -> Array:
         return np.asarray(belief)
 
     @property
@@ -115,44 +126,55 @@ class Listed(Discrete):
         return Depiction("listed")
 
     def default_classes(self) -> Mapping[str, Array]:
-        """The grammars of each class, where the scenario names no classes."""
+        """Map each class's name to its grammars' indices, for a scenario that names no classes."""
         return {}
 
     def default_utility(self) -> Array | None:
-        """The matrix that the `utility` policy uses when it is given none."""
+        """Return the (grammars, grammars) matrix that the `utility` policy uses by default."""
         return None
 
     def costly_speech(self, lesson: Array) -> Array | None:
-        """By grammar, the share of speech to which a production `cost` applies."""
+        """Return the share of a learner's speech that incurs the `utility` policy's `cost`.
+
+        The result has the shape (..., grammars), with a share for each grammar that the learner
+        might adopt after `lesson`. It is None if the language has no costly sentences.
+        """
         return None
 
 
 class Counted(Language):
-    """A language whose items are sentences from a list, so that a lesson is their counts."""
+    """A language whose items come from a list of sentences.
+
+    A lesson holds how often each sentence was heard, and has the shape (..., sentences).
+    """
 
     @property
     @abstractmethod
-    def sentence_names(self) -> Sequence[str]: ...
+    def sentence_names(self) -> Sequence[str]:
+        """The names of the sentences, in the order in which a lesson counts them."""
 
     @abstractmethod
     def speech(self, adults: Adults) -> Array:
-        """Each adult's chance of each sentence."""
+        """Return each adult's probability of saying each sentence, of shape (..., sentences)."""
 
     def speak(self, adults: Adults, items: int | Array, rng: Rng) -> Array:
         return self.hear(self.speech(adults), items, rng)
 
     def hear(self, speech: Array, items: int | Array, rng: Rng) -> Array:
-        """The counts of that many items, each drawn with the chances in `speech`."""
+        """Draw `items` sentences with the probabilities in `speech`, and return their counts.
+
+        Both `speech` and the result have the shape (..., sentences).
+        """
         return multinomial(items, speech, rng)
 
     @property
     def marked_sentence(self) -> int | None:
-        """The sentence whose chance is the measure `rate`, if there is one."""
+        """The index of the sentence whose probability is measured as `rate`, or None."""
         return None
 
     @property
     def rate_measures(self) -> Mapping[str, int]:
-        """The measures that are the mean chance of a sentence, with that sentence."""
+        """A mapping from the name of each rate measure to the sentence whose rate it averages."""
         return {} if self.marked_sentence is None else {"rate": self.marked_sentence}
 
     def effort(self, items: int, choosing_by_item: bool) -> int:
@@ -160,21 +182,25 @@ class Counted(Language):
 
 
 class Proportions(Counted):
-    """A grammar is the chances of the sentences themselves, and beliefs are Dirichlet."""
+    """A language whose grammars are vectors of sentence probabilities, with Dirichlet beliefs."""
 
     @abstractmethod
     def dirichlet(self, packed: Array) -> Dirichlet:
-        """Packed beliefs as distributions over the chances of the sentences."""
+        """Convert stored belief parameters to Dirichlet distributions over sentence rates."""
 
 
 class Rated(Counted):
-    """Two variants, of which the second is marked. Shocks and alignment move a speaker's rate."""
+    """A language with two variants, of which the second is called the marked one.
 
-    rate_field: ClassVar[str]  # "grammar", or the trait that holds that rate
+    A speaker's rate is its probability of using the marked variant. Shocks and alignment can change
+    that rate.
+    """
+
+    rate_field: ClassVar[str]  # where the rate is stored: "grammar", or the name of a trait
 
     @abstractmethod
     def marked_rate(self, adults: Adults) -> Array:
-        """Each adult's chance of the marked variant."""
+        """Return each adult's probability of using the marked variant."""
 
     @property
     def marked_sentence(self) -> int:
@@ -188,41 +214,56 @@ class Rated(Counted):
         marked = rng.binomial(items, np.clip(speech[..., 1], 0, 1))
         return np.stack([items - marked, marked], axis=-1).astype(float)
 
-    def measures(self, adults: Adults, posterior: Any) -> dict[str, Array]:
+    def measures(self, adults: Adults, posterior: Belief) -> dict[str, Array]:
         return {"rate": self.marked_rate(adults).mean(axis=1)}
 
     def recorded(self, adults: Adults, lesson: Array | None) -> dict[str, Array]:
-        # The counts let a plot rebuild a posterior that its summary only outlines.
+        # With the count of marked items, a plot can rebuild the whole posterior.
         rate = self.marked_rate(adults)
         marked = np.full(len(rate), np.nan) if lesson is None else lesson[:, 1]
         return {**adults.traits, "rate": rate, "marked": marked}
 
 
 class Separated(Discrete):
-    """Each grammar always speaks alike, so there are distances between them."""
+    """A language in which each grammar has fixed sentence probabilities.
+
+    That makes it possible to measure the distance between two grammars.
+    """
 
     @property
     @abstractmethod
-    def sentence_count(self) -> int: ...
+    def sentence_count(self) -> int:
+        """The number of different sentences."""
 
     @abstractmethod
     def near(self, grammars: Array, targets: Array, delta: float) -> Array:
-        """Whether each grammar is within total variation `delta` of one of the targets."""
+        """Return whether each of `grammars` is within `delta` of any of the `targets`.
+
+        Both arrays hold grammars' indices, and the result has the shape of `grammars`. The distance
+        is the total variation between two grammars' sentence probabilities.
+        """
 
     @abstractmethod
     def separation(self, kept: Array) -> float:
-        """The least squared root-sine distance from a kept grammar to any other."""
+        """Return the least squared root-sine distance between a `kept` grammar and any other.
+
+        `kept` holds grammars' indices, and the others are the grammars that are not among them.
+        """
 
 
 class Tabled(Listed, Counted, Separated):
-    """`table[g, s]` is grammar g's chance of sentence s, and `parses` where that is above 0."""
+    """A language with a likelihood table, of shape (grammars, sentences).
+
+    `table[g, s]` is the probability that grammar g produces sentence s, and `parses[g, s]` says
+    whether that probability is above 0.
+    """
 
     table: Array
     parses: Array
 
     @property
     def spoken_table(self) -> Array:
-        """How the grammars really speak, where learners only assume `table`."""
+        """The table by which grammars really speak, whereas learners assume `table`."""
         return self.table
 
     @property
@@ -231,37 +272,58 @@ class Tabled(Listed, Counted, Separated):
 
     @abstractmethod
     def unparsed(self, prior: Array, lesson: Array) -> Array:
-        """How many items each grammar cannot parse: infinitely many if the prior rules it out."""
+        """Count the items of each lesson that each grammar cannot parse.
+
+        `lesson` has the shape (..., sentences), and the result (..., grammars). The count is
+        infinite for a grammar whose prior probability is 0.
+        """
 
 
 class Meaningful(Tabled):
-    """A sentence is a signal for one of some `meaning_names`, so a hearer may understand it."""
+    """A language whose sentences pair a meaning with a signal, so a hearer can misunderstand.
+
+    `understanding[g, s]` is the probability that a hearer with grammar g recovers the meaning of
+    sentence s from its signal.
+    """
 
     meaning_names: Sequence[str]
-    understanding: Array  # by a hearer's grammar and a sentence, its chance of the right meaning
+    understanding: Array
 
 
 class Masked(Separated):
-    """A grammar is some `bits`, a sentence shows all but `hidden` of them, and priors are flat."""
+    """A language whose grammars are strings of `bits` bits, with a uniform prior.
+
+    A sentence shows the speaker's grammar with `hidden` of its bits left out.
+    """
 
     bits: int
     hidden: int
 
     @abstractmethod
     def never_revealed(self, items: int) -> Array:
-        """The chance that n bits are hidden in every item, for n = 0 … `hidden`."""
+        """Return the probability that exactly n bits stay hidden throughout a lesson.
+
+        The lesson has `items` items. The result has an entry for each n from 0 to `hidden`.
+        """
 
     @abstractmethod
     def near_at(self, apart: Array, delta: float) -> Array:
-        """Whether grammars that many bits apart are within `delta` in total variation."""
+        """Return whether grammars that differ in `apart` bits are near each other.
+
+        They are near if their speech is within `delta` in total variation. The result has the shape
+        of `apart`.
+        """
 
 
 class LinearNormal(Language):
-    """An item is h·x plus normal noise of variance `noise`, and beliefs about h are normal."""
+    """A language whose grammar h is a number or a vector, about which beliefs are normal.
+
+    An item is h·x, for an input x, plus normal noise whose variance is `noise`.
+    """
 
     noise: float
-    dimensions: int  # of h
-    random_inputs: ClassVar[bool]  # x is standard normal, or else always 1
+    dimensions: int  # the number of entries in h
+    random_inputs: ClassVar[bool]  # True if x is standard normal, and False if it is always 1
 
     founders_choose = True
     measures_posterior = True

@@ -4,12 +4,13 @@ import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from pydantic import Field
 
 from iterlearn.agents import distances
+from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.base import Language, language
 from iterlearn.agents.languages.capabilities import Tabled
@@ -32,10 +33,10 @@ from iterlearn.base.fields import Label, Probability
 if TYPE_CHECKING:
     from iterlearn.agents.languages._kernels import Kernels
 
-_FEW_SENTENCES = 8
-_REMEMBERED = 2000  # posteriors
-_ROUNDING = 8 * np.finfo(float).eps
-_LONG_LESSON = -1e5  # below this log posterior, rounding could reach a tie's tolerance
+_ROUNDING = 8 * np.finfo(float).eps  # a relative difference this small is only rounding error
+# Below this log posterior, rounding errors are large enough to make or break a tie.
+_LONG_LESSON = -1e5
+_MOST_CACHED_PRIORS = 256  # a subclass of Learner may give every agent a different prior
 
 
 @language
@@ -44,10 +45,11 @@ class Finite(Tabled):
     """A language given as a table.
 
     Args:
-        grammars: Their names.
-        likelihood: A row for each grammar, with its chance of each sentence. Or a file's path.
-        sentences: Their names: s1, s2, … by default.
-        noise: Mixes each grammar with the uniform distribution, in speech and in belief.
+        grammars: The names of the grammars.
+        likelihood: A row for each grammar with its probability of each sentence, or a file's path.
+        sentences: The names of the sentences, which are s1, s2, … by default.
+        noise: The share of the uniform distribution that is mixed into each grammar's row. Learners
+            know of this noise.
         marked: A sentence whose chance is measured as `rate`.
         spoken: A second table, of how the grammars really speak. Its scenario key is `speech`.
 
@@ -59,11 +61,11 @@ class Finite(Tabled):
     """
 
     grammars: Sequence[Label] = ()
-    likelihood: Any = None
+    likelihood: object = None
     sentences: Sequence[Label] = ()
     noise: Probability = 0.0
     marked: Label | None = None
-    spoken: Annotated[Any, Field(alias="speech")] = field(default=None, kw_only=True)
+    spoken: Annotated[object, Field(alias="speech")] = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if self.likelihood is None:
@@ -72,8 +74,9 @@ class Finite(Tabled):
             )
         if isinstance(self.likelihood, str):
             with at("likelihood"):
-                read = read_likelihood(self.likelihood, self.grammars, self.sentences)
-            self.grammars, self.sentences, self.likelihood = read
+                self.grammars, self.sentences, self.likelihood = read_likelihood(
+                    self.likelihood, self.grammars, self.sentences
+                )
         rows = probabilities(self.likelihood, 2, "likelihood")
         cells = len(rows) * max(rows.shape)
         limits.within(cells, limits.TABLE_CELLS, "table cells", "Use fewer.", "likelihood")
@@ -86,14 +89,16 @@ class Finite(Tabled):
         if self.spoken is not None:
             self._spoken_table = self._read_speech(rows.shape)
         self.parses = read_only(self.table > 0)
-        # Items that a grammar cannot parse are counted apart, so that 0·log 0 never arises.
+        # `_logs` holds the log likelihoods, and `_gaps` is 1 where a grammar cannot parse a
+        # sentence. Both have the shape (sentences, grammars). Unparsable items are counted
+        # separately, with 0 in `_logs`, so that 0·log 0 never arises.
         self._logs = np.ascontiguousarray(np.log(np.where(self.parses, self.table, 1)).T)
         self._gaps = None if self.parses.all() else (~self.parses).T.astype(float)
         self._log_priors: dict[bytes, Array] = {}
-        self._posteriors: dict[tuple[object, ...], Array] = {}
         self._kernels: Kernels | None = None
 
     def _read_speech(self, shape: tuple[int, ...]) -> Array:
+        """Read and check the `speech` table, which must have this `shape`, and add the noise."""
         with at("speech"):
             if isinstance(self.spoken, str):
                 self.spoken = read_likelihood(self.spoken, self.grammars, self.sentences)[2]
@@ -114,12 +119,13 @@ class Finite(Tabled):
     def marked_sentence(self) -> int | None:
         return None if self.marked is None else self.sentences.index(self.marked)
 
-    def prior(self, given: Any) -> Array:
+    def prior(self, given: object) -> Array:
+        """Build a vector over grammars from "uniform", a list, or a table keyed by their names."""
         if given is None or given == "uniform":
             return read_only(np.full(self.size, 1 / self.size))
         if isinstance(given, Mapping):
-            named = {self.index(name): chance for name, chance in given.items()}
-            given = [named.get(grammar, 0) for grammar in range(self.size)]
+            by_index = {self.index(name): chance for name, chance in given.items()}
+            given = [by_index.get(grammar, 0) for grammar in range(self.size)]
         prior = probabilities(given, 1, "")
         if len(prior) != self.size:
             raise InputError(
@@ -130,129 +136,141 @@ class Finite(Tabled):
     def speech(self, adults: Adults) -> Array:
         if adults.choice is None:
             return self.spoken_table[adults.grammar]
-        return np.minimum(adults.choice @ self.spoken_table, 1)  # type: ignore[no-any-return]
+        # Rounding can carry a mixture of probabilities just above 1.
+        mixture: Array = np.minimum(adults.choice @ self.spoken_table, 1)
+        return mixture
 
     def speak(self, adults: Adults, items: int | Array, rng: Rng) -> Array:
         if self._kernels and adults.choice is None and self._kernels.suit(items):
             return self._kernels.speak(adults.grammar, int(items), rng)
         return self.hear(self.speech(adults), items, rng)
 
-    def draw(self, choice: Any, rng: Rng) -> Array:
+    def draw(self, choice: Array, rng: Rng) -> Array:
         if self._kernels and choice.ndim == 2:
             return self._kernels.draw(choice, rng)
         return pick(choice, rng)
 
-    def posterior(self, prior: Any, lesson: Array) -> Array:
-        """Bayes' rule. If no grammar parses the lesson, those that miss fewest items compete."""
-        if lesson.ndim > 1 or len(lesson) > _FEW_SENTENCES:
-            return self._posterior(prior, lesson)
-        # Short lessons repeat, and an agent asks for one at a time.
-        key = (prior.tobytes(), *lesson.tolist())
-        if (known := self._posteriors.get(key)) is None:
-            known = self._posterior(prior, lesson)
-            if len(self._posteriors) < _REMEMBERED:
-                self._posteriors[key] = known
-        return known.copy()
+    def posterior(self, prior: Array, lesson: Array) -> Array:
+        """Apply Bayes' rule to a `lesson` of shape (..., sentences), giving (..., grammars).
 
-    def _posterior(self, prior: Array, lesson: Array) -> Array:
+        If no grammar that the `prior` allows can parse the whole lesson, the posterior is shared
+        among those that fail on the fewest items.
+        """
         log_prior = self._log_prior(prior)
         if self._kernels and lesson.ndim == 2:
-            posterior, lowest = self._kernels.posterior(log_prior, lesson)
-            if lowest > _LONG_LESSON:
+            posterior, lowest_best = self._kernels.posterior(log_prior, lesson)
+            if lowest_best > _LONG_LESSON:
                 return posterior
         scores = lesson.dot(self._logs) + log_prior
         if self._gaps is not None:
             missed = self.unparsed(prior, lesson)
             scores[missed > fold(np.minimum, missed)] = -np.inf
         if scores.ndim == 1:
-            lowest = best = scores[scores.argmax()]
+            lowest_best = best = scores[scores.argmax()]
         else:
             best = fold(np.maximum, scores)
-            lowest = best.min(initial=0)
-        if lowest <= _LONG_LESSON:
+            lowest_best = best.min(initial=0)
+        if lowest_best <= _LONG_LESSON:
             return softmax(self._against_the_best(scores, lesson) + log_prior)
         return normalised(np.exp(scores - best))
 
     def _against_the_best(self, scores: Array, lesson: Array) -> Array:
-        """Log likelihood ratios to each learner's best grammar, summed sentence by sentence.
+        """Return each grammar's log likelihood minus that of the learner's best grammar.
+
+        `scores` holds the unnormalised log posteriors. It and the result have the shape
+        (..., grammars).
 
         A long lesson's log likelihoods are so large that their differences are lost, and the
         prior with them. In a ratio, whatever two grammars share cancels before it is summed.
         """
         table = np.where(self.parses, self.table, 1)
-        leaders, ratios = scores.argmax(axis=-1), np.empty_like(scores)
-        for leader in np.unique(leaders):
-            gaps = (table - table[leader]) / table[leader]
-            logs = np.where(
-                np.abs(gaps) < 0.5,
-                np.log1p(np.clip(gaps, -0.5, 0.5)),
-                self._logs.T - self._logs[:, leader],
+        best_grammars, ratios = scores.argmax(axis=-1), np.empty_like(scores)
+        for best in np.unique(best_grammars):
+            differences = (table - table[best]) / table[best]
+            # Where two probabilities are close, log1p is more accurate than subtracting logs.
+            log_ratios = np.where(
+                np.abs(differences) < 0.5,
+                np.log1p(np.clip(differences, -0.5, 0.5)),
+                self._logs.T - self._logs[:, best],
             )
-            logs[np.abs(gaps) <= _ROUNDING] = 0
-            heard = lesson[leaders == leader]
-            sums = heard @ logs.T
-            sums[np.abs(sums) <= _ROUNDING * (heard @ np.abs(logs).T)] = 0
-            ratios[leaders == leader] = sums
+            log_ratios[np.abs(differences) <= _ROUNDING] = 0
+            heard = lesson[best_grammars == best]
+            sums = heard @ log_ratios.T
+            sums[np.abs(sums) <= _ROUNDING * (heard @ np.abs(log_ratios).T)] = 0
+            ratios[best_grammars == best] = sums
         return np.where(np.isneginf(scores), -np.inf, ratios)
 
     def unparsed(self, prior: Array, lesson: Array) -> Array:
         gaps = self._gaps if self._gaps is not None else np.zeros_like(self._logs)
         return np.where(prior > 0, lesson.dot(gaps), np.inf)
 
-    def may_fail(self, prior: Any, mixed: bool) -> bool:
-        allowed, says = self.parses[prior > 0], self.spoken_table > 0
-        if mixed:
-            return not allowed[:, says.any(axis=0)].all(axis=1).any()
-        strange = (prior == 0) | (says & ~self.parses).any(axis=1)
-        return any(not allowed[:, said].all(axis=1).any() for said in says[strange])
+    def may_fail(self, prior: Array, mixed: bool) -> bool:
+        allowed_parses = self.parses[prior > 0]
+        can_say = self.spoken_table > 0
 
-    def unexplained(self, prior: Any, lesson: Array, posterior: Any) -> Array:
+        def some_grammar_parses(sentences: Array) -> bool:
+            """Say whether one allowed grammar parses every sentence that this mask selects."""
+            return bool(allowed_parses[:, sentences].all(axis=1).any())
+
+        if mixed:
+            return not some_grammar_parses(can_say.any(axis=0))
+        # An allowed grammar that parses all of its own speech explains every lesson that it gives.
+        doubtful = (prior == 0) | (can_say & ~self.parses).any(axis=1)
+        return not all(some_grammar_parses(sentences) for sentences in can_say[doubtful])
+
+    def unexplained(self, prior: Array, lesson: Array, posterior: Belief) -> Array:
         return np.asarray(self.unparsed(prior, lesson).min(axis=-1) > 0)
 
     def _log_prior(self, prior: Array) -> Array:
+        """Return the logarithm of a prior vector, which is cached because every lesson needs it."""
         key = prior.tobytes()
         logs = self._log_priors.get(key)
         if logs is None:
             with np.errstate(divide="ignore"):
                 logs = np.log(prior)
-            if len(self._log_priors) < 256:  # a subclassed learner may have a prior of its own
+            if len(self._log_priors) < _MOST_CACHED_PRIORS:
                 self._log_priors[key] = logs
         return logs
 
-    def measures(self, adults: Adults, posterior: Any) -> dict[str, Array]:
+    def measures(self, adults: Adults, posterior: Belief) -> dict[str, Array]:
         if self.marked is None:
             return {}
-        rates = self.speech(Adults(np.arange(self.size)))[:, self.marked_sentence]
-        each = rates[adults.grammar] if adults.choice is None else adults.choice @ rates
-        return {"rate": each.mean(axis=1)}
+        grammar_rates = self.speech(Adults(np.arange(self.size)))[:, self.marked_sentence]
+        if adults.choice is None:
+            adult_rates = grammar_rates[adults.grammar]
+        else:
+            adult_rates = adults.choice @ grammar_rates
+        return {"rate": adult_rates.mean(axis=1)}
 
     def effort(self, items: int, choosing_by_item: bool) -> int:
-        return max(self.table.shape)  # type: ignore[no-any-return]
+        return int(max(self.table.shape))
 
     def compiled(self) -> Language:
         return self._compiled
 
     @cached_property
     def _compiled(self) -> Language:
+        """A copy of the language that uses compiled kernels, made once and then reused."""
         if self.overrides & {"speak", "speech", "hear", "posterior", "draw"}:
-            return self  # a subclass with science of its own
+            return self  # the kernels would skip the subclass's own methods
         from iterlearn.agents.languages._kernels import Kernels
 
-        fast = copy.copy(self)
-        fast._kernels = Kernels(self.spoken_table, self._logs, ~self.parses)
-        return fast
+        compiled = copy.copy(self)
+        compiled._kernels = Kernels(self.spoken_table, self._logs, ~self.parses)
+        return compiled
 
     def near(self, grammars: Array, targets: Array, delta: float) -> Array:
         key = (targets.tobytes(), delta)
         if key not in self._nearness:
             table = self.spoken_table
-            gaps = [distances.total_variation(table, table[t]) for t in targets]
-            close = np.min(gaps, axis=0) <= delta * (1 + TIE)
+            to_targets = [distances.total_variation(table, table[t]) for t in targets]
+            close = np.min(to_targets, axis=0) <= delta * (1 + TIE)
             self._nearness[key] = close if delta else np.isin(np.arange(self.size), targets)
         return self._nearness[key][grammars]
 
     @cached_property
     def _nearness(self) -> dict[tuple[bytes, float], Array]:
+        """The cached answers of `near`: for some targets and `delta`, which grammars are near."""
         return {}
 
     def separation(self, kept: Array) -> float:
@@ -261,6 +279,10 @@ class Finite(Tabled):
 
 
 def _check_names(key: str, names: Sequence[str], count: int, lines: str) -> None:
+    """Raise InputError unless the scenario's `key` gives `count` different, non-empty names.
+
+    `lines` is "rows" or "columns", whichever part of the table the names label.
+    """
     if len(names) != count:
         raise InputError(
             f"has {len(names)} names, but likelihood has {count} {lines}. Give one for each.", key
@@ -271,17 +293,25 @@ def _check_names(key: str, names: Sequence[str], count: int, lines: str) -> None
 
 @language(name="meanings")
 def meanings_and_utterances(
-    grammars: list[Label], meanings: list[float], likelihood: Any, noise: Probability = 0.0
+    grammars: list[Label], meanings: list[float], likelihood: object, noise: Probability = 0.0
 ) -> Finite:
-    """A finite language over pairs, with likelihood μ(meaning)·P(utterance | meaning, grammar)."""
+    """Build a finite language whose sentences are pairs of a meaning and an utterance.
+
+    `meanings` holds each meaning's probability. `likelihood` holds P(utterance | meaning, grammar),
+    and has the shape (grammars, meanings, utterances). A pair's probability is the product of the
+    two.
+    """
     frequencies = probabilities(meanings, 1, "meanings")
-    given = probabilities(likelihood, 3, "likelihood")
-    if given.shape[1] != len(frequencies):
+    conditional = probabilities(likelihood, 3, "likelihood")
+    if conditional.shape[1] != len(frequencies):
         raise InputError(
-            f"has {given.shape[1]} rows a grammar. Give one for each of the "
+            f"has {conditional.shape[1]} rows a grammar. Give one for each of the "
             f"{len(frequencies)} meanings.",
             "likelihood",
         )
-    pairs = [f"m{x + 1}:u{y + 1}" for x, y in np.ndindex(given.shape[1:])]
-    joint = frequencies[:, None] * given
-    return Finite(grammars, joint.reshape(len(given), -1), pairs, noise)
+    pairs = [
+        f"m{meaning + 1}:u{utterance + 1}"
+        for meaning, utterance in np.ndindex(conditional.shape[1:])
+    ]
+    joint = frequencies[:, None] * conditional
+    return Finite(grammars, joint.reshape(len(conditional), -1), pairs, noise)

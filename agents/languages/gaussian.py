@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -15,11 +14,15 @@ from iterlearn.base.fields import NonNegative, Number, Positive, Table, validate
 
 
 class _Prior(Table):
+    """The keys of a normal prior over the grammar."""
+
     mean: Number = 0.0
     variance: Positive = 1.0
 
 
 class _Start(Table):
+    """The keys of `[start]`, which give the founders' normal belief about the grammar."""
+
     mean: Number
     variance: NonNegative = 0.0
 
@@ -27,7 +30,9 @@ class _Start(Table):
 @language
 @dataclass(eq=False)
 class Gaussian(LinearNormal):
-    """A grammar is a number. A lesson is the number of items and their sum.
+    """A language whose grammar is a real number, which speakers produce with normal noise.
+
+    A lesson has the shape (..., 2), and holds the number of items and their sum.
 
     Args:
         noise: The variance of an item around the speaker's grammar.
@@ -40,32 +45,32 @@ class Gaussian(LinearNormal):
     dimensions = 1
     random_inputs = False
 
-    def prior(self, given: Any) -> Normal:
+    def prior(self, given: object) -> Normal:
         keys = validated(_Prior, {} if given is None else given)
         return Normal(keys.mean, keys.variance)
 
-    def founders(self, start: Mapping[str, Any]) -> Founders:
+    def founders(self, start: Mapping[str, object]) -> Founders:
         keys = validated(_Start, start)
         return Founders(Normal(keys.mean, keys.variance))
 
     def speak(self, adults: Adults, items: int | Array, rng: Rng) -> Array:
-        source = (
-            Normal.point(adults.grammar) if adults.choice is None else Normal.unpack(adults.choice)
-        )
-        lesson = np.empty_like(source.packed)
+        if adults.choice is None:
+            grammars = Normal.point(adults.grammar)
+        else:
+            grammars = Normal.unpack(adults.choice)
+        sum_of_items = Normal(items * grammars.mean, items * (grammars.variance + self.noise))
+        lesson = np.empty_like(grammars.packed)
         lesson[..., 0] = items
-        lesson[..., 1] = Normal(items * source.mean, items * (source.variance + self.noise)).draw(
-            rng
-        )
+        lesson[..., 1] = sum_of_items.draw(rng)
         return lesson
 
-    def posterior(self, prior: Any, lesson: Array) -> Normal:
+    def posterior(self, prior: Normal, lesson: Array) -> Normal:
         mean, variance = prior.packed
-        ratio = self.noise / variance
-        weight = lesson[..., 0] + ratio
-        return Normal((ratio * mean + lesson[..., 1]) / weight, self.noise / weight)
+        prior_items = self.noise / variance  # the prior counts for as much as this many items
+        total_items = lesson[..., 0] + prior_items
+        return Normal((prior_items * mean + lesson[..., 1]) / total_items, self.noise / total_items)
 
-    def measures(self, adults: Adults, posterior: Any) -> dict[str, Array]:
+    def measures(self, adults: Adults, posterior: Normal) -> dict[str, Array]:
         return {
             "estimate": posterior.mean.mean(axis=1),
             "variance": posterior.variance.mean(axis=1),

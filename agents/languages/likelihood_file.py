@@ -1,4 +1,4 @@
-"""A likelihood table read from a file: a row for each grammar, a column for each sentence."""
+"""Reads a likelihood file, which has a row for each grammar and a column for each sentence."""
 
 import re
 from collections.abc import Sequence
@@ -6,76 +6,100 @@ from collections.abc import Sequence
 from iterlearn.base.reading import notice
 from iterlearn.base.tables import Row, Sheet, counts_up, heading, is_number, read_table
 
-_TOTALS = ("total", "sum")
+_TOTALS = ("total", "sum")  # a row or column with such a heading is left out
+# A row that starts with one of these words is a header.
 _CORNERS = ("grammar", "grammars", "language", "hypothesis", "name", "id", "sentence")
 
 
 def read_likelihood(
     path: str, grammars: Sequence[str], sentences: Sequence[str]
 ) -> tuple[list[str], list[str], list[list[float]]]:
-    """The grammars, sentences and rows. Names in the file are matched to those in the scenario."""
+    """Read a file, and return the grammars' names, the sentences' names and the table's rows.
+
+    `grammars` and `sentences` are the names that the scenario gives, and may be empty. If the file
+    has names too, its rows and columns are put in the scenario's order.
+    """
     sheet = read_table(path)
     rows = [row for row in sheet.rows if len(row.cells) > 1]  # the others are titles and notes
     if rows and heading(rows[-1].cells[0]) in _TOTALS and rows[-1].cells[0] not in grammars:
-        notice(f"{sheet.name}, line {rows.pop().line}: this row of totals is left out.")
+        totals = rows.pop()
+        notice(f"{sheet.name}, line {totals.line}: this row of totals is left out.")
     first = next((i for i, row in enumerate(rows) if _holds_chances(row)), None)
     if first is None:
         raise sheet.error(None, "has no row of probabilities. Give one for each grammar.")
     body = rows[first:]
     width = max(len(row.cells) for row in body)
-    # A header without a corner cell, as R writes it, is aligned at the right.
-    top = (
-        [""] * width
-        if not first
-        else [""] * (width - len(rows[first - 1].cells)) + rows[first - 1].cells
-    )
-    label, columns = _columns(sheet, body, top)
-    table = [[sheet.number(row, column) for column in columns] for row in body]
-    names, header = [row.cell(c) for row in body for c in label], [top[c] for c in columns]
-    if grammars and not _says_nothing(names, grammars):
-        table = [table[i] for i in _order(sheet, "grammars", names, grammars)]
-    if sentences and not _says_nothing(header, sentences):
-        order = _order(sheet, "sentences", header, sentences)
+    header = rows[first - 1].cells if first else []
+    # R writes a header without a corner cell, so a short header is aligned at the right.
+    header = [""] * (width - len(header)) + header
+
+    name_columns, number_columns = _columns(sheet, body, header)
+    table = [[sheet.number(row, column) for column in number_columns] for row in body]
+    file_grammars = [row.cell(column) for row in body for column in name_columns]
+    file_sentences = [header[column] for column in number_columns]
+    if grammars and not _lacks_real_names(file_grammars, grammars):
+        table = [table[i] for i in _order(sheet, "grammars", file_grammars, grammars)]
+    if sentences and not _lacks_real_names(file_sentences, sentences):
+        order = _order(sheet, "sentences", file_sentences, sentences)
         table = [[row[i] for i in order] for row in table]
-    return list(grammars or names), list(sentences or (header if all(header) else [])), table
+    if not sentences and all(file_sentences):
+        sentences = file_sentences
+    return list(grammars or file_grammars), list(sentences), table
 
 
 def _holds_chances(row: Row) -> bool:
-    numbered = counts_up(row.cells) or counts_up(row.cells[1:])
-    padded = any(re.fullmatch(r"0\d+", cell) for cell in row.cells[1:])  # as in 00, 01
-    cornered = heading(row.cells[0]) in _CORNERS
-    header = cornered or padded or (numbered and (not row.cells[0] or row.cells[-1] != "1"))
-    return any(map(is_number, row.cells)) and not header
+    """Say whether a row holds probabilities. A header does not, even if its names are numbers."""
+    consecutive = counts_up(row.cells) or counts_up(row.cells[1:])
+    # The cells 0, 1 are consecutive, but could also be a grammar's probabilities.
+    numbers_the_columns = consecutive and (not row.cells[0] or row.cells[-1] != "1")
+    zero_padded = any(re.fullmatch(r"0\d+", cell) for cell in row.cells[1:])  # as in 00, 01
+    has_corner_word = heading(row.cells[0]) in _CORNERS
+    is_header = has_corner_word or zero_padded or numbers_the_columns
+    return any(map(is_number, row.cells)) and not is_header
 
 
-def _columns(sheet: Sheet, body: list[Row], top: list[str]) -> tuple[list[int], list[int]]:
-    """The column of grammars' names, if there is one, and those of probabilities."""
+def _columns(sheet: Sheet, body: list[Row], header: list[str]) -> tuple[list[int], list[int]]:
+    """Find which column holds the grammars' names, and which hold probabilities.
+
+    Both results are lists of column indices. The first has one entry, or none if the file does not
+    name its grammars.
+    """
     cells = {
-        c: [row.cell(c) for row in body] for c in range(len(top)) if heading(top[c]) not in _TOTALS
+        c: [row.cell(c) for row in body]
+        for c in range(len(header))
+        if heading(header[c]) not in _TOTALS
     }
     numeric = [c for c, column in cells.items() if any(map(is_number, column))]
     distinct = [c for c, column in cells.items() if len(set(column) - {""}) == len(body)]
     if numeric[:1] == distinct[:1] == [0]:
-        # Names such as 0 and 1 look like numbers, so the first column is known by its company.
-        rest = [sum(sheet.number(row, c) for c in numeric[1:]) for row in body]
-        if min(rest) > 0.5 and all(cell.isdecimal() or not is_number(cell) for cell in cells[0]):
+        # Names such as 0 and 1 look like probabilities. The first column is taken for names if
+        # the other columns already hold most of each row's probability.
+        sums_without_first = [sum(sheet.number(row, c) for c in numeric[1:]) for row in body]
+        could_be_names = all(cell.isdecimal() or not is_number(cell) for cell in cells[0])
+        if min(sums_without_first) > 0.5 and could_be_names:
             return [0], numeric[1:]
     return [c for c in distinct if c not in numeric][:1], numeric
 
 
-def _says_nothing(found: Sequence[str], wanted: Sequence[str]) -> bool:
-    """Whether the file has no names, or only the numbers that pandas and R make up."""
-    numbers = [re.sub(r"^[VX](?=\d)", "", name) for name in found]
-    return not all(found) or (counts_up(numbers) and set(found) != set(wanted))
+def _lacks_real_names(in_file: Sequence[str], in_scenario: Sequence[str]) -> bool:
+    """Say whether a file's names are missing, or are just the numbering that pandas and R add."""
+    numbers = [re.sub(r"^[VX](?=\d)", "", name) for name in in_file]
+    return not all(in_file) or (counts_up(numbers) and set(in_file) != set(in_scenario))
 
 
-def _order(sheet: Sheet, key: str, found: Sequence[str], wanted: Sequence[str]) -> list[int]:
-    for fold in (str, str.casefold):
-        folded = [fold(name) for name in found]
-        if sorted(folded) == sorted(map(fold, wanted)) and len(set(folded)) == len(folded):
-            return [folded.index(fold(name)) for name in wanted]
+def _order(sheet: Sheet, key: str, in_file: Sequence[str], in_scenario: Sequence[str]) -> list[int]:
+    """Return the position in the file of each of the scenario's names, or raise an error.
+
+    Names are matched exactly if possible, and otherwise without regard to case. `key` is "grammars"
+    or "sentences", for the error message.
+    """
+    for normalise in (str, str.casefold):
+        names = [normalise(name) for name in in_file]
+        if sorted(names) == sorted(map(normalise, in_scenario)) and len(set(names)) == len(names):
+            return [names.index(normalise(name)) for name in in_scenario]
     raise sheet.error(
         None,
-        f"its {key} are {', '.join(found[:12])}, but the scenario's are {', '.join(wanted[:12])}. "
+        f"its {key} are {', '.join(in_file[:12])}, "
+        f"but the scenario's are {', '.join(in_scenario[:12])}. "
         f"Make them agree, or leave `{key}` out.",
     )

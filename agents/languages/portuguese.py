@@ -17,7 +17,10 @@ _Weights = Positive | Annotated[list[Positive], Field(min_length=1)]
 
 @dataclass(eq=False)
 class _Changing(Finite):
-    """A finite language whose table follows a list. After the list, its last table holds."""
+    """A finite language whose table changes from one generation to the next.
+
+    `stages` holds the language for generations 1, 2 and so on. The last stays in force afterwards.
+    """
 
     stages: tuple[Finite, ...] = ()
 
@@ -27,14 +30,22 @@ class _Changing(Finite):
 
 @language
 def galves(proclitic: _Weights = 1.0, enclitic: _Weights = 1.0, noise: Probability = 0.0) -> Finite:
-    """Galves and Galves (1995): a sentence's chance follows the weight of its stress pattern."""
-    series = [w if isinstance(w, list) else [w] for w in (proclitic, enclitic)]
+    """Build the language of Galves and Galves (1995), in which stress patterns have weights.
+
+    A sentence's probability is proportional to the weight of its pattern. Each weight is one
+    number, or a list with a value for each generation.
+    """
+    series = [given if isinstance(given, list) else [given] for given in (proclitic, enclitic)]
     length = max(map(len, series))
-    pairs = list(zip(*(w + w[-1:] * (length - len(w)) for w in series), strict=True))
+    padded = [weights + weights[-1:] * (length - len(weights)) for weights in series]
+    pairs = list(zip(*padded, strict=True))
     tables = {}
-    for p, e in set(pairs):
-        rows = [[w / sum(row) for w in row] for row in ([p, e, p], [0, e, p])]
-        tables[p, e] = Finite(_GRAMMARS, rows, _SENTENCES, noise, "enclitic")
+    for pair in set(pairs):
+        proclitic_weight, enclitic_weight = pair
+        classical = [proclitic_weight, enclitic_weight, proclitic_weight]
+        european = [0, enclitic_weight, proclitic_weight]
+        rows = [[weight / sum(row) for weight in row] for row in (classical, european)]
+        tables[pair] = Finite(_GRAMMARS, rows, _SENTENCES, noise, "enclitic")
     first = tables[pairs[0]]
     if len(tables) == 1:
         return first
@@ -46,13 +57,20 @@ def galves(proclitic: _Weights = 1.0, enclitic: _Weights = 1.0, noise: Probabili
 def niyogi(
     p: Annotated[float, Field(ge=0, le=0.5)], q: Probability, noise: Probability = 0.0
 ) -> Finite:
-    """Niyogi (2006): CIP gives each proclitic type the chance p; EP gives the obligatory one q."""
+    """Build the language of Niyogi (2006), with two proclitic sentence types and one enclitic.
+
+    CIP says each proclitic type with probability `p`. EP says only the obligatory one, with
+    probability `q`. The rest of each grammar's speech is enclitic.
+    """
     return Finite(_GRAMMARS, [[p, 1 - 2 * p, p], [0, 1 - q, q]], _SENTENCES, noise, "enclitic")
 
 
 @language
 def bayesian_clitics(p: Annotated[float, Field(ge=0, le=0.5)], error: Probability = 0.0) -> Finite:
-    """Lai's section 3.7: only the contexts that vary, with a rate of production errors."""
+    """Build the language of Lai's section 3.7, which keeps only the contexts that vary.
+
+    `p` is as in `niyogi`, and `error` is the rate of production errors.
+    """
     enclisis, varying = 1 - 2 * p - error / 2, 1 - p - error
     if not 0 <= enclisis <= varying or varying <= 0:
         raise InputError("gives CIP no valid rate. Keep it at most 2p and 2 − 4p.", "error")

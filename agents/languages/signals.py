@@ -38,14 +38,20 @@ _THEIR_DISCOUNT = 4
 
 
 class _Ambiguity(Table):
+    """The keys of a speaker who avoids ambiguous signals, more strongly as `ambiguity` grows."""
+
     ambiguity: NonNegative
 
 
 class _Regularity(Table):
+    """The keys of a prior that favours reusing signals, more strongly as `regularity` falls."""
+
     regularity: Positive
 
 
 class _Compositional(Table):
+    """The keys of a prior that gives the compositional rules this total probability."""
+
     compositional: Probability = 0.5
 
 
@@ -56,57 +62,80 @@ Speaker: TypeAlias = Annotated[Literal["literal", "careful"], AnyCase] | _Ambigu
 
 
 class _Mappings(Finite, Meaningful):
-    """`mappings[g, m]` is the number of the signal that grammar g has for meaning m."""
+    """The base of languages whose grammars are all the mappings from meanings to signals.
+
+    `mappings[g, m]` is the index of the signal that grammar g uses for meaning m. A subclass calls
+    `_tabulate` to finish its construction.
+    """
 
     def __init__(self, meanings: Sequence[int], signals: Sequence[int], error: float) -> None:
-        count, self._signals = math.prod(meanings), math.prod(signals)
+        meaning_count, self._signals = math.prod(meanings), math.prod(signals)
         if self._signals < 2:
             raise InputError("gives only one signal. Allow at least two.", "signals")
-        size = float(self._signals) ** min(count, 30)
+        grammar_count = float(self._signals) ** min(meaning_count, 30)
         cure = "Use fewer meanings or signals."
-        limits.within(size, math.isqrt(limits.TABLE_CELLS), "grammars", cure, "meanings")
+        limits.within(grammar_count, math.isqrt(limits.TABLE_CELLS), "grammars", cure, "meanings")
         self._features = np.array(list(np.ndindex(*meanings)))
         self._letters = np.array(list(np.ndindex(*signals)))
         self.meaning_names = ["".join(map(str, row)) for row in self._features]
         self.signal_names = ["".join(ascii_lowercase[i] for i in row) for row in self._letters]
-        self.mappings = np.array(list(itertools.product(range(self._signals), repeat=count)))
+        self.mappings = np.array(
+            list(itertools.product(range(self._signals), repeat=meaning_count))
+        )
         self._error = error
 
     def _tabulate(self, names: list[str], assumed: Speaker, speaker: Speaker) -> None:
+        """Build the likelihood table for grammars with these `names`, and set up `Finite` with it.
+
+        `assumed` is the kind of speaker that learners believe in, and `speaker` is the real one.
+        """
         pairs = [f"{m}:{s}" for m in self.meaning_names for s in self.signal_names]
         spoken = None if speaker == assumed else self._table(speaker)
         Finite.__init__(self, names, self._table(assumed), pairs, spoken=spoken)
         self.understanding = self._understanding()
 
     def _name(self, mapping: Array) -> str:
+        """Name a grammar by joining its signals for all the meanings, as in aa-ab-bb-ba."""
         return "-".join(self.signal_names[signal] for signal in mapping)
 
     @property
     def _uses(self) -> Array:
-        """By grammar and signal, how many meanings take it."""
+        """The number of meanings that use each signal, of shape (grammars, signals)."""
         return np.asarray(one_hot(self.mappings, self._signals).sum(axis=1))
 
     def _table(self, speaker: Speaker) -> Array:
-        error, others = self._error, self._signals - 1
-        own = one_hot(self.mappings, self._signals)
+        """Return the probability that this kind of speaker says each meaning with each signal.
+
+        The result has the shape (grammars, meanings × signals).
+        """
+        error, other_signals = self._error, self._signals - 1
+        # This has the shape (grammars, meanings, signals), and is 1 at the grammar's own signal.
+        mapped = one_hot(self.mappings, self._signals)
+        # This counts, for each grammar and meaning, the meanings that share its signal.
         sharing = np.take_along_axis(self._uses, self.mappings, 1)[..., None]
         if isinstance(speaker, _Ambiguity):
             if not error:  # then no other signal has any weight
                 return self._table("literal")
-            weights = own * (1 - error) * sharing**-speaker.ambiguity + (1 - own) * error / others
+            mapped_weights = mapped * (1 - error) * sharing**-speaker.ambiguity
+            weights = mapped_weights + (1 - mapped) * error / other_signals
             said = weights / weights.sum(axis=-1, keepdims=True)
         else:
-            meant = (
-                own if speaker == "literal" else own / sharing + (1 - 1 / sharing) / self._signals
-            )
-            said = meant * (1 - error) + (1 - meant) * error / others
+            if speaker == "literal":
+                intended = mapped
+            else:
+                intended = mapped / sharing + (1 - 1 / sharing) / self._signals
+            said = intended * (1 - error) + (1 - intended) * error / other_signals
         return np.asarray(said.reshape(len(said), -1) / len(self.meaning_names))
 
     def _understanding(self) -> Array:
-        """A hearer picks evenly among the meanings that have this signal, or else among all."""
-        own, uses = one_hot(self.mappings, self._signals), self._uses[:, None]
-        chances = np.where(uses > 0, own / np.maximum(uses, 1), 1 / len(self.meaning_names))
-        return chances.reshape(len(own), -1)
+        """Return the probability that a hearer with each grammar understands each sentence.
+
+        The hearer guesses evenly among the meanings for which it uses the signal, or among all
+        meanings if there are none. The result has the shape (grammars, meanings × signals).
+        """
+        mapped, uses = one_hot(self.mappings, self._signals), self._uses[:, None]
+        chances = np.where(uses > 0, mapped / np.maximum(uses, 1), 1 / len(self.meaning_names))
+        return chances.reshape(len(mapped), -1)
 
 
 @language
@@ -152,41 +181,62 @@ class Signals(_Mappings):
 
     def default_classes(self) -> Mapping[str, Array]:
         by_pattern = self.classes == "pattern"
-        labels = np.array(list(map(_pattern if by_pattern else self._structure, self.mappings)))
+        classify = _pattern if by_pattern else self._structure
+        labels = np.array([classify(mapping) for mapping in self.mappings])
         order = sorted(set(labels.tolist())) if by_pattern else _STRUCTURES
         return {name: np.flatnonzero(labels == name) for name in order}
 
     def _structure(self, mapping: Array) -> str:
+        """Classify a grammar, given as a signal's index for each meaning, by its structure.
+
+        It is "degenerate" if all meanings share one signal, and "other" if only some share one.
+        Otherwise it is "compositional" if each position of the signal depends on just one feature
+        of the meaning, and "holistic" if not.
+        """
         if len(set(mapping)) < len(mapping):
             return "degenerate" if len(set(mapping)) == 1 else "other"
 
-        def codes(letters: Array, feature: Array) -> bool:
+        def determines(feature: Array, letters: Array) -> bool:
+            """Say whether meanings that agree in this feature always have the same letter."""
             return len(set(zip(feature, letters, strict=True))) == len(set(feature))
 
         positions = self._letters[mapping].T
-        coded = all(any(codes(letters, x) for x in self._features.T) for letters in positions)
-        return "compositional" if coded else "holistic"
+        compositional = all(
+            any(determines(feature, letters) for feature in self._features.T)
+            for letters in positions
+        )
+        return "compositional" if compositional else "holistic"
 
     def prior(self, given: object) -> Array:
+        """Build a prior from "compressible", { regularity = α }, or anything `Finite` accepts."""
         if isinstance(given, Mapping) and "regularity" in given:
             alpha = validated(_Regularity, given).regularity
-            # Π Γ(n + α), as a product of rising factors, which a large α does not blur.
+            # The prior is proportional to Π Γ(n + α) over signals, where n meanings use the signal.
+            # Summing the logs of α, α + 1, … stays accurate for a large α, unlike log Γ.
             rising = np.append(0, np.log(alpha + np.arange(len(self.meaning_names))).cumsum())
             return read_only(softmax(rising[self._uses.astype(int)].sum(axis=1)))
         if isinstance(given, str) and given.strip().lower() == "compressible":
             if self.meanings != [2, 2] or self.signals != [2, 2]:
                 raise InputError("is defined only for meanings = [2, 2] and signals = [2, 2].")
-            return read_only(softmax(-math.log(2) * np.array(list(map(self._bits, self.mappings)))))
+            code_lengths = np.array([self._bits(mapping) for mapping in self.mappings])
+            return read_only(softmax(-math.log(2) * code_lengths))
         if isinstance(given, str) and given != "uniform":
             raise InputError('should be "uniform", "compressible", { regularity = α } or chances.')
         return super().prior(given)
 
     def _bits(self, mapping: Array) -> float:
-        """The length of the grammar written out, in the shortest code for its characters."""
+        """Return the number of bits needed to write a grammar down as rewrite rules.
+
+        The "compressible" prior is proportional to 2 to the power of minus this length.
+        """
         if self._structure(mapping) == "compositional":
             return _code_length(_COMPOSITIONAL) - _THEIR_DISCOUNT
-        spelt = np.array(["02", "03", "12", "13"])
-        rules = (f"S{','.join(spelt[mapping == s])}{self.signal_names[s]}" for s in set(mapping))
+        # Each signal has one rule, which lists the meanings that use it.
+        meaning_codes = np.array(["02", "03", "12", "13"])
+        rules = (
+            f"S{','.join(meaning_codes[mapping == signal])}{self.signal_names[signal]}"
+            for signal in set(mapping)
+        )
         return _code_length(".".join(rules))
 
 
@@ -194,29 +244,33 @@ _STRUCTURES = ("degenerate", "holistic", "compositional", "other")
 
 
 def _pattern(mapping: Array) -> str:
+    """Name a grammar's pattern of signal use: "aabc" if just two of four meanings share one."""
     counts = sorted(Counter(mapping.tolist()).values(), reverse=True)
     return "".join(letter * count for letter, count in zip(ascii_lowercase, counts, strict=False))
 
 
 def _code_length(text: str) -> float:
+    """Return the length of `text` in bits, if a character of frequency p costs −log₂ p bits."""
     return math.fsum(count * math.log2(len(text) / count) for count in Counter(text).values())
 
 
 @language(name="griffiths_kalish")
 @dataclass(eq=False, init=False, repr=False)
 class GriffithsKalish(_Mappings):
-    """Four compositional rules beside all 256 mappings, of which four say just what they do.
+    """The language of Griffiths and Kalish, with 4 compositional rules and 256 holistic grammars.
 
-    The prior { compositional = α } shares α among the rules, and the rest among the mappings.
+    The holistic grammars are all the mappings from four meanings to four signals, so four of them
+    speak exactly as the rules do. The prior { compositional = α } shares α among the rules, and the
+    rest among the mappings.
     """
 
     def __init__(self, error: Probability = 0.05) -> None:
         super().__init__([2, 2], [2, 2], error)
-        self.error, rules = (
-            error,
-            np.arange(4)[:, None] ^ np.arange(4),
-        )  # either bit flipped, or not
-        names = [*(f"rule {self._name(x)}" for x in rules), *map(self._name, self.mappings)]
+        self.error = error
+        # A rule copies the meaning's two bits into the signal, and may flip either of them.
+        rules = np.arange(4)[:, None] ^ np.arange(4)
+        rule_names = [f"rule {self._name(rule)}" for rule in rules]
+        names = rule_names + [self._name(mapping) for mapping in self.mappings]
         self.mappings = np.vstack([rules, self.mappings])
         self._tabulate(names, "literal", "literal")
 

@@ -18,20 +18,27 @@ from iterlearn.base.fields import Label, Positive, Probability, Table, validated
 
 
 class _Prior(Table):
+    """A wrapper for checking a prior: one pseudo-count for all variants, or one for each."""
+
     prior: Positive | list[Positive] | dict[str, Positive]
 
 
 class _Start(Table):
+    """The keys of `[start]`: the founders' `rates` of the variants, in order or by name."""
+
     rates: list[Probability] | dict[str, Probability]
 
 
 @language
 @dataclass(eq=False)
 class Variants(Proportions):
-    """Each item heard adds 1 to its variant's pseudo-count. A prior is one for all, or a list.
+    """A language whose grammar is the rate at which a speaker uses each of several variants.
+
+    Each item heard adds 1 to its variant's pseudo-count. A prior gives one pseudo-count for all the
+    variants, or one for each.
 
     Args:
-        variants: Their names.
+        variants: The names of the variants.
 
     Example:
         >>> words = Variants(["sofa", "couch", "settee"])
@@ -68,20 +75,25 @@ class Variants(Proportions):
         return Dirichlet.unpack(packed)
 
     def _each(self, given: list[float] | dict[str, float], otherwise: float) -> list[float]:
+        """Return a number for each variant, in order, from a list or from a table keyed by name.
+
+        A variant that the table leaves out gets the value `otherwise`.
+        """
         if isinstance(given, list):
             if len(given) != len(self.variants):
                 raise InputError(f"has {len(given)} entries. Give one for each variant.")
             return given
-        for name in (name for name in given if name not in self.variants):
-            raise InputError(f"is no variant. {suggestion(name, self.variants)}", name)
+        for name in given:
+            if name not in self.variants:
+                raise InputError(f"is no variant. {suggestion(name, self.variants)}", name)
         return [given.get(name, otherwise) for name in self.variants]
 
     def prior(self, given: object) -> Dirichlet:
+        wrapped = {"prior": self.usual_prior if given is None else given}
         try:
-            counts = validated(
-                _Prior, {"prior": self.usual_prior if given is None else given}
-            ).prior
+            counts = validated(_Prior, wrapped).prior
         except InputError as error:
+            # The caller puts "prior" in front of the key, so the wrapper's copy is removed.
             raise type(error)(error.problem, error.key.partition(".")[2]) from None
         if isinstance(counts, list | dict):
             return Dirichlet(np.array(self._each(counts, 1.0)))
@@ -99,4 +111,5 @@ class Variants(Proportions):
         return Dirichlet(prior.counts + lesson)
 
     def measures(self, adults: Adults, posterior: object) -> dict[str, Array]:
-        return dict(zip(self.rate_measures, self.speech(adults).mean(axis=1).T, strict=True))
+        mean_rates = self.speech(adults).mean(axis=1)
+        return dict(zip(self.rate_measures, mean_rates.T, strict=True))

@@ -3,12 +3,12 @@
 import inspect
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from iterlearn.agents.beliefs import Belief
-from iterlearn.agents.languages.base import Language
+from iterlearn.agents.languages.base import Language, Prior
 from iterlearn.agents.languages.capabilities import Tabled
 from iterlearn.agents.plugins import PluginFunction, call_and_check
 from iterlearn.base.arrays import Array, Rng
@@ -19,20 +19,25 @@ from iterlearn.base.registry import Inputs, Kind, Registry
 
 
 class Rule(ABC):
-    """Turns a lesson into a belief. A function under `@iterlearn.rule` is the short way."""
+    """A way to turn a lesson into a belief about the grammar.
+
+    A function under `@iterlearn.rule` is the short way to write a rule.
+    """
 
     citation: ClassVar[str] = ""
-    keeps_weights: ClassVar[bool] = False  # its adults speak the mixture of their grammars
+    # Whether its adults keep a weight on each grammar, and speak a mixture of them.
+    keeps_weights: ClassVar[bool] = False
     uses_prior: ClassVar[bool] = True
-    weighs_misses: ClassVar[bool] = False  # where no grammar fits, those that miss least compete
-    _kind: Kind | None = None
+    # Whether, if no grammar parses a lesson, it chooses among those that fail on the fewest items.
+    weighs_misses: ClassVar[bool] = False
+    _kind: Kind | None = None  # the registry's entry, which is set only for a user's class
 
     def __init_subclass__(cls) -> None:
         withdraw_claims(cls, Rule, ("worth", "weighs_misses", "expected"))
 
     @abstractmethod
-    def learn(self, language: Language, prior: Any, lesson: Array, rng: Rng) -> Belief:
-        """The belief after `lesson`, whose leading axes are learners."""
+    def learn(self, language: Language, prior: Prior, lesson: Array, rng: Rng) -> Belief:
+        """Return each learner's belief after `lesson`, whose leading axes run over learners."""
 
     def checked_belief(self, language: Language, prior: object, lesson: Array, rng: Rng) -> Belief:
         """Call `learn`, and check the answer if this is a user's class."""
@@ -69,33 +74,49 @@ class Rule(ABC):
 
     @property
     def worth(self) -> float | None:
-        """w, if its belief is the language's own posterior with each item counted w times."""
+        """The weight w that the rule gives each item, or None if it is not a form of Bayes' rule.
+
+        The rule's belief is then the language's posterior with each item counted w times.
+        """
         return None
 
     @property
     def bayesian(self) -> bool:
+        """Whether the rule's belief is exactly the language's posterior."""
         return self.worth == 1
 
     def work(self, language: Language, prior: object, items: int) -> float:
-        """One learner's cost, in vectorised arithmetic steps. Refuses a lesson that is too long."""
+        """Estimate the cost of learning from a lesson of `items`, in vectorised arithmetic steps.
+
+        A rule raises an error here if the lesson is too long for it.
+        """
         return self.slowness
 
     @property
     def online(self) -> bool:
-        """Whether it depends on chance or on the order of items, and not on their counts alone."""
+        """Whether the belief depends on chance or on the order of items, and not just on counts."""
         return False
 
-    def expected(self, language: Tabled, prior: Any, speech: Array, items: int) -> Array | None:
-        """An online rule's mean belief after hearing each row of `speech`, if that is known."""
+    def expected(self, language: Tabled, prior: Prior, speech: Array, items: int) -> Array | None:
+        """Return an online rule's mean belief over all lessons, or None if no formula is known.
+
+        `speech` has the shape (teachers, sentences), and a lesson is `items` draws from one of its
+        rows. The result has the shape (teachers, grammars).
+        """
         return None
 
     @property
     def slowness(self) -> int:
+        """The cost of one learner's belief, in units of one vectorised arithmetic step."""
         return 1
 
 
 def in_order(lesson: Array, rng: Rng) -> Array:
-    """The items of lessons of one length. Given their counts, every order is equally likely."""
+    """Turn lessons' counts into sequences of sentence indices, each in a random order.
+
+    `lesson` has the shape (..., sentences), and all the lessons must be equally long. The result
+    has the shape (..., items).
+    """
     counts = lesson.astype(int)
     sentences = np.broadcast_to(np.arange(counts.shape[-1]), counts.shape)
     items = np.repeat(sentences.ravel(), counts.ravel()).reshape(*counts.shape[:-1], -1)
@@ -103,6 +124,7 @@ def in_order(lesson: Array, rng: Rng) -> Array:
 
 
 def _make(kind: Kind, keys: dict[str, object]) -> Rule:
+    """Build a registered rule, whether a class or a function, from its keys in a scenario."""
     if not kind.is_class:
         return _FunctionRule(PluginFunction(kind, keys))
     instance = kind.maker(**keys)
@@ -167,10 +189,10 @@ class _FunctionRule(Rule):
 @rule
 @dataclass
 class Bayes(Rule):
-    """The posterior given the whole lesson.
+    """Applies Bayes' rule to the whole lesson.
 
     Args:
-        weight: How much each item counts for. Below 1, the prior keeps more of its hold.
+        weight: How much each item counts for. Below 1, the prior has more influence.
     """
 
     weight: Positive = field(default=1.0, kw_only=True)
@@ -178,20 +200,26 @@ class Bayes(Rule):
     citation = "Griffiths and Kalish 2007"
     weighs_misses = True
 
-    def learn(self, language: Language, prior: Any, lesson: Array, rng: Rng) -> Belief:
+    def learn(self, language: Language, prior: Prior, lesson: Array, rng: Rng) -> Belief:
         if self.weight != 1 and not self._has_its_own_weight():
             lesson = language.weighted(lesson, self.weight)
         return language.posterior(prior, lesson)
 
     def _has_its_own_weight(self) -> bool:
-        """A subclass with a key of that name applies it for itself."""
-        ancestors = type(self).__mro__[: type(self).__mro__.index(Bayes)]
-        declared = any("weight" in {*vars(x), *inspect.get_annotations(x)} for x in ancestors)
-        return declared and type(self).learn is not Bayes.learn
+        """Say whether a subclass declares `weight` itself and also overrides `learn`.
+
+        Such a subclass applies the weight in its own way, so it must not be applied twice.
+        """
+        lineage = type(self).__mro__
+        subclasses = lineage[: lineage.index(Bayes)]
+        declares_weight = any(
+            "weight" in vars(cls) or "weight" in inspect.get_annotations(cls) for cls in subclasses
+        )
+        return declares_weight and type(self).learn is not Bayes.learn
 
     @property
     def worth(self) -> float:
         return self.weight
 
     def check(self, language: Language) -> None:
-        """Every language has a posterior."""
+        """Accept any language, since every language has a posterior."""

@@ -15,21 +15,21 @@ from iterlearn.base.arrays import Array, Rng, fold, normalised
 @rule
 @dataclass
 class Mle(Rule):
-    """The grammar under which the lesson is likeliest."""
+    """Takes the grammar under which the lesson is likeliest, and splits ties evenly."""
 
     citation = "Galves and Galves 1995; Niyogi and Berwick 1998"
     uses_prior = False
     weighs_misses = True
 
     def learn(self, language: Language, prior: object, lesson: Array, rng: Rng) -> Belief:
-        flat = np.ones(language.offering(Tabled).size)
-        return best(np.asarray(language.posterior(flat, lesson)))
+        flat_prior = np.ones(language.offering(Tabled).size)
+        return best(np.asarray(language.posterior(flat_prior, lesson)))
 
 
 @rule
 @dataclass
 class Subset(Rule):
-    """The grammar with the fewest sentences among those that parse the most items."""
+    """Takes the grammar with the fewest sentences, among those that parse the most items."""
 
     citation = "Niyogi 2006"
     uses_prior = False
@@ -38,6 +38,6 @@ class Subset(Rule):
     def learn(self, language: Language, prior: object, lesson: Array, rng: Rng) -> Belief:
         tabled = language.offering(Tabled)
         missed = tabled.unparsed(np.ones(tabled.size), lesson)
-        fits = missed == fold(np.minimum, missed)
-        sizes = np.where(fits, tabled.parses.sum(axis=1), np.inf)
+        parses_most = missed == fold(np.minimum, missed)
+        sizes = np.where(parses_most, tabled.parses.sum(axis=1), np.inf)
         return normalised(sizes == fold(np.minimum, sizes))

@@ -6,7 +6,7 @@ and Pearl's formula are our reading, and were not checked against the originals.
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -20,17 +20,22 @@ from iterlearn.base.fields import AnyCase, NonNegative, Positive, Probability, W
 
 
 class _Online(Rule):
+    """The base of rules that update their belief after each item, heard in a random order."""
+
     @property
     def online(self) -> bool:
         return True
 
-    def learn(self, language: Language, prior: Any, lesson: Array, rng: Rng) -> Array:
+    def learn(self, language: Language, prior: Array, lesson: Array, rng: Rng) -> Array:
         items = np.moveaxis(in_order(lesson, rng), -1, 0)
         return self.follow(language.offering(Tabled), prior, items, rng)
 
     @abstractmethod
     def follow(self, language: Tabled, prior: Array, items: Array, rng: Rng) -> Array:
-        """The belief after these sentences, whose first axis is time."""
+        """Go through the items in order, and return the final belief, of shape (..., grammars).
+
+        `items` holds sentence indices, and has the shape (items, ...), with time first.
+        """
 
 
 @rule
@@ -46,22 +51,23 @@ class Trigger(_Online):
     def follow(self, language: Tabled, prior: Array, items: Array, rng: Rng) -> Array:
         size, parses = language.size, language.parses
         grammar = pick(np.broadcast_to(prior, (*items.shape[1:], size)), rng)
-        for item, leap in zip(items, rng.integers(1, max(size, 2), items.shape), strict=True):
-            other = (grammar + leap) % size
+        for item, offset in zip(items, rng.integers(1, max(size, 2), items.shape), strict=True):
+            other = (grammar + offset) % size
             grammar = np.where(parses[other, item] & ~parses[grammar, item], other, grammar)
         return one_hot(grammar, size)
 
-    def expected(self, language: Tabled, prior: Any, speech: Array, items: int) -> Array:
-        parses, laws = language.parses, []
+    def expected(self, language: Tabled, prior: Array, speech: Array, items: int) -> Array:
+        """Return the mean belief, by treating the current grammar as a Markov chain over items."""
+        parses, mean_beliefs = language.parses, []
         for chances in speech:
-            moves = np.where(parses, 0, chances) @ parses.T / max(language.size - 1, 1)
-            moves += np.diag(1 - moves.sum(axis=1))
-            laws.append(prior @ np.linalg.matrix_power(moves, items))
-        return np.array(laws)
+            transitions = np.where(parses, 0, chances) @ parses.T / max(language.size - 1, 1)
+            transitions += np.diag(1 - transitions.sum(axis=1))
+            mean_beliefs.append(prior @ np.linalg.matrix_power(transitions, items))
+        return np.array(mean_beliefs)
 
 
 class _Binary(_Online):
-    """Keeps a weight on the second of two grammars."""
+    """The base of online rules that need a language with exactly two grammars."""
 
     uses_prior = False
 
@@ -72,21 +78,31 @@ class _Binary(_Online):
 
 
 def _favours(language: Tabled) -> Array:
-    """By sentence: 1 if it is likelier under the second grammar, −1 under the first, or else 0."""
+    """Return which of two grammars each sentence favours, as an array of shape (sentences,).
+
+    An entry is 1 if the sentence is likelier under the second grammar, −1 if it is likelier under
+    the first, and 0 if they tie.
+    """
     first, second = language.table
     tied = np.abs(second - first) <= TIE * np.maximum(first, second)
     return np.where(tied, 0, np.sign(second - first)).astype(int)
 
 
 def _evidence(language: Tabled, speech: Array) -> tuple[Array, Array]:
-    """The chance that an item favours a grammar, and that such an item favours the second."""
+    """Return how often an item is informative, and how often such an item favours grammar two.
+
+    An item is informative if it is likelier under one of the two grammars. `speech` has the shape
+    (teachers, sentences), and both results have the shape (teachers,).
+    """
     favours = _favours(language)
-    second, telling = speech[:, favours > 0].sum(axis=1), speech[:, favours != 0].sum(axis=1)
-    q = np.divide(second, telling, out=np.zeros_like(second), where=telling > 0)
-    return np.clip(telling, 0, 1), np.clip(q, 0, 1)
+    second = speech[:, favours > 0].sum(axis=1)
+    informative = speech[:, favours != 0].sum(axis=1)
+    for_second = np.divide(second, informative, out=np.zeros_like(second), where=informative > 0)
+    return np.clip(informative, 0, 1), np.clip(for_second, 0, 1)
 
 
-def _split(weight: float | Array) -> Array:
+def _two_grammar_belief(weight: float | Array) -> Array:
+    """Turn the second grammar's `weight` into a belief over both, of shape (..., 2)."""
     second = np.asarray(weight, dtype=float)
     return np.stack([1 - second, second], axis=-1)
 
@@ -117,43 +133,56 @@ class Briscoe(_Binary):
         self._lead = 2 * numerator - denominator
 
     def follow(self, language: Tabled, prior: Array, items: Array, rng: Rng) -> Array:
-        return _split(self.leads(_favours(language)[items])[-1] > 0)
+        final_lead = self.leads(_favours(language)[items])[-1]
+        return _two_grammar_belief(final_lead > 0)
 
     def leads(self, favours: Array) -> Array:
-        """Twice the numerator less the denominator, after each item of `favours`: 1, −1 or 0."""
-        lead, trace = np.full(favours.shape[1:], self._lead), []
+        """Return the lead, which is twice the numerator minus the denominator, after each item.
+
+        `favours` has the shape (items, ...), as does the result. It is 1 for an item that favours
+        the second grammar, −1 for one that favours the first, and 0 otherwise.
+        """
+        lead, history = np.full(favours.shape[1:], self._lead), []
         for favour in favours:
             stuck = (lead <= 0) & (self.update == "parse")
             lead = lead + np.where(stuck, -np.abs(favour), favour)
-            trace.append(lead)
-        return np.array(trace)
+            history.append(lead)
+        return np.array(history)
 
-    def expected(self, language: Tabled, prior: Any, speech: Array, items: int) -> Array:
-        """The lead is a random walk of n steps, where n ~ Binomial(items, chance of telling)."""
+    def expected(self, language: Tabled, prior: Array, speech: Array, items: int) -> Array:
+        """Return the mean belief, by treating the lead as a random walk.
+
+        The walk takes one step for each informative item, and the number of those is binomial.
+        """
         from scipy.stats import binom
 
-        (telling, q), lead = _evidence(language, speech), self._lead
+        informative, for_second = _evidence(language, speech)
+        lead = self._lead
         steps = np.arange(items + 1)[:, None]
         if self.update == "count":
-            wins = binom.sf((steps - lead) // 2, steps, q)
+            ends_above_zero = binom.sf((steps - lead) // 2, steps, for_second)
         elif lead <= 0:
-            wins = np.zeros((items + 1, len(q)))
+            ends_above_zero = np.zeros((items + 1, len(for_second)))
         else:
             # A walk from `lead` first reaches 0 at step n with chance (lead/n)·P(it is at 0 then).
-            falls = lead / np.maximum(steps, 1) * binom.pmf((steps - lead) / 2, steps, q)
-            wins = 1 - falls.cumsum(axis=0)
-        return _split(np.clip((binom.pmf(steps, items, telling) * wins).sum(axis=0), 0, 1))
+            at_zero = binom.pmf((steps - lead) / 2, steps, for_second)
+            first_hits_zero = lead / np.maximum(steps, 1) * at_zero
+            ends_above_zero = 1 - first_hits_zero.cumsum(axis=0)
+        step_chances = binom.pmf(steps, items, informative)
+        takes_second = (step_chances * ends_above_zero).sum(axis=0)
+        return _two_grammar_belief(np.clip(takes_second, 0, 1))
 
 
 @rule
 @dataclass
 class Pearl(_Binary):
-    """w ← (memory·w + step·x)/(memory + step), where x is 1 if the item favours the second.
+    """Keeps a weight w on the second grammar, and moves it a little after each item.
 
-    An item that favours neither grammar is skipped.
+    The update is w ← (memory·w + step·x)/(memory + step), where x is 1 if the item favours the
+    second grammar and 0 if it favours the first. An item that favours neither is skipped.
 
     Args:
-        weight: Of the second grammar, at first.
+        weight: The starting weight of the second grammar.
         memory: How much the weight so far counts.
         step: How much the new item counts.
     """
@@ -171,22 +200,29 @@ class Pearl(_Binary):
             gain = np.where(favour > 0, self.step, 0)
             moved = (self.memory * weight + gain) / (self.memory + self.step)
             weight = np.where(favour == 0, weight, moved)
-        return _split(weight)
+        return _two_grammar_belief(weight)
 
-    def expected(self, language: Tabled, prior: Any, speech: Array, items: int) -> Array:
-        """Each item closes the share telling·step/(memory + step) of the gap from E w to q."""
-        telling, q = _evidence(language, speech)
-        kept = 1 - telling * self.step / (self.memory + self.step)
-        return _split(q + (self.weight - q) * kept**items)
+    def expected(self, language: Tabled, prior: Array, speech: Array, items: int) -> Array:
+        """Return the mean belief, whose weight approaches its limit geometrically.
+
+        The limit is the share of informative items that favour the second grammar. On average, each
+        item closes the share P(informative)·step/(memory + step) of the remaining gap.
+        """
+        informative, for_second = _evidence(language, speech)
+        gap_kept = 1 - informative * self.step / (self.memory + self.step)
+        return _two_grammar_belief(for_second + (self.weight - for_second) * gap_kept**items)
 
 
 @rule
 @dataclass
 class Yang(_Binary):
-    """Tries a grammar by its weight, and rewards it if it parses the item, else the other.
+    """Keeps a weight on each of two grammars, and tries one of them at random on each item.
+
+    The weights are the probabilities of being tried. The grammar that was tried is rewarded if it
+    parses the item, and otherwise the other grammar is.
 
     Args:
-        weight: Of the second grammar, at first.
+        weight: The starting weight of the second grammar.
         rate: The fraction by which the weight moves towards the rewarded grammar.
     """
 
@@ -197,18 +233,26 @@ class Yang(_Binary):
     rate: Probability = 0.05
 
     def follow(self, language: Tabled, prior: Array, items: Array, rng: Rng) -> Array:
-        weight: Any = self.weight
+        weight: float | Array = self.weight
         for item, chance in zip(items, rng.random(items.shape), strict=True):
-            weight = self.rewarded(language, weight, item, np.where(chance < weight, 1, 0))
-        return _split(weight)
+            tried = np.where(chance < weight, 1, 0)
+            weight = self.rewarded(language, weight, item, tried)
+        return _two_grammar_belief(weight)
 
-    def rewarded(self, language: Tabled, weight: Any, item: Any, tried: Any) -> Any:
-        """The weight after trying one grammar on one item."""
-        rewarded = np.where(language.parses[tried, item], tried, 1 - tried)
-        return weight + self.rate * (rewarded - weight)
+    def rewarded(
+        self, language: Tabled, weight: float | Array, item: int | Array, tried: int | Array
+    ) -> Array:
+        """Return the second grammar's new weight after grammar `tried` (0 or 1) meets `item`."""
+        winner = np.where(language.parses[tried, item], tried, 1 - tried)
+        new_weight: Array = weight + self.rate * (winner - weight)
+        return new_weight
 
-    def expected(self, language: Tabled, prior: Any, speech: Array, items: int) -> Array:
+    def expected(self, language: Tabled, prior: Array, speech: Array, items: int) -> Array:
+        """Return the mean belief, whose weight approaches its limit geometrically.
+
+        The limit is the first grammar's share of the two grammars' failures to parse.
+        """
         first_fails, second_fails = (speech @ ~language.parses.T).T
         fails = first_fails + second_fails
-        rest = np.divide(first_fails, fails, out=np.zeros_like(fails), where=fails > 0)
-        return _split(rest + (self.weight - rest) * (1 - self.rate * fails) ** items)
+        limit = np.divide(first_fails, fails, out=np.zeros_like(fails), where=fails > 0)
+        return _two_grammar_belief(limit + (self.weight - limit) * (1 - self.rate * fails) ** items)

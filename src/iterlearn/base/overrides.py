@@ -1,38 +1,44 @@
-"""What a user's subclass has changed, so that no shortcut is taken past its code."""
+"""Finds the methods that a user's subclass overrides, so that faster code never skips them."""
 
 import functools
 from collections.abc import Iterable
 
 
 def is_built_in(definition: object) -> bool:
-    """Whether a function or class is part of iterlearn."""
+    """Say whether a function or class is part of iterlearn, rather than a user's."""
     return str(getattr(definition, "__module__", "")).partition(".")[0] == "iterlearn"
 
 
 @functools.lru_cache(maxsize=256)
 def overridden(cls: type) -> frozenset[str]:
-    """The methods and properties of iterlearn's classes that a subclass defines anew."""
-    ours = {
+    """Return the names of iterlearn's methods and properties that a user's class overrides."""
+    built_in_names = {
         name
         for base in cls.__mro__
         if is_built_in(base)
         for name, member in vars(base).items()
         if hasattr(member, "__get__") and not name.startswith("__")
     }
-    return frozenset(name for name in ours if not is_built_in(cls.__mro__[_depth(cls, name)]))
+    owners = {name: cls.__mro__[_definition_depth(cls, name)] for name in built_in_names}
+    return frozenset(name for name, owner in owners.items() if not is_built_in(owner))
 
 
 def withdraw_claims(cls: type, root: type, claims: Iterable[str]) -> None:
-    """Give a subclass `root`'s cautious answers where it inherits claims about other code.
+    """Reset the inherited attributes of `cls` that describe behaviour which it has overridden.
 
-    A subclass of `Sample` with a `choose` of its own no longer samples, whatever its parent's
-    `sharpness` says. A claim stands if it was made with, or after, every change of behaviour.
+    `claims` names attributes, such as a policy's `sharpness`, that tell theory what a class does. A
+    subclass of `Sample` that overrides `choose` may not sample at all, so it must not inherit that
+    value. It gets the value of the base class `root`, which promises nothing. An attribute is kept
+    if it was defined in the same class as every override, or in a subclass of those.
     """
-    changes = overridden(cls) - {*claims, "check", "slowness", "work", "online"}
+    # Overriding a check or an estimate of cost does not change what a class computes.
+    changed_methods = overridden(cls) - {*claims, "check", "slowness", "work", "online"}
     for claim in claims:
-        if any(_depth(cls, name) < _depth(cls, claim) for name in changes):
+        claim_depth = _definition_depth(cls, claim)
+        if any(_definition_depth(cls, name) < claim_depth for name in changed_methods):
             setattr(cls, claim, vars(root)[claim])
 
 
-def _depth(cls: type, name: str) -> int:
+def _definition_depth(cls: type, name: str) -> int:
+    """Return how far up the inheritance order of `cls` the name is defined: 0 for `cls` itself."""
     return next(depth for depth, base in enumerate(cls.__mro__) if name in vars(base))
