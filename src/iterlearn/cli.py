@@ -150,10 +150,11 @@ def run(
             force=force,
             progress=True,
         )
+    from iterlearn.results.data import reader_of
     from iterlearn.results.format import theory_note
 
     typer.echo(f"{result.title} (seed {result.info['seed']})")
-    _show(result._brief())
+    _show(reader_of(result).brief_summary())
     notes = map(theory_note, result.info["points"])
     if result.swept:
         typer.echo(

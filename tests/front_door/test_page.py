@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 import iterlearn
 from iterlearn.pages.account import account, markdown
 from iterlearn.pages.page import page as make_page
+from iterlearn.results.data import reader_of
 
 NASTY = "</script><img src=x onerror=alert(1)> $x$ 汉"
 WIDTHS = pytest.mark.parametrize("width", [390, 1100])
@@ -178,7 +179,7 @@ def test_a_sweep_is_read_in_any_setting_and_generation(visit, tmp_path, width):
     result = iterlearn.run(
         scenario(**crowd(300, 2), language=finite(), sweep=sweep, replicates=4), engine="array"
     )
-    page, measure = visit(saved(result, tmp_path), width), result._measure(None)
+    page, measure = visit(saved(result, tmp_path), width), reader_of(result).choose_measure(None)
     expect(page.locator("#theory")).to_contain_text(
         "In 2 of the settings: The dashed line is the theory of an infinite"
     )

@@ -16,7 +16,7 @@ from iterlearn.pages.parameters import Table, tables
 from iterlearn.plots import bands
 from iterlearn.plots.spread import mean_misleads
 from iterlearn.plots.words import axis_label, setting_label
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info, has_finite, learner_class
 
 _LONGEST_SCENARIO = 20_000  # characters that `methods.md` quotes
@@ -50,8 +50,8 @@ def _at(result: ResultData, row: Info) -> str:
 
 
 def _outcome(result: ResultData) -> str:
-    measure = result._measure(None)
-    what, last = axis_label(result._names[measure]), result._last_rows()
+    measure = reader_of(result).choose_measure(None)
+    what, last = axis_label(reader_of(result).measure_names[measure]), reader_of(result).last_rows()
     last = last[(last["measure"] == measure) & last["mean"].notna()]
     if not len(last):
         return ""

@@ -72,11 +72,12 @@ def _work() -> None:
     collect_less()
     from iterlearn.plots import gallery, style
     from iterlearn.results.data import ResultData
+    from iterlearn.results.format import finished_info
 
     style.rendered(style.axes(None, 1, 1)[0], "png")  # the first figure loads the fonts
     folder, names = pickle.load(sys.stdin.buffer)
     with warnings.catch_warnings(record=True, action="always", category=Notice) as caught:
-        files = gallery.drawn(ResultData._open(folder), names, "png", None)
+        files = gallery.drawn(ResultData(folder, finished_info(folder)), names, "png", None)
     notices = [str(each.message) for each in caught if each.category is Notice]
     sys.stdout.buffer.write(pickle.dumps((files, notices)))
     sys.stdout.buffer.flush()

@@ -5,7 +5,7 @@ import numpy as np
 from iterlearn.base.arrays import Array
 from iterlearn.plots import bands, series, style
 from iterlearn.plots.words import axis_label, key_label, setting_label, value_label
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info
 
 _MOST_GENERATIONS = 2000
@@ -61,12 +61,16 @@ def sweep(result: ResultData) -> Info:
     points, scenario, leading = (
         result.info["points"],
         result.info["scenario"],
-        result._measure(None),
+        reader_of(result).choose_measure(None),
     )
     longest = max(point["generations"] for point in points) + 1
     most = int(np.clip(_SWEEP_ROWS // len(points), 2, 500))
     room = max(_SWEEP_ROWS // (len(points) * min(longest, most)), 1)
-    others = [name for name in result._names if name not in (leading, "items", "total_items")]
+    others = [
+        name
+        for name in reader_of(result).measure_names
+        if name not in (leading, "items", "total_items")
+    ]
     names = [leading, *others][: min(room, 24)]
     few = len(points) <= len(style.PALETTE)
     shades = style.PALETTE if few else style.ramp(len(points), 0.9)
@@ -80,7 +84,7 @@ def sweep(result: ResultData) -> Info:
             *bands.theories(result, rows),
         ]
         owners, generation = (
-            result._point_of_rows(result.summary)[rows.index],
+            reader_of(result).point_of_rows()[rows.index],
             rows["generation"].to_numpy(),
         )
         starts, lines = owners.searchsorted(np.arange(len(points) + 1)), []
@@ -94,7 +98,13 @@ def sweep(result: ResultData) -> Info:
                     most,
                 )
                 lines.append(line | {"point": index, "changes": points[index].get("changes", [])})
-        measures.append({"name": name, "label": axis_label(result._names[name]), "series": lines})
+        measures.append(
+            {
+                "name": name,
+                "label": axis_label(reader_of(result).measure_names[name]),
+                "series": lines,
+            }
+        )
     notes = ["The lines hold evenly spaced generations."] if longest > most else []
     notes += ["Some measures are left out."] if len(names) <= len(others) else []
     return {

@@ -10,7 +10,7 @@ import pandas as pd
 
 from iterlearn.pages import account, charts
 from iterlearn.pages.learners import learners
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info
 
 _HERE = Path(__file__).parent
@@ -40,9 +40,9 @@ def page(result: ResultData) -> Callable[[dict[str, tuple[str, bytes]]], str]:
         data["sweep"] = charts.sweep(result)
     else:
         data["charts"], meaning = charts.trajectories(result)
-        if result._has("learners"):
+        if reader_of(result).has_table("learners"):
             data["learners"] = learners(result)
-    table = result._brief()
+    table = reader_of(result).brief_summary()
     return lambda pictures: render(
         "report.html",
         result=result,

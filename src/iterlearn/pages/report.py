@@ -8,7 +8,8 @@ from iterlearn.base.errors import InputError
 from iterlearn.base.reading import announce
 from iterlearn.networks.files import export
 from iterlearn.pages.artist import hired
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
+from iterlearn.results.format import finished_info
 from iterlearn.results.ownership import add_pictures
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import ScenarioLike, single
@@ -33,12 +34,16 @@ def report(
         gif: Whether to animate the spread as well.
         measure: The one to plot. By default, all that say something.
     """
-    result = result if isinstance(result, ResultData) else ResultData._open(Path(result))
-    if result._whole:
+    result = (
+        result
+        if isinstance(result, ResultData)
+        else ResultData(Path(result), finished_info(Path(result)))
+    )
+    if reader_of(result).is_point_of_sweep:
         raise InputError("this is one point of a sweep. Draw it with iterlearn.plots.")
     if (format := format.lower()) not in _FORMATS:
         raise InputError(f"should be png, svg or pdf, not {format!r}.", "format")
-    recorded = result._has("learners") and not result.swept
+    recorded = reader_of(result).has_table("learners") and not result.swept
     if gif and not recorded:
         raise InputError("needs the recorded learners of a run that is no sweep.", "gif")
     # Matplotlib takes a second to import, and an artist can draw meanwhile.

@@ -8,7 +8,7 @@ from scipy import special
 
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.fixation import wilson
 
 Band: TypeAlias = Literal["mean", "sd", "middle", "none"]
@@ -39,23 +39,30 @@ def interval(result: ResultData, rows: pd.DataFrame, band: Band) -> tuple[Array,
     low, high = mean - sd, mean + sd
     if band == "mean":
         count = _replicates(result, rows)
-        if not result._names[name].is_chance or result._names[name].subset:  # some may be left out
+        if (
+            not reader_of(result).measure_names[name].is_chance
+            or reader_of(result).measure_names[name].subset
+        ):  # some may be left out
             count = of_replicates(result.replicates.groupby(keys)[name].count())
         count = np.where(count > 1, count, np.nan)
         reach = special.stdtrit(count - 1, 0.975) * sd / np.sqrt(count)
         low, high = mean - reach, mean + reach
-        if result._names[
-            name
-        ].is_chance:  # where each replicate is 0 or 1, that would be too narrow
+        if (
+            reader_of(result).measure_names[name].is_chance
+        ):  # where each replicate is 0 or 1, that would be too narrow
             coin = np.isclose(sd**2 * (count - 1) / count, mean * (1 - mean), 0, 1e-12)
             low, high = np.where(coin, wilson(np.clip(mean, 0, 1), count), (low, high))
-    return (low.clip(0, 1), high.clip(0, 1)) if result._names[name].is_chance else (low, high)
+    return (
+        (low.clip(0, 1), high.clip(0, 1))
+        if reader_of(result).measure_names[name].is_chance
+        else (low, high)
+    )
 
 
 def of_points(result: ResultData, rows: pd.DataFrame, key: str) -> Array:
     """For each row, that key of its point's record."""
     values = np.fromiter((point.get(key) for point in result.info["points"]), object)
-    return np.asarray(values[result._point_of_rows(result.summary)[rows.index]])
+    return np.asarray(values[reader_of(result).point_of_rows()[rows.index]])
 
 
 def _replicates(result: ResultData, rows: pd.DataFrame) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from iterlearn.base.arrays import Array
 from iterlearn.plots import style
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
 
 
 class Key(NamedTuple):
@@ -47,11 +47,13 @@ def by_grammar(result: ResultData) -> Key:
     point = result.info["points"][0]
     names = point["grammars"]
     if len(names) > len(style.PALETTE) or point["belief"] != "listed":
-        if result._has("learners"):
+        if reader_of(result).has_table("learners"):
             counts = result.learners["grammar"].astype(str).value_counts(sort=False)
         else:
             shares = {
-                t: x.which for t, x in result._names.items() if x.family == "share" and not x.subset
+                t: x.which
+                for t, x in reader_of(result).measure_names.items()
+                if x.family == "share" and not x.subset
             }
             counts = result.summary.groupby(result.summary["measure"].map(shares), sort=False)[
                 "mean"

@@ -12,7 +12,7 @@ from iterlearn.plots.mappings import MOST_SETTINGS
 from iterlearn.plots.recorded import recorded_replicate
 from iterlearn.plots.spread import mean_misleads
 from iterlearn.plots.style import rendered
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
 
 
 class Picture(NamedTuple):
@@ -37,7 +37,7 @@ def pictures_of(result: ResultData, measure: str | None = None) -> dict[str, Pic
     if mean_misleads(result):
         spread = partial(plots.distribution, result, measure)
         found["distribution"] = Picture(spread, "The replicates part ways")
-    if not result._has("learners"):
+    if not reader_of(result).has_table("learners"):
         return found
     found["genealogy"] = Picture(partial(plots.genealogy, result), "Who taught whom")
     found["belief"] = Picture(partial(plots.belief, result))

@@ -10,7 +10,7 @@ from iterlearn.plots import style
 from iterlearn.plots.colours import class_colour
 from iterlearn.plots.recorded import recorded_replicate
 from iterlearn.plots.words import setting_label
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
 
 MOST_SETTINGS = 12
 _SHADES = ("#FFFFFF", "#DDDDDD", "#BBBBBB", "#EFE6D2", "#D7E3EC", "#E3D7E8")
@@ -84,7 +84,11 @@ def classes(result: ResultData, ax: Axes | None = None, *, legend: bool = True) 
     if len(points) > (1 if ax else MOST_SETTINGS):
         raise InputError("has too many points to draw. Choose one, with result.at({...}).")
     across, first = min(len(points), 4), points[0]
-    tabled = ax is None and bool(first.info["points"][0].get("meanings")) and first._has("learners")
+    tabled = (
+        ax is None
+        and bool(first.info["points"][0].get("meanings"))
+        and reader_of(first).has_table("learners")
+    )
     panels, tables = ([ax], []) if ax else _grid(len(points), across, tabled)
     layers: dict[str, Patch] = {}
     for panel, point in zip(panels, points, strict=True):
@@ -130,7 +134,7 @@ def _stack(ax: Axes, result: ResultData) -> dict[str, Patch]:
 def _typical(ax: Axes, result: ResultData) -> None:
     ax.set_axis_off()
     point, learners = result.info["points"][0], result.learners
-    means = result._last_rows().set_index("measure")["mean"]
+    means = reader_of(result).last_rows().set_index("measure")["mean"]
     leading = max(point["classes"], key=lambda name: means[f"class:{name}"])
     ends = learners.groupby("replicate")["generation"].transform("max")  # some may stop early
     last = learners.loc[learners["generation"] == ends, "grammar"].astype(str)

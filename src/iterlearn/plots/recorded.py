@@ -18,7 +18,7 @@ from iterlearn.base.errors import InputError
 from iterlearn.plots import style
 from iterlearn.plots.colours import Key, by_class, by_grammar
 from iterlearn.plots.layout import Arcs, Layout, lay_out
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import depiction
 
 
@@ -45,7 +45,7 @@ class Colouring:
 
 class RecordedReplicate:
     def __init__(self, result: ResultData, replicate: int) -> None:
-        self.learners = result._recorded("learners", replicate)
+        self.learners = reader_of(result).replicate_rows("learners", replicate)
         self.point, self.title = result.info["points"][0], result.title
         self.depiction = depiction(self.point)
         self.keys: dict[str, Key] = {}
@@ -58,8 +58,12 @@ class RecordedReplicate:
             len(self.learners) // len(self.labels),
             len(self.labels),
         )  # it may have stopped
-        self._networks = result._networks(replicate)
-        self._lessons = result._recorded("lessons", replicate) if result._has("lessons") else None
+        self._networks = reader_of(result).networks(replicate)
+        self._lessons = (
+            reader_of(result).replicate_rows("lessons", replicate)
+            if reader_of(result).has_table("lessons")
+            else None
+        )
 
     def grid(self, column: str) -> Array:
         values = self.learners[column].to_numpy()

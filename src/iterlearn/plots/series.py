@@ -12,7 +12,7 @@ from iterlearn.plots import bands, style
 from iterlearn.plots.bands import Band
 from iterlearn.plots.colours import by_grammar, class_colour
 from iterlearn.plots.words import axis_label, family_label, key_label, value_label
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
 
 _PANEL_OF = {"within": "survival", "spread": "variance"}
 _MOST_LINES = len(style.PALETTE)
@@ -39,7 +39,7 @@ def _worth_drawing(result: ResultData) -> list[str]:
     later = result.summary[result.summary["generation"] > 0].groupby("measure")["mean"]
     highest, kinds = result.summary.groupby("measure")["mean"].max(), later.nunique()
     families: dict[str, list[str]] = {}
-    for text, name in result._names.items():
+    for text, name in reader_of(result).measure_names.items():
         if not name.subset and text != "total_items":
             families.setdefault(name.family, []).append(text)
     for family in ("items", "spread", "unexplained"):
@@ -69,7 +69,7 @@ def panels(
     result: ResultData, measure: str | None = None, band: Band | None = None
 ) -> tuple[dict[str, list[Series]], str]:
     """The series to draw, under the label of their axis, and what the band around them means."""
-    point, names = result.info["points"][0], result._names
+    point, names = result.info["points"][0], reader_of(result).measure_names
     tables = dict(tuple(result.summary.groupby("measure", sort=False)))
     chosen, found, used = band or usual_band(result), dict[str, list[Series]](), set[Band]()
 
@@ -83,7 +83,7 @@ def panels(
         drawn = *columns, *bands.interval(result, rows, own), *bands.theories(result, rows)
         found.setdefault(panel, []).append(Series(label, shade, *drawn))
 
-    for text in [result._measure(measure)] if measure else _worth_drawing(result):
+    for text in [reader_of(result).choose_measure(measure)] if measure else _worth_drawing(result):
         family, which, _ = name = names[text]
         panel = axis_label(name) if measure else family_label(_PANEL_OF.get(family, family))
         panel = "rate of each variant" if family == "rate" and which and not measure else panel
@@ -102,7 +102,7 @@ def panels(
             f"weight {which}" if family == "estimate" and which else which or family,
             shade,
         )
-    leading = result._measure(None)
+    leading = reader_of(result).choose_measure(None)
     for subset in [] if measure else point.get("subsets", []):
         attribute, _, value = subset[1:-1].partition("=")
         panel = f"{axis_label(names[leading])}, by {attribute}"
@@ -141,7 +141,7 @@ def trajectories(
         legend: Whether to name its colours and lines.
     """
     if result.swept:
-        drawn = _swept(result, result._measure(measure), ax, band or "none")
+        drawn = _swept(result, reader_of(result).choose_measure(measure), ax, band or "none")
         return style.finished([drawn], caption, legend)
     found, meaning = panels(result, measure, band)
     row = [ax] if ax else style.stacked(len(found), 7.2, 1.6 + 2.3 * len(found))
@@ -212,7 +212,7 @@ def _swept(result: ResultData, measure: str, ax: Axes | None, band: Band) -> Axe
     )
     style.title(ax, result.title)
     style.by_generation(ax)
-    style.label_y(ax, axis_label(result._names[measure]))
+    style.label_y(ax, axis_label(reader_of(result).measure_names[measure]))
     changes = [bands.of_points(result, own, "changes")[0] or [] for _, own in shown]
     note = "Solid lines are means over replicates."
     if all(own == changes[0] for own in changes):

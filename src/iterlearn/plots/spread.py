@@ -15,7 +15,7 @@ from iterlearn.base.errors import InputError
 from iterlearn.base.histogram import bin_of, edges_for
 from iterlearn.plots import style
 from iterlearn.plots.words import axis_label
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
 
 _MOST_GENERATIONS = 121
 _MEAN = style.PALETTE[5]
@@ -36,8 +36,8 @@ def mean_misleads(result: ResultData) -> bool:
     A share m has at most the variance m(1 − m), when every replicate is at 0 or 1. An even spread
     has a third of that. One seat's share is a coin, of which the mean says everything.
     """
-    point, measure = result.info["points"][0], result._measure(None)
-    name = result._names[measure]
+    point, measure = result.info["points"][0], reader_of(result).choose_measure(None)
+    name = reader_of(result).measure_names[measure]
     coin = point["seats"] == 1 and name.family != "rate"
     if result.swept or coin or not name.is_chance or point["replicates"] < 10:
         return False
@@ -49,7 +49,9 @@ def spread_of(result: ResultData, measure: str) -> Spread:
     last = result.info["points"][0]["generations"]
     values = result.replicates[measure].to_numpy().reshape(-1, last + 1)
     law = (
-        result._laws[result._laws["measure"] == measure] if result._has("laws") else pd.DataFrame()
+        reader_of(result).table("laws")[reader_of(result).table("laws")["measure"] == measure]
+        if reader_of(result).has_table("laws")
+        else pd.DataFrame()
     )
     generations, exact = (
         np.unique(np.linspace(0, last, _MOST_GENERATIONS).round().astype(int)),
@@ -87,7 +89,7 @@ def distribution(
     """
     if result.swept:
         raise InputError("this is a sweep. Choose a point first, with result.at({...}).")
-    measure = result._measure(measure)
+    measure = reader_of(result).choose_measure(measure)
     spread, rows = spread_of(result, measure), result.summary[result.summary["measure"] == measure]
     maps = {f"{result.info['points'][0]['replicates']:,} replicates": (spread.simulated, "mean")}
     if spread.exact is not None and ax is None:
@@ -101,7 +103,7 @@ def distribution(
         panel.set_title(name, fontsize="medium")
         style.by_generation(panel)
         marked = style.mark_changes(panel, result.info["points"][0].get("changes", []))
-    style.label_y(row[0], axis_label(result._names[measure]))
+    style.label_y(row[0], axis_label(reader_of(result).measure_names[measure]))
     whole.colorbar(mesh, ax=row[-1], label="share of replicates", aspect=30)
     if ax is None:
         _draw_last(row[-1], spread)

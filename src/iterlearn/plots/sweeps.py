@@ -11,7 +11,7 @@ from iterlearn.base.errors import InputError
 from iterlearn.plots import bands, style
 from iterlearn.plots.bands import Band
 from iterlearn.plots.words import axis_label, key_label, value_label
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
 
 
 def sweep(
@@ -37,12 +37,12 @@ def sweep(
     if not result.swept:
         raise InputError("this result is no sweep. Use plots.trajectories.")
     whole, ax = style.axes(ax, 7.2, 4.8)
-    measure, keys = result._measure(measure), result.swept
+    measure, keys = reader_of(result).choose_measure(measure), result.swept
     rows = result.summary[result.summary["measure"] == measure].groupby(keys, sort=False).tail(1)
     held = {key: rows[key].iloc[0] for key in keys[2:]}
     for key, value in held.items():
         rows = rows[rows[key] == value]
-    label = style.literal(axis_label(result._names[measure]), 64)
+    label = style.literal(axis_label(reader_of(result).measure_names[measure]), 64)
     note = "Means over replicates in the last generation."
     if len(keys) == 1:
         _line(ax, result, rows, band)

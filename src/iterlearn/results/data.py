@@ -8,15 +8,13 @@ from pathlib import Path
 from typing import Any, Self
 
 import networkx as nx
-import numpy as np
 import pandas as pd
 
 from iterlearn.base import files, limits
-from iterlearn.base.arrays import Array
-from iterlearn.base.errors import InputError, suggestion
+from iterlearn.base.errors import InputError
 from iterlearn.results.fixation import Fixation, observed_fixation
-from iterlearn.results.format import PARTS, RECORD, Info, damaged, located, read_info
-from iterlearn.results.measures import Name, most_telling
+from iterlearn.results.format import Info
+from iterlearn.results.reader import ResultReader
 from iterlearn.results.stores import InMemory, OnDisk
 from iterlearn.results.tables import cell
 
@@ -27,25 +25,14 @@ class ResultData:
     def __init__(
         self, folder: Path | OnDisk | InMemory, info: Info, whole: Self | None = None
     ) -> None:
-        self._store = (
-            folder if isinstance(folder, OnDisk | InMemory) else OnDisk(Path(folder), info)
-        )
+        store = folder if isinstance(folder, OnDisk | InMemory) else OnDisk(Path(folder), info)
         self.info = info
-        self._whole = whole  # the sweep that this is one point of
-
-    @classmethod
-    def _open(cls, folder: Path) -> Self:
-        record = located(folder, RECORD)
-        if (folder / PARTS).is_dir() and not record.exists():
-            raise InputError(f"{folder} holds an unfinished run. Repeat its command to resume it.")
-        if not (info := read_info(record)).get("points"):
-            raise damaged(record)
-        return cls(folder, info)
+        self._reader: ResultReader = ResultReader(store, info, reader_of(whole) if whole else None)
 
     @property
     def folder(self) -> Path:
         """Where its files are. A result in memory writes a temporary folder when asked."""
-        return self._store.folder
+        return self._reader.store.folder
 
     @property
     def title(self) -> str:
@@ -60,7 +47,7 @@ class ResultData:
     @property
     def swept(self) -> list[str]:
         """The keys that this result sweeps."""
-        return [] if self._whole else list(self.info["points"][0]["parameters"])
+        return self._reader.swept
 
     def at(self, point: Mapping[str, Any]) -> Self:
         """One `point` of a sweep, as a result of its own."""
@@ -69,92 +56,46 @@ class ResultData:
             if set(have) == set(point) and all(
                 have[k] in (v, str(cell(v))) for k, v in point.items()
             ):
-                return type(self)(self._store, self.info | {"points": [described]}, self)
+                return type(self)(self._reader.store, self.info | {"points": [described]}, self)
         example = self.info["points"][0]["parameters"]
         raise InputError(f"this result has no point {dict(point)}. It has, for one, {example}.")
-
-    def _has(self, table: str) -> bool:
-        return self._store.has(f"{table}.parquet")
-
-    def _read(self, name: str) -> pd.DataFrame:
-        parameters = self.info["points"][0]["parameters"]
-        if name != "summary" and not self._has(name):
-            key = "lessons" if name == "lessons" else "learners"
-            raise InputError(f"this run did not record {name}. Set {key} = true under [record].")
-        if self._whole:
-            table = (
-                getattr(self._whole, name) if hasattr(type(self), name) else self._whole._read(name)
-            )
-            own = np.all([table[key] == value for key, value in parameters.items()], axis=0)
-            return table[own].drop(columns=list(parameters)).reset_index(drop=True)
-        if name != "summary":
-            return self._store.table(f"{name}.parquet")
-        texts = [key for key, value in parameters.items() if isinstance(value, str)]
-        blank = dict.fromkeys(("mean", "sd", "theory", "finite"), ("",))
-        types = dict.fromkeys(("measure", *texts), str) | dict.fromkeys(blank, float)
-        source = self._store.summary()
-        table = pd.read_csv(source, dtype=types, keep_default_na=False, na_values=blank)
-        for key in parameters:  # give back the very values, whatever the CSV had to do to them
-            values = [point["parameters"][key] for point in self.info["points"]]
-            table[key] = np.array(values)[self._point_of_rows(table)]
-        return table
-
-    @staticmethod
-    def _point_of_rows(summary: pd.DataFrame) -> Array:
-        return np.asarray(np.cumsum(np.diff(summary["generation"], prepend=1) < 0) - 1)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """By generation and measure: the mean and sd over replicates, and the theory."""
-        return self._read("summary")
+        return self._reader.table("summary")
 
     @cached_property
     def replicates(self) -> pd.DataFrame:
         """Each measure by replicate and generation."""
-        return self._read("replicates")
+        return self._reader.table("replicates")
 
     @cached_property
     def learners(self) -> pd.DataFrame:
         """The recorded learners, by replicate, generation and seat."""
-        return self._read("learners")
+        return self._reader.table("learners")
 
     @cached_property
     def lessons(self) -> pd.DataFrame:
         """For each recorded learner and teacher, the items that passed between them."""
-        return self._read("lessons")
+        return self._reader.table("lessons")
 
     @cached_property
     def seats(self) -> pd.DataFrame:
         """The seats, with their attributes."""
-        return self._read("seats")
+        return self._reader.table("seats")
 
     @cached_property
     def edges(self) -> pd.DataFrame:
         """The arrows of the founders' network. Empty if that is complete, and stores none."""
-        if self._has("seats") and not self._has("edges"):
-            return pd.DataFrame({"teacher": [], "learner": [], "weight": []})
-        return self._read("edges")
+        return self._reader.founding_edges()
 
     def edges_at(self, generation: int, replicate: int = 0) -> pd.DataFrame:
         """The same as they were in a `generation` of a recorded `replicate`."""
-        self._recorded("learners", replicate)
-        networks = self._networks(replicate)
+        self._reader.replicate_rows("learners", replicate)
+        networks = self._reader.networks(replicate)
         edges = networks[max(start for start in networks if start <= max(generation, 0))]
         return self.edges[:0] if edges is None else edges
-
-    def _networks(self, replicate: int) -> dict[int, pd.DataFrame | None]:
-        """A replicate's arrows, by the generation from which they held. None is complete."""
-        found = {0: None if self.info["points"][0]["complete"] else self.edges}
-        if self._has("networks"):
-            rows = self._read("networks")
-            for start, own in rows[rows["replicate"] == replicate].groupby("generation"):
-                arrows = own[["teacher", "learner", "weight"]].dropna().reset_index(drop=True)
-                found[start] = None if own["complete"].any() else arrows
-        return found
-
-    @cached_property
-    def _laws(self) -> pd.DataFrame:
-        return self._read("laws")
 
     def fixation(self, grammar: str) -> Fixation:
         """How often, and how soon, every seat came to hold a `grammar`, at each point of a sweep.
@@ -164,30 +105,21 @@ class ResultData:
             >>> runs.fixation("new").table.columns[:3].tolist()
             ['chance', 'low', 'high']
         """
-        named = self._names.items()
-        shares = {x.which: text for text, x in named if x.family == "share" and not x.subset}
+        shares = self._reader.share_measures
         return observed_fixation(self.replicates, self.swept, shares, grammar)
-
-    def _recorded(self, table: str, replicate: int) -> pd.DataFrame:
-        """One replicate's rows of `learners` or `lessons`."""
-        if self.swept:
-            raise InputError("this is a sweep. Choose a point first, with result.at({...}).")
-        rows = getattr(self, table)
-        if not len(rows := rows[rows["replicate"] == replicate]) and table == "learners":
-            raise InputError(f"replicate {replicate} was not recorded. Raise record.replicates.")
-        return rows
 
     def genealogy(self, replicate: int = 0) -> nx.DiGraph:
         """Who taught whom in a `replicate`. Nodes are (generation, seat), and arrows have items."""
         return self._graph(
-            self._recorded("learners", replicate), self._recorded("lessons", replicate)
+            self._reader.replicate_rows("learners", replicate),
+            self._reader.replicate_rows("lessons", replicate),
         )
 
     def ancestry(self, generation: int, seat: object = "0", replicate: int = 0) -> nx.DiGraph:
         """The part of a `replicate`'s genealogy that leads to a `seat` in a `generation`."""
         learners, lessons = (
-            self._recorded("learners", replicate),
-            self._recorded("lessons", replicate),
+            self._reader.replicate_rows("learners", replicate),
+            self._reader.replicate_rows("lessons", replicate),
         )
         found = learners[(learners["generation"] == generation) & (learners["seat"] == str(seat))]
         if not len(found):
@@ -219,55 +151,23 @@ class ResultData:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the tables to a new or empty `folder`, which `load` and `report` can then open."""
-        if self._whole:
+        if self._reader.is_point_of_sweep:
             raise InputError("this is one point of a sweep. Save the sweep, or the point's frames.")
         if any((target := files.make_folder(folder)).iterdir()):
             raise InputError(f"{folder} is not empty. Choose another folder.")
-        self._store.save(target)
-
-    def _last_rows(self) -> pd.DataFrame:
-        table = self.summary
-        return table[
-            table["generation"]
-            == table.groupby(self._point_of_rows(table))["generation"].transform("max")
-        ]
-
-    @cached_property
-    def _names(self) -> dict[str, Name]:
-        """Its measures, in order."""
-        subsets = {each for point in self.info["points"] for each in point.get("subsets", ())}
-        return {text: Name.parse(text, subsets) for text in self.summary["measure"].unique()}
-
-    def _measure(self, wanted: str | None) -> str:
-        """The measure asked for, or else the one that differs most between points or over time."""
-        if wanted is None and self.swept:
-            return most_telling(self._last_rows(), self._names, ("fixed", "class", "share"))
-        if wanted is None:
-            moving = self.summary[~self.summary["measure"].isin(["survival", "within"])]
-            return most_telling(moving, self._names, ("class", "share", "rate"))
-        if wanted not in self._names:
-            cure = suggestion(wanted, self._names)
-            raise InputError(f"this result has no measure {wanted!r}. {cure}")
-        return wanted
-
-    def _brief(self) -> pd.DataFrame:
-        """The last generation's rows of the summary. A sweep has one measure for each point."""
-        table = self._last_rows()
-        shown = (
-            table["measure"] == self._measure(None)
-            if self.swept
-            else ~table["measure"].isin(["items", "total_items"])
-        )
-        table, columns = table[shown], [*self.swept, *table.columns[:5]]
-        adds = "finite" in table and (
-            table["finite"].notna() & (table["finite"] != table["theory"])
-        )
-        return table[[*columns, "finite"] if np.any(adds) else columns]
+        self._reader.store.save(target)
 
     def __repr__(self) -> str:
-        return f"{self.title}\n{self._brief().to_string(index=False, max_rows=20)}"
+        return f"{self.title}\n{self._reader.brief_summary().to_string(index=False, max_rows=20)}"
 
     def _repr_html_(self) -> str:
-        table = self._brief().to_html(index=False, max_rows=20, na_rep="", float_format="%.4g")
+        table = self._reader.brief_summary().to_html(
+            index=False, max_rows=20, na_rep="", float_format="%.4g"
+        )
         about = f"{self.info['engine']} engine, seed {self.info['seed']}"
         return f"<p><b>{escape(self.title)}</b> ({escape(about)})</p>{table}"
+
+
+def reader_of(result: ResultData) -> ResultReader:
+    """Return a result's internal interface, which is kept out of its public names."""
+    return result._reader

@@ -144,6 +144,17 @@ def read_info(path: Path) -> Info:
     return dict(info)
 
 
+def finished_info(folder: Path) -> Info:
+    """Read the `run.json` of a finished result. Raise `InputError` if the folder has none."""
+    path = located(folder, RECORD)
+    if (folder / PARTS).is_dir() and not path.exists():
+        raise InputError(f"{folder} holds an unfinished run. Repeat its command to resume it.")
+    info = read_info(path)
+    if not info.get("points"):
+        raise damaged(path)
+    return info
+
+
 def info_in(folder: Path) -> Info | None:
     """The record in a folder, if it has a sound one."""
     try:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from iterlearn.results.data import ResultData
+from iterlearn.results.format import finished_info
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -48,4 +49,4 @@ def load(folder: str | os.PathLike[str]) -> Result:
     Args:
         folder: One that `run` or `Result.save` wrote, in this release or an earlier one.
     """
-    return Result._open(Path(folder))
+    return Result(Path(folder), finished_info(Path(folder)))
