@@ -1,4 +1,4 @@
-"""Which colour each grammar has, alike in all of a result's pictures."""
+"""Assigns colours to grammars and classes, so that all of a result's pictures agree."""
 
 from typing import NamedTuple
 
@@ -9,8 +9,13 @@ from iterlearn.plots import style
 from iterlearn.results.data import ResultData, reader_of
 
 
-class Key(NamedTuple):
-    """What colours tell apart. `codes` is each grammar's place among the `names`, or −1."""
+class ColourKey(NamedTuple):
+    """A legend that sorts grammars into coloured groups.
+
+    `title` is "grammar" or "class", and `names` lists the groups in the order of the palette.
+    `codes` maps a grammar's name to the index of its group. Any other grammar is drawn grey, as
+    "other".
+    """
 
     title: str
     names: list[str]
@@ -20,49 +25,47 @@ class Key(NamedTuple):
         return style.colour(self.codes.get(grammar, -1))
 
     def shares(self, grammars: list[str], chances: Array) -> dict[str, Array]:
-        """The `chances` of these grammars, along the last axis, summed by name."""
+        """Sum the probabilities of the `grammars` within each group, and return them by its name.
+
+        `chances` is shaped (..., grammars), and each sum is shaped (...). Grammars that are in no
+        group are summed under "other".
+        """
         codes = np.array([self.codes.get(grammar, -1) for grammar in grammars])
-        found = {name: chances[..., codes == i].sum(axis=-1) for i, name in enumerate(self.names)}
+        sums = {name: chances[..., codes == i].sum(axis=-1) for i, name in enumerate(self.names)}
         if (codes < 0).any():
-            found["other"] = found.get("other", 0) + chances[..., codes < 0].sum(axis=-1)
-        return found
+            sums["other"] = sums.get("other", 0) + chances[..., codes < 0].sum(axis=-1)
+        return sums
 
 
 def class_colour(classes: list[str], name: str) -> str:
-    named = [each for each in classes if each != "other"]
-    return style.colour(named.index(name)) if name in named else style.OTHER
+    """Return the colour of the class `name` among all the `classes`. "other" is grey."""
+    coloured = [label for label in classes if label != "other"]
+    return style.colour(coloured.index(name)) if name in coloured else style.OTHER
 
 
-def by_class(result: ResultData) -> Key:
-    """A grammar that is in several classes takes the first."""
+def by_class(result: ResultData) -> ColourKey:
+    """Return a key that colours grammars by class. A grammar in several takes the first."""
     point, codes = result.info["points"][0], dict[str, int]()
     classes = [name for name in point["classes"] if name != "other"][: len(style.PALETTE)]
     for index, name in reversed(list(enumerate(classes))):
-        codes |= dict.fromkeys((point["grammars"][g] for g in point["classes"][name]), index)
-    return Key("class", classes, codes)
+        codes |= dict.fromkeys(
+            (point["grammars"][grammar] for grammar in point["classes"][name]), index
+        )
+    return ColourKey("class", classes, codes)
 
 
-def by_grammar(result: ResultData) -> Key:
-    """With more grammars than colours, those that occur most have one."""
+def by_grammar(result: ResultData) -> ColourKey:
+    """Return a key with a colour for each grammar, or for the commonest if there are too many."""
     point = result.info["points"][0]
     names = point["grammars"]
     if len(names) > len(style.PALETTE) or point["belief"] != "listed":
         if reader_of(result).has_table("learners"):
             counts = result.learners["grammar"].astype(str).value_counts(sort=False)
         else:
-            shares = {
-                t: x.which
-                for t, x in reader_of(result).measure_names.items()
-                if x.family == "share" and not x.subset
-            }
-            counts = result.summary.groupby(result.summary["measure"].map(shares), sort=False)[
-                "mean"
-            ].sum()
-        names = (
-            counts.sort_values(ascending=False, kind="stable").index[: len(style.PALETTE)].tolist()
-        )
-    return Key("grammar", names, {name: index for index, name in enumerate(names)})
-
-
-def usual_key(result: ResultData) -> Key:
-    return by_class(result) if result.info["points"][0].get("classes") else by_grammar(result)
+            shares = reader_of(result).share_measures
+            grammar_of_measure = {measure: grammar for grammar, measure in shares.items()}
+            grammar_of_row = result.summary["measure"].map(grammar_of_measure)
+            counts = result.summary.groupby(grammar_of_row, sort=False)["mean"].sum()
+        commonest_first = counts.sort_values(ascending=False, kind="stable").index
+        names = commonest_first[: len(style.PALETTE)].tolist()
+    return ColourKey("grammar", names, {name: index for index, name in enumerate(names)})

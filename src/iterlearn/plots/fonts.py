@@ -10,53 +10,66 @@ from matplotlib.text import Text
 from iterlearn.base.reading import notice
 
 
-def cover(figure: Figure) -> None:
-    """Gives each text the fonts that it needs after its own, or a notice that there is none."""
-    unknown: set[str] = set()
+def add_fallback_fonts(figure: Figure) -> None:
+    """Give each text in the figure extra fonts for any characters that its font lacks.
+
+    If no installed font has a character, the user gets a notice.
+    """
+    undrawable: set[str] = set()
     for text in figure.findobj(Text):
         if (words := text.get_text()).isascii():
             continue
-        usual = _characters(font_manager.findfont(text.get_fontproperties()))
-        missing = {letter for letter in words if ord(letter) not in usual and not letter.isspace()}
+        available = _code_points(font_manager.findfont(text.get_fontproperties()))
+        missing = {
+            letter for letter in words if ord(letter) not in available and not letter.isspace()
+        }
         families = {_family_with(letter) for letter in missing}
         text.set_fontfamily(
             list(dict.fromkeys([*text.get_fontfamily(), *sorted(filter(None, families))]))
         )
-        unknown |= {letter for letter in missing if not _family_with(letter)}
-    if unknown:
+        undrawable |= {letter for letter in missing if not _family_with(letter)}
+    if undrawable:
+        examples = " ".join(sorted(undrawable)[:8])
         notice(
-            f"No installed font has {' '.join(sorted(unknown)[:8])}, so pictures draw boxes there. "
+            f"No installed font has {examples}, so pictures draw boxes there. "
             "Install one that does, such as Noto Sans for that script. The page is not affected."
         )
 
 
 @functools.cache
-def _characters(path: str) -> frozenset[int]:
+def _code_points(path: str) -> frozenset[int]:
+    """Return the Unicode code points that the font file at `path` can draw."""
     try:
         return frozenset(font_manager.get_font(path).get_charmap())
-    except (OSError, RuntimeError):  # a damaged font, or one of bitmaps
+    except (OSError, RuntimeError):  # the font is damaged, or holds only bitmaps
         return frozenset()
 
 
 @functools.cache
 def _family_with(letter: str) -> str | None:
-    return next((name for name, path in _installed() if ord(letter) in _characters(path)), None)
+    """Return the name of the first installed font that can draw `letter`, or None."""
+    return next(
+        (name for name, path in _installed_fonts() if ord(letter) in _code_points(path)), None
+    )
 
 
-def _installed() -> Iterator[tuple[str, str]]:
-    """Sans-serif ones first. Matplotlib lists fonts only once, so newer ones are added to that."""
+def _installed_fonts() -> Iterator[tuple[str, str]]:
+    """Yield the name and path of each upright font, with regular sans-serif fonts first.
+
+    Matplotlib caches its list of fonts, so any that were installed since are added to it first.
+    """
     manager = font_manager.fontManager
-    for path in _unlisted():
+    for path in _fonts_unknown_to_matplotlib():
         try:
             manager.addfont(path)
         except (OSError, RuntimeError, NotImplementedError):
             continue
-    plain = (x for x in manager.ttflist if x.style == "normal" and "Last Resort" not in x.name)
-    for font in sorted(plain, key=lambda x: (x.weight != 400, "Sans" not in x.name, x.name)):
+    upright = (x for x in manager.ttflist if x.style == "normal" and "Last Resort" not in x.name)
+    for font in sorted(upright, key=lambda x: (x.weight != 400, "Sans" not in x.name, x.name)):
         yield font.name, font.fname
 
 
-def _unlisted() -> list[str]:
+def _fonts_unknown_to_matplotlib() -> list[str]:
     return sorted(_system_fonts() - {font.fname for font in font_manager.fontManager.ttflist})
 
 

@@ -1,4 +1,4 @@
-"""The pictures that a result gets by default, as the bytes of their files."""
+"""Chooses the pictures that a result gets by default, and renders them as files."""
 
 from collections.abc import Callable
 from functools import partial
@@ -16,53 +16,65 @@ from iterlearn.results.data import ResultData, reader_of
 
 
 class Picture(NamedTuple):
-    """One with a `caption` is shown on the page too."""
+    """A picture that has not been drawn yet.
+
+    Calling `draw` makes the figure. If there is a `caption`, the result's web page shows the
+    picture under that caption.
+    """
 
     draw: Callable[[], Figure]
     caption: str = ""
 
 
 def pictures_of(result: ResultData, measure: str | None = None) -> dict[str, Picture]:
-    """By the name of its file."""
-    points, series = result.info["points"], partial(plots.trajectories, result, measure)
+    """Return the pictures that suit this result, keyed by file name without its extension."""
+    points = result.info["points"]
+    pictures = {"trajectories": Picture(partial(plots.trajectories, result, measure))}
     if result.swept:
-        found = {"trajectories": Picture(series)}
-        found["sweep"] = Picture(partial(plots.sweep, result, measure), "The last generation")
+        pictures["sweep"] = Picture(partial(plots.sweep, result, measure), "The last generation")
         if len(points) <= MOST_SETTINGS and all(point.get("classes") for point in points):
-            found["classes"] = Picture(
+            pictures["classes"] = Picture(
                 partial(plots.classes, result), "The classes at each setting"
             )
-        return found
-    found = {"trajectories": Picture(series)}
+        return pictures
     if mean_misleads(result):
-        spread = partial(plots.distribution, result, measure)
-        found["distribution"] = Picture(spread, "The replicates part ways")
+        draw_distribution = partial(plots.distribution, result, measure)
+        pictures["distribution"] = Picture(draw_distribution, "The replicates part ways")
     if not reader_of(result).has_table("learners"):
-        return found
-    found["genealogy"] = Picture(partial(plots.genealogy, result), "Who taught whom")
-    found["belief"] = Picture(partial(plots.belief, result))
-    found["posteriors"] = Picture(partial(plots.posteriors, result))
+        return pictures
+    pictures["genealogy"] = Picture(partial(plots.genealogy, result), "Who taught whom")
+    pictures["belief"] = Picture(partial(plots.belief, result))
+    pictures["posteriors"] = Picture(partial(plots.posteriors, result))
     if points[0].get("meanings"):
-        found["mapping"] = Picture(partial(plots.mapping, result), "The first seat's grammar")
+        pictures["mapping"] = Picture(partial(plots.mapping, result), "The first seat's grammar")
     if points[0]["seats"] > 1:
-        found["network"] = Picture(lambda: plots.network(result, _turning_point(result)))
-    return found
+        pictures["network"] = Picture(lambda: plots.network(result, _generation_to_show(result)))
+    return pictures
 
 
 def drawn(
     result: ResultData, names: list[str], format: str, measure: str | None
 ) -> dict[str, bytes]:
-    """By file name. Those that the page shows also come as PNG."""
-    pictures, found = pictures_of(result, measure), {}
+    """Render the pictures in `names`, and return the bytes of each file by its name.
+
+    A name that does not suit this result is skipped. A picture that the web page shows is rendered
+    as PNG as well as in `format`.
+    """
+    pictures, contents = pictures_of(result, measure), {}
     for name in (name for name in names if name in pictures):
         figure = pictures[name].draw()
-        for ending in {format, "png"} if pictures[name].caption else {format}:
-            found[f"{name}.{ending}"] = rendered(figure, ending)
-    return found
+        for extension in {format, "png"} if pictures[name].caption else {format}:
+            contents[f"{name}.{extension}"] = rendered(figure, extension)
+    return contents
 
 
-def _turning_point(result: ResultData) -> int:
-    """The last generation or, if all have come to agree by then, the one that differs most."""
-    shade = recorded_replicate(result, 0).colouring(None).shade
-    spread = shade[1:].std(axis=1)
-    return -1 if np.ptp(shade[-1]) or not spread.any() else int(spread.argmax()) + 1
+def _generation_to_show(result: ResultData) -> int:
+    """Choose the generation for the picture of the network.
+
+    It is the last one (−1), unless every seat has one colour by then. In that case it is the
+    generation after the founders in which the seats' colours vary most.
+    """
+    colour_indices = recorded_replicate(result, 0).colouring(None).indices
+    variation = colour_indices[1:].std(axis=1)
+    ends_mixed = np.ptp(colour_indices[-1]) > 0
+    return -1 if ends_mixed or not variation.any() else int(variation.argmax()) + 1

@@ -1,4 +1,6 @@
-"""A grammar of signals as its table, and the classes of language that each setting leads to."""
+"""Plots `signals` grammars as tables, and the shares of the classes of grammar over time."""
+
+import math
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,7 +15,7 @@ from iterlearn.plots.words import setting_label
 from iterlearn.results.data import ResultData, reader_of
 
 MOST_SETTINGS = 12
-_SHADES = ("#FFFFFF", "#DDDDDD", "#BBBBBB", "#EFE6D2", "#D7E3EC", "#E3D7E8")
+_SIGNAL_COLOURS = ("#FFFFFF", "#DDDDDD", "#BBBBBB", "#EFE6D2", "#D7E3EC", "#E3D7E8")
 
 
 def mapping(
@@ -24,30 +26,30 @@ def mapping(
     *,
     legend: bool = True,
 ) -> Figure:
-    """One seat's `signals` grammar as a table, in each of up to 16 generations.
+    """Draw one seat's `signals` grammar as a table, in each of up to 16 generations.
 
     Args:
         result: What `run` or `load` returned.
-        seat: Its label. By default, the first.
-        replicate: One whose learners were recorded.
+        seat: The seat's label. By default, the first seat.
+        replicate: The replicate to draw. Its learners must have been recorded.
         ax: Where to draw. By default, a new figure.
-        legend: Whether to name its colours and lines.
+        legend: Whether to show a legend.
     """
     recorded = recorded_replicate(result, replicate)
     if not (meanings := recorded.point.get("meanings")):
         raise InputError("only the grammars of a `signals` language have a table.")
-    place, key = recorded.locate(0, seat)[1], recorded.key
-    shown = np.unique(np.linspace(0, recorded.shape[0] - 1, 16).round().astype(int))
-    held = recorded.grid("grammar")[shown, place].tolist()
+    seat_index, key = recorded.locate(0, seat)[1], recorded.key
+    generations = np.unique(np.linspace(0, recorded.shape[0] - 1, 16).round().astype(int))
+    grammars = recorded.grid("grammar")[generations, seat_index].tolist()
     _, ax = style.axes(ax, 7.2, 1.7 + 0.3 * len(meanings))
-    signals = sorted({signal for grammar in held for signal in _signals(grammar)})
-    for column, grammar in enumerate(held):
+    signals = sorted({signal for grammar in grammars for signal in _signals(grammar)})
+    for column, grammar in enumerate(grammars):
         ax.add_patch(Rectangle((column - 0.45, -1.1), 0.9, 0.45, color=key.colour(grammar), lw=0))
         for row, signal in enumerate(_signals(grammar)):
-            _cell(ax, column, row, signal, signals, 0.9)
-    ax.set(xlim=(-0.5, len(held) - 0.5), ylim=(len(meanings) - 0.4, -1.2))
+            _draw_signal(ax, column, row, signal, signals, 0.9)
+    ax.set(xlim=(-0.5, len(grammars) - 0.5), ylim=(len(meanings) - 0.4, -1.2))
     ax.set(xlabel="generation", ylabel="meaning")
-    ax.set_xticks(range(len(held)), shown)
+    ax.set_xticks(range(len(grammars)), generations)
     ax.set_yticks(range(len(meanings)), meanings)
     ax.spines[:].set_visible(False)
     patches = [Patch(color=style.colour(i)) for i in [*range(len(key.names)), -1]]
@@ -57,94 +59,124 @@ def mapping(
 
 
 def _signals(grammar: str) -> list[str]:
+    """Split the name of a `signals` grammar, such as "aa-ab-ba-bb", into a signal per meaning."""
     return grammar.split()[-1].split("-")
 
 
-def _cell(ax: Axes, x: float, y: float, signal: str, signals: list[str], width: float) -> None:
-    shade = _SHADES[signals.index(signal) % len(_SHADES)]
-    ax.add_patch(Rectangle((x - width / 2, y - 0.5), width, 1, fc=shade, ec=style.INK, lw=0.5))
+def _draw_signal(
+    ax: Axes, x: float, y: float, signal: str, signals: list[str], width: float
+) -> None:
+    """Draw one cell of a grammar's table, centred on (x, y).
+
+    It shows `signal`, on a background that depends on its position among all the `signals`.
+    """
+    colour = _SIGNAL_COLOURS[signals.index(signal) % len(_SIGNAL_COLOURS)]
+    ax.add_patch(Rectangle((x - width / 2, y - 0.5), width, 1, fc=colour, ec=style.INK, lw=0.5))
     ax.text(x, y, signal, ha="center", va="center", family="monospace", fontsize="small")
 
 
 def classes(result: ResultData, ax: Axes | None = None, *, legend: bool = True) -> Figure:
-    """The share of each class over the generations, in a panel for each point of a sweep.
+    """Plot the share of each class over the generations, in a panel for each point of a sweep.
 
-    Under each is the commonest last grammar of the leading class, if `signals` were recorded.
+    If learners of a `signals` language were recorded, a table under each panel shows the commonest
+    grammar of the largest class in the last generation.
 
     Args:
         result: What `run` or `load` returned.
-        ax: Where to draw a result that is no sweep. By default, a new figure.
-        legend: Whether to name its colours and lines.
+        ax: Where to draw a result that is not a sweep. By default, a new figure.
+        legend: Whether to show a legend.
     """
     points = (
-        [result.at(x["parameters"]) for x in result.info["points"]] if result.swept else [result]
+        [result.at(entry["parameters"]) for entry in result.info["points"]]
+        if result.swept
+        else [result]
     )
     if not all(point.info["points"][0].get("classes") for point in points):
         raise InputError("this result has no classes. Give the language some.")
     if len(points) > (1 if ax else MOST_SETTINGS):
         raise InputError("has too many points to draw. Choose one, with result.at({...}).")
-    across, first = min(len(points), 4), points[0]
-    tabled = (
+    columns, first = min(len(points), 4), points[0]
+    with_tables = (
         ax is None
         and bool(first.info["points"][0].get("meanings"))
         and reader_of(first).has_table("learners")
     )
-    panels, tables = ([ax], []) if ax else _grid(len(points), across, tabled)
+    panels, tables = ([ax], []) if ax else _make_panels(len(points), columns, with_tables)
     layers: dict[str, Patch] = {}
     for panel, point in zip(panels, points, strict=True):
-        layers |= _stack(style.axes(panel)[1], point)
+        layers |= _draw_class_shares(style.axes(panel)[1], point)
         settings = point.info["points"][0]["parameters"].items() if result.swept else ()
-        words = (setting_label(key, value, result.info["scenario"]) for key, value in settings)
-        panel.set_title("\n".join(style.wrapped(line, 24) for line in words), fontsize="small")
+        title_lines = (
+            setting_label(key, value, result.info["scenario"]) for key, value in settings
+        )
+        panel.set_title(
+            "\n".join(style.wrapped(line, 24) for line in title_lines), fontsize="small"
+        )
     for table, point in zip(tables, points, strict=False):
-        _typical(table, point)
-    for panel in panels[::across]:
+        _draw_commonest_grammar(table, point)
+    for panel in panels[::columns]:
         panel.set_ylabel("share of learners")
-    style.legend(panels[across - 1], list(layers.values())[::-1], list(layers)[::-1])
-    whole = style.axes(panels[0])[0]
+    style.legend(panels[columns - 1], list(layers.values())[::-1], list(layers)[::-1])
+    figure = style.axes(panels[0])[0]
     if ax is None:
-        style.heading(whole, result.title)
+        style.heading(figure, result.title)
     return style.finished(panels, legend=legend)
 
 
-def _grid(count: int, across: int, tabled: bool) -> tuple[list[Axes], list[Axes]]:
-    """The panels and, if asked for, a strip under each."""
-    down, heights = -(-count // across), [2.6, 0.8] if tabled else [2.6]
-    whole = style.figure(max(1.5 + 1.8 * across, 6), 0.5 + (0.6 + sum(heights)) * down)
-    grid = whole.add_gridspec(down * len(heights), across, height_ratios=heights * down)
-    cells = [(i // across * len(heights), i % across) for i in range(count)]
-    panels = [whole.add_subplot(grid[row, column]) for row, column in cells]
+def _make_panels(count: int, columns: int, with_tables: bool) -> tuple[list[Axes], list[Axes]]:
+    """Make a figure with `count` panels, in rows of `columns`.
+
+    Return the panels and a list of low axes, one under each, for the tables of grammars. That list
+    is empty unless `with_tables` is true.
+    """
+    rows = math.ceil(count / columns)
+    heights = [2.6, 0.8] if with_tables else [2.6]
+    figure = style.figure(max(1.5 + 1.8 * columns, 6), 0.5 + (0.6 + sum(heights)) * rows)
+    grid = figure.add_gridspec(rows * len(heights), columns, height_ratios=heights * rows)
+    cells = [(i // columns * len(heights), i % columns) for i in range(count)]
+    panels = [figure.add_subplot(grid[row, column]) for row, column in cells]
     for panel, (_, column) in zip(panels, cells, strict=True):
         panel.tick_params(labelleft=not column)
-    return panels, [whole.add_subplot(grid[row + 1, column]) for row, column in cells if tabled]
+    return panels, [
+        figure.add_subplot(grid[row + 1, column]) for row, column in cells if with_tables
+    ]
 
 
-def _stack(ax: Axes, result: ResultData) -> dict[str, Patch]:
+def _draw_class_shares(ax: Axes, result: ResultData) -> dict[str, Patch]:
+    """Stack the mean shares of one point's classes, and return a legend patch for each class."""
     point = result.info["points"][0]
     means = result.summary.pivot(index="generation", columns="measure", values="mean")
     shares = {name: means[f"class:{name}"] for name in point["classes"]}
-    shades = [class_colour(list(shares), name) for name in shares]
-    ax.stackplot(means.index, list(shares.values()), colors=shades, linewidth=0)
+    colours = [class_colour(list(shares), name) for name in shares]
+    ax.stackplot(means.index, list(shares.values()), colors=colours, linewidth=0)
     top = np.sum(list(shares.values()), axis=0).max()  # above 1 if classes overlap
     ax.set(xlim=(0, point["generations"]), ylim=(0, max(1, top)))
     style.by_generation(ax)
-    return {name: Patch(color=shade) for name, shade in zip(shares, shades, strict=True)}
+    return {name: Patch(color=colour) for name, colour in zip(shares, colours, strict=True)}
 
 
-def _typical(ax: Axes, result: ResultData) -> None:
+def _draw_commonest_grammar(ax: Axes, result: ResultData) -> None:
+    """Draw the table of the commonest grammar in the class that is largest at the end.
+
+    It counts the recorded learners of the last generation, and draws nothing if none is in that
+    class.
+    """
     ax.set_axis_off()
     point, learners = result.info["points"][0], result.learners
     means = reader_of(result).last_rows().set_index("measure")["mean"]
-    leading = max(point["classes"], key=lambda name: means[f"class:{name}"])
-    ends = learners.groupby("replicate")["generation"].transform("max")  # some may stop early
-    last = learners.loc[learners["generation"] == ends, "grammar"].astype(str)
-    own = last[last.isin([point["grammars"][g] for g in point["classes"][leading]])]
-    if not len(own):
+    largest_class = max(point["classes"], key=lambda name: means[f"class:{name}"])
+    # Some replicates may stop early, so each has its own last generation.
+    last_generation = learners.groupby("replicate")["generation"].transform("max")
+    last_grammars = learners.loc[learners["generation"] == last_generation, "grammar"].astype(str)
+    in_class = last_grammars[
+        last_grammars.isin([point["grammars"][g] for g in point["classes"][largest_class]])
+    ]
+    if not len(in_class):
         return
-    signals = _signals(own.mode().iloc[0])
+    signals = _signals(in_class.mode().iloc[0])
     for column, (meaning, signal) in enumerate(zip(point["meanings"], signals, strict=True)):
         ax.text(column, -1, meaning, ha="center", va="center", fontsize="small")
-        _cell(ax, column, 0, signal, sorted(set(signals)), 1)
-    name = f"{style.literal(leading, 16)}, as in"
+        _draw_signal(ax, column, 0, signal, sorted(set(signals)), 1)
+    name = f"{style.literal(largest_class, 16)}, as in"
     ax.text((len(signals) - 1) / 2, -2, name, ha="center", va="center", fontsize="small")
     ax.set(xlim=(-0.55, len(signals) - 0.45), ylim=(0.6, -2.5))

@@ -3,7 +3,6 @@
 import weakref
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,63 +15,93 @@ from scipy import sparse
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
 from iterlearn.plots import style
-from iterlearn.plots.colours import Key, by_class, by_grammar
+from iterlearn.plots.colours import ColourKey, by_class, by_grammar
 from iterlearn.plots.layout import Arcs, Layout, lay_out
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import depiction
 
+# These are the columns of `RecordedReplicate.lessons`.
+GENERATION, SEAT, TEACHER_GENERATION, TEACHER_SEAT, ITEMS = range(5)
+
 
 @dataclass
 class Colouring:
-    """`shade[generation, seat]` indexes `palette`. The key is either names or a range."""
+    """The colour of every learner in a replicate, with what a legend needs to explain it.
+
+    Attributes:
+        name: What the colours show, such as "grammar" or "rate".
+        indices: Each learner's index into `palette`, shaped (generations, seats).
+        palette: The colours.
+        names: The label of each colour, if they stand for categories. Otherwise it is empty.
+        span: The values at the two ends of the palette, if the colours stand for numbers.
+        values: Those numbers, unrounded and unclipped, shaped (generations, seats).
+    """
 
     name: str
-    shade: Array
+    indices: Array
     palette: list[str]
     names: list[str]
     span: tuple[float, float] | None = None
-    values: Array | None = None  # the numbers themselves, which the shades clip and round
+    values: Array | None = None
 
-    def explain(self, ax: Axes) -> None:
+    def add_legend(self, ax: Axes) -> None:
+        """Add a legend of the categories to `ax`, or a colour bar if the colours are numbers."""
         if self.span is None:
-            dots = [Line2D([], [], marker="o", linestyle="", color=c) for c in self.palette]
+            dots = [
+                Line2D([], [], marker="o", linestyle="", color=colour) for colour in self.palette
+            ]
             style.legend(ax, dots[: len(self.names)], self.names, self.name)
         else:
-            whole: Any = ax.get_figure()
             scale = ScalarMappable(Normalize(*self.span), style.SCALE)
-            whole.colorbar(scale, ax=ax, label=style.literal(self.name), shrink=0.7)
+            ax.figure.colorbar(scale, ax=ax, label=style.literal(self.name), shrink=0.7)
 
 
 class RecordedReplicate:
+    """The recorded learners and lessons of one replicate, as arrays by generation and seat.
+
+    Get one from `recorded_replicate`, which caches it.
+
+    Attributes:
+        learners: The replicate's rows of the result's `learners`, by generation and then seat.
+        point: The entry of `run.json` that describes the run.
+        title: The result's title.
+        depiction: How to draw the learners' beliefs.
+        keys: The ways to colour named grammars, by "class" and by "grammar", where they apply.
+        labels: The label of each seat.
+        shape: The numbers of generations and of seats. The generations include the founders, and
+            end where the replicate stopped.
+    """
+
     def __init__(self, result: ResultData, replicate: int) -> None:
-        self.learners = reader_of(result).replicate_rows("learners", replicate)
+        reader = reader_of(result)
+        self.learners = reader.replicate_rows("learners", replicate)
         self.point, self.title = result.info["points"][0], result.title
         self.depiction = depiction(self.point)
-        self.keys: dict[str, Key] = {}
+        self.keys: dict[str, ColourKey] = {}
         if self.point.get("classes"):
             self.keys["class"] = by_class(result)
         if "grammar" in self.learners:
             self.keys["grammar"] = by_grammar(result)
         self.labels = result.seats["seat"].tolist()
-        self.shape = (
-            len(self.learners) // len(self.labels),
-            len(self.labels),
-        )  # it may have stopped
-        self._networks = reader_of(result).networks(replicate)
+        self.shape = (len(self.learners) // len(self.labels), len(self.labels))
+        self._networks = reader.networks(replicate)
         self._lessons = (
-            reader_of(result).replicate_rows("lessons", replicate)
-            if reader_of(result).has_table("lessons")
-            else None
+            reader.replicate_rows("lessons", replicate) if reader.has_table("lessons") else None
         )
 
     def grid(self, column: str) -> Array:
+        """Return a column of `learners`, shaped (generations, seats).
+
+        A column of vectors, such as "posterior", is shaped (generations, seats, numbers).
+        """
         values = self.learners[column].to_numpy()
         if column in ("prior", "posterior", "weights"):
             return np.concatenate(values).reshape(*self.shape, -1)
-        return values.reshape(self.shape)  # type: ignore[no-any-return]
+        return np.asarray(values).reshape(self.shape)
 
     @cached_property
     def posterior(self) -> Array:
+        """Every learner's posterior, shaped (generations, seats, numbers)."""
         return self.grid("posterior")
 
     @property
@@ -83,17 +112,23 @@ class RecordedReplicate:
     def priors(self, generations: Array) -> Array:
         """Return the learners' priors, shaped (generations, seats, numbers), or NaN if unknown."""
         if self.has("prior"):
-            own = self._own_priors[generations]
+            priors = self._recorded_priors[generations]
+            if self.depiction.form != "listed":
+                return priors
             # Bayes' rule accepts weights that do not add up to 1, so an agent may hold such.
-            return own / own.sum(-1, keepdims=True) if self.depiction.form == "listed" else own
-        types, later = self.point["types"], self.point.get("later_priors", [])
-        by_era = np.array([[x["prior"] for x in types], *(era["priors"] for era in later)])
-        codes = self.codes(self.learners["type"], [x["name"] for x in types]).reshape(self.shape)
-        eras = np.searchsorted([x["from"] for x in later], self.grid("born")[generations], "right")
-        return np.asarray(by_era[eras, codes[generations]])
+            return np.asarray(priors / priors.sum(-1, keepdims=True))
+        # Otherwise a learner has the prior that its type had when the learner was born.
+        types, changes = self.point["types"], self.point.get("later_priors", [])
+        first_priors = [learner_type["prior"] for learner_type in types]
+        by_era_and_type = np.array([first_priors, *(change["priors"] for change in changes)])
+        type_names = [learner_type["name"] for learner_type in types]
+        type_codes = self.codes(self.learners["type"], type_names).reshape(self.shape)
+        born = self.grid("born")[generations]
+        eras = np.searchsorted([change["from"] for change in changes], born, "right")
+        return np.asarray(by_era_and_type[eras, type_codes[generations]])
 
     @cached_property
-    def _own_priors(self) -> Array:
+    def _recorded_priors(self) -> Array:
         return self.grid("prior")
 
     @property
@@ -107,21 +142,25 @@ class RecordedReplicate:
         return f"This replicate stopped in generation {last:,}, once all agreed."
 
     def part(self, index: int) -> str:
-        """What an entry of a vector is called."""
+        """Return the label of one component of a grammar that is a vector, such as "weight 2"."""
         names = self.depiction.names
         return f"rate of {names[index]}" if names else f"{self.depiction.part} {index}"
 
     def has(self, column: str) -> bool:
+        """Return whether this column of `learners` exists and has a value for every learner."""
         return column in self.learners and bool(self.learners[column].notna().all())
 
-    def codes(self, column: Any, names: list[str]) -> Array:
-        """The place of each cell among `names`, or −1."""
+    def codes(self, column: pd.Series, names: list[str]) -> Array:
+        """Return the index in `names` of each value in `column`, or −1 where it is not there."""
         column = column.astype("category")
-        places = pd.Index(names, dtype=str).get_indexer(column.cat.categories.astype(str))
-        return np.asarray(places[column.cat.codes.to_numpy()])
+        indices = pd.Index(names, dtype=str).get_indexer(column.cat.categories.astype(str))
+        return np.asarray(indices[column.cat.codes.to_numpy()])
 
     def locate(self, generation: int, seat: object | None = None) -> tuple[int, int]:
-        """Negative generations count from the end, and no seat means the first."""
+        """Check a generation and a seat's label, and return them as indices into the arrays.
+
+        Negative generations count from the end, and a seat of None means the first.
+        """
         if not -self.shape[0] <= generation < self.shape[0]:
             raise InputError(
                 f"there is no generation {generation}. The last is {self.shape[0] - 1}."
@@ -132,35 +171,50 @@ class RecordedReplicate:
 
     @cached_property
     def _arcs(self) -> dict[int, Arcs | None]:
+        """Each network's weights, indexed [learner, teacher], keyed by its first generation.
+
+        A complete network is None.
+        """
+
         def matrix(edges: pd.DataFrame) -> Arcs:
             ends = tuple(self.codes(edges[end], self.labels) for end in ("learner", "teacher"))
             return sparse.csr_array((edges["weight"].to_numpy(), ends), (len(self.labels),) * 2)
 
-        return {start: x if x is None else matrix(x) for start, x in self._networks.items()}
+        return {
+            start: table if table is None else matrix(table)
+            for start, table in self._networks.items()
+        }
 
     @cached_property
     def layout(self) -> Layout:
-        """Of all the ties that there ever were, so that seats stay put when they change."""
-        wired = [arcs for arcs in self._arcs.values() if arcs is not None]
-        return lay_out(len(self.labels), sum(wired[1:], wired[0]) if wired else None)
+        """The seats' positions, worked out from all the ties that the replicate ever had.
+
+        One layout for all generations keeps the seats still when the network changes.
+        """
+        matrices = [arcs for arcs in self._arcs.values() if arcs is not None]
+        return lay_out(len(self.labels), sum(matrices[1:], matrices[0]) if matrices else None)
 
     def network_of(self, generation: int) -> int:
-        """The generation from which its network held."""
+        """Return the first generation of the network that is in force in `generation`."""
         return max(start for start in self._networks if start <= generation)
 
     def is_complete(self, generation: int) -> bool:
+        """Return whether every seat can teach every other in this generation."""
         return self._networks[self.network_of(generation)] is None
 
     def layout_at(self, generation: int) -> Layout:
+        """Return the seats' fixed positions with the ties that exist in this generation."""
         if len(self._networks) == 1:
             return self.layout
-        return self.layout.wired(self._arcs[self.network_of(generation)])
+        return self.layout.with_network(self._arcs[self.network_of(generation)])
 
     @cached_property
     def lessons(self) -> Array:
-        """Rows of generation, seat, teacher's generation, teacher's seat and items.
+        """A row for each learner and each teacher that it heard, shaped (rows, 5).
 
-        They are ordered by learner, with its most heard teacher first.
+        The columns are the learner's generation and seat, the teacher's generation of birth and
+        seat, and the number of items. Rows are sorted by learner, with the teacher that it heard
+        most first. There are none if lessons were not recorded.
         """
         if (table := self._lessons) is None or not len(table):
             return np.zeros((0, 5), dtype=np.int64)
@@ -169,37 +223,56 @@ class RecordedReplicate:
             [table["generation"], seat, table["teacher_generation"], teacher, table["items"]]
         )
         # Ties are broken at random, or the first seats would seem to teach most.
-        luck = np.random.default_rng(0).random(len(rows)) if self.point["many_teachers"] else seat
-        return np.asarray(rows[np.lexsort((luck, -rows[:, 4], rows[:, 0] * self.shape[1] + seat))])
+        tie_breaker = (
+            np.random.default_rng(0).random(len(rows)) if self.point["many_teachers"] else seat
+        )
+        learner = rows[:, GENERATION] * self.shape[1] + seat
+        return np.asarray(rows[np.lexsort((tie_breaker, -rows[:, ITEMS], learner))])
 
     def heard_in(self, rows: Array) -> Array:
-        """For rows of `lessons`, the generation whose record shows the teacher as it taught."""
-        before = rows[:, 0] - 1
-        return np.where(self.grid("born")[before, rows[:, 3]] == rows[:, 2], before, rows[:, 2])
+        """For each of these rows of `lessons`, return the generation to look its teacher up in.
+
+        That is the generation before the lesson if the teacher still held its seat then, since a
+        learner may change after birth. Otherwise it is the teacher's generation of birth.
+        """
+        previous = rows[:, GENERATION] - 1
+        teacher_born = rows[:, TEACHER_GENERATION]
+        still_seated = self.grid("born")[previous, rows[:, TEACHER_SEAT]] == teacher_born
+        return np.where(still_seated, previous, teacher_born)
 
     @cached_property
     def starts(self) -> Array:
-        """Where each learner's rows of `lessons` start, by generation × seat, with an end."""
-        learner = self.lessons[:, 0] * self.shape[1] + self.lessons[:, 1]
+        """The index of each learner's first row in `lessons`, shaped (generations × seats + 1,).
+
+        With `i = generation * seats + seat`, that learner's rows are `lessons[starts[i] : starts[i
+        + 1]]`.
+        """
+        learner = self.lessons[:, GENERATION] * self.shape[1] + self.lessons[:, SEAT]
         return np.asarray(learner.searchsorted(np.arange(self.shape[0] * self.shape[1] + 1)))
 
     @cached_property
     def main_lessons(self) -> Array:
-        """Each learner's row for the teacher that it heard most."""
+        """The rows of `lessons` that link each learner to the teacher that it heard most."""
         return np.asarray(self.lessons[self.starts[:-1][np.diff(self.starts) > 0]])
 
     def colouring(self, by: str | None) -> Colouring:
+        """Colour every learner by "grammar", "class", "type" or "rate".
+
+        With None, named grammars are coloured by class if there are classes, and otherwise by
+        grammar. Continuous grammars are coloured by their rate, their value or their first weight.
+        """
         classes = self.point.get("classes")
         possible = {"class": classes, "rate": self.has("rate"), "grammar": True, "type": True}
         if by is not None and not possible.get(by):
-            known = ", ".join(f'"{name}"' for name, offered in possible.items() if offered)
-            raise InputError(f"cannot be {by!r} here. Choose from {known}.", "colour")
+            choices = ", ".join(f'"{name}"' for name, offered in possible.items() if offered)
+            raise InputError(f"cannot be {by!r} here. Choose from {choices}.", "colour")
         if by == "type":
-            return self._named("type", [each["name"] for each in self.point["types"]])
+            names = [learner_type["name"] for learner_type in self.point["types"]]
+            return self._named_colouring("type", self.codes(self.learners["type"], names), names)
         if by != "rate" and self.has("grammar"):
             key = self.keys[by] if by else self.key
             codes = self.learners["grammar"].astype(str).map(key.codes).fillna(-1).to_numpy(int)
-            return self._keyed(key.title, codes, key.names)
+            return self._named_colouring(key.title, codes, key.names)
         if self.has("rate"):
             name, values, span = "rate", self.grid("rate"), (0.0, 1.0)
         else:
@@ -207,33 +280,37 @@ class RecordedReplicate:
             values = self.grid("value") if self.has("value") else self.grid("weights")[..., 0]
             low, high = np.quantile(values, [0.005, 0.995])
             span = (low, high if high > low else low + abs(low) + 1)
-        shade = np.clip((values - span[0]) / (span[1] - span[0]), 0, 1) * 255
-        return Colouring(name, shade.round().astype(np.uint8), style.ramp(256), [], span, values)
+        indices = np.clip((values - span[0]) / (span[1] - span[0]), 0, 1) * 255
+        return Colouring(name, indices.round().astype(np.uint8), style.ramp(256), [], span, values)
 
     @property
-    def key(self) -> Key:
-        """Of named grammars: by class, if there are classes."""
+    def key(self) -> ColourKey:
+        """The default colours of named grammars: by class if there are classes, else by grammar."""
         return next(iter(self.keys.values()))
 
-    def _named(self, column: str, names: list[str]) -> Colouring:
-        return self._keyed(column, self.codes(self.learners[column], names), names)
+    def _named_colouring(self, name: str, codes: Array, names: list[str]) -> Colouring:
+        """Make a `Colouring` of categories, from an index into `names` for each row of `learners`.
 
-    def _keyed(self, name: str, codes: Array, names: list[str]) -> Colouring:
+        An index of −1, or one beyond the palette, is drawn grey and labelled "other".
+        """
         coloured = names[: len(style.PALETTE)]
-        other = (codes < 0) | (codes >= len(coloured))
-        shade = np.where(other, len(coloured), codes).astype(np.uint8).reshape(self.shape)
-        key = [*coloured, "other"] if other.any() else coloured
-        return Colouring(name, shade, [*style.PALETTE[: len(coloured)], style.OTHER], key)
+        is_other = (codes < 0) | (codes >= len(coloured))
+        indices = np.where(is_other, len(coloured), codes).astype(np.uint8).reshape(self.shape)
+        labels = [*coloured, "other"] if is_other.any() else coloured
+        return Colouring(name, indices, [*style.PALETTE[: len(coloured)], style.OTHER], labels)
 
 
-_known: "weakref.WeakKeyDictionary[ResultData, dict[int, RecordedReplicate]]" = (
+_replicates_by_result: "weakref.WeakKeyDictionary[ResultData, dict[int, RecordedReplicate]]" = (
     weakref.WeakKeyDictionary()
 )
 
 
 def recorded_replicate(result: ResultData, replicate: int) -> RecordedReplicate:
-    """Kept with its result, since a layout takes seconds and every picture must use the same."""
-    known = _known.setdefault(result, {})
-    if replicate not in known:
-        known[replicate] = RecordedReplicate(result, replicate)
-    return known[replicate]
+    """Return a result's `RecordedReplicate`, which is cached for as long as the result lives.
+
+    A layout takes seconds to work out, and every picture must use the same one.
+    """
+    cached = _replicates_by_result.setdefault(result, {})
+    if replicate not in cached:
+        cached[replicate] = RecordedReplicate(result, replicate)
+    return cached[replicate]

@@ -6,12 +6,14 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, TypeAlias, TypedDict, cast
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
+from matplotlib.container import Container
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -20,25 +22,34 @@ from iterlearn.plots import fonts
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
-OTHER, INK, FAINT = "#9A9A9A", "#222222", "#C8C8C8"
-SCALE = "viridis"
+OTHER = "#9A9A9A"  # this grey marks whatever has no colour in the palette
+INK = "#222222"  # text and theory are drawn in this
+FAINT = "#C8C8C8"  # background lines, such as a network's ties, are drawn in this
+SCALE = "viridis"  # continuous values use this colour map
+
+LegendHandle: TypeAlias = Artist | Container
 
 
-class Look(TypedDict):
+class LineStyle(TypedDict):
+    """Keyword arguments of `Axes.plot` that set how a line of theory looks."""
+
     linestyle: tuple[int, tuple[float, float]]
     linewidth: float
     alpha: float
 
 
-DASHED = Look(linestyle=(0, (3, 2)), linewidth=1.1, alpha=1)
-DOTTED = Look(linestyle=(0, (1, 2)), linewidth=1.1, alpha=0.55)
+DASHED = LineStyle(linestyle=(0, (3, 2)), linewidth=1.1, alpha=1)
+DOTTED = LineStyle(linestyle=(0, (1, 2)), linewidth=1.1, alpha=0.55)
 
 
 class _Figure(Figure):
-    """Unknown to pyplot, so it opens no window and leaks nothing, but a notebook shows it."""
+    """A figure that notebooks can display, and whose text stays editable in PDF and SVG.
+
+    It is not registered with pyplot, so it opens no window and is freed like any other object.
+    """
 
     def savefig(self, *arguments: Any, **keys: Any) -> None:
-        with mpl.rc_context({"pdf.fonttype": 42, "svg.fonttype": "none"}):  # text stays text
+        with mpl.rc_context({"pdf.fonttype": 42, "svg.fonttype": "none"}):
             super().savefig(*arguments, **keys)
 
     def _repr_png_(self) -> bytes:
@@ -46,21 +57,27 @@ class _Figure(Figure):
 
 
 def figure(width: float = 7, height: float = 4.4) -> Figure:
+    """Make an empty figure of this size in inches."""
     return _Figure(figsize=(width, height), layout="constrained")
 
 
 def stacked(count: int, width: float, height: float) -> list[Axes]:
-    """Panels one above the other, on one axis of generations."""
+    """Make a figure of `count` panels, one above the other, that share their x axis."""
     return list(figure(width, height).subplots(count, sharex=True, squeeze=False)[:, 0])
 
 
 def axes(ax: Axes | None, width: float = 7, height: float = 4.4) -> tuple[Figure, Axes]:
+    """Return the figure and the axes to draw on, with the top and right borders hidden.
+
+    If `ax` is None, a new figure of this size in inches is made.
+    """
     ax = ax or figure(width, height).subplots()
     ax.spines[["top", "right"]].set_visible(False)
     return figure_of(ax), ax
 
 
 def by_generation(ax: Axes) -> None:
+    """Label the x axis "generation", and put its ticks at whole numbers."""
     ax.set_xlabel("generation")
     ax.xaxis.set_major_locator(
         MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
@@ -68,90 +85,117 @@ def by_generation(ax: Axes) -> None:
 
 
 def mark_changes(ax: Axes, generations: Sequence[int], colour: str = OTHER) -> str:
-    """A line at the first generation of each change. Returns a sentence for the caption."""
+    """Draw a vertical line at each generation in which the scenario changes.
+
+    Return a sentence to append to the caption, or "" if there are no changes.
+    """
     for generation in generations:
         ax.axvline(generation, color=colour, linewidth=0.8, zorder=1.5, label="change")
     return " Upright lines mark changes." if generations else ""
 
 
 def label_y(ax: Axes, text: str) -> None:
+    """Label the y axis with text that is escaped and wrapped to fit."""
     ax.set_ylabel(wrapped(text, 32))
 
 
 def colour(index: int, cycle: bool = False) -> str:
+    """Return the palette's colour at `index`. Outside the palette it is grey, unless `cycle`."""
     index = index % len(PALETTE) if cycle else index
     return PALETTE[index] if 0 <= index < len(PALETTE) else OTHER
 
 
 def ramp(count: int, end: float = 1.0) -> list[str]:
+    """Return `count` evenly spaced colours of the colour map, from 0 to the fraction `end`."""
     return [to_hex(c) for c in mpl.colormaps[SCALE](np.linspace(0, end, count))]
 
 
 def literal(text: object, most: int = 40) -> str:
-    """Users' text as Matplotlib will show it unchanged: never as mathematics."""
+    """Make a user's text safe for a label, and shorten it to `most` characters.
+
+    Dollar signs are escaped so that Matplotlib does not read them as mathematics, and control
+    characters become spaces.
+    """
     line = re.sub(r"[\x00-\x1f\x7f]", " ", str(text))
     return (line if len(line) <= most else line[: most - 1] + "…").replace("$", r"\$")
 
 
 def wrapped(text: str, columns: int) -> str:
+    """Escape a user's text, and wrap it into about three lines at most, each `columns` wide."""
     return textwrap.fill(literal(text, 3 * columns), columns)
 
 
 def title(ax: Axes, text: str) -> None:
+    """Put a left-aligned title over one panel, escaped and wrapped to its width."""
     ax.set_title(
-        textwrap.fill(literal(text, 160), _columns(ax, 1.1)), loc="left", fontsize=_size(1.1)
+        textwrap.fill(literal(text, 160), _characters_per_line(ax, 1.1)),
+        loc="left",
+        fontsize=_font_size(1.1),
     )
 
 
-def heading(whole: Figure, text: str) -> None:
-    """A title over several panels that stand side by side."""
-    lines = textwrap.fill(literal(text, 160), int(whole.get_figwidth() * 110 / _size(1.1)))
-    whole.suptitle(lines, x=0.01, ha="left", fontsize=_size(1.1))
+def heading(root: Figure, text: str) -> None:
+    """Put a left-aligned title over a whole figure of several panels."""
+    lines = textwrap.fill(literal(text, 160), int(root.get_figwidth() * 110 / _font_size(1.1)))
+    root.suptitle(lines, x=0.01, ha="left", fontsize=_font_size(1.1))
 
 
 def caption(ax: Axes, text: str) -> None:
-    """Below the axis's label, however far down its ticks have pushed that."""
-    under = ax.xaxis.label if ax.axison and ax.get_xlabel() else ax
-    lines, place = textwrap.fill(text, _columns(ax, 0.8)), ("axes fraction", under)
-    note = ax.annotate(lines, (0, 0), (0, -4), place, "offset points", va="top", gid="caption")
-    note.set(fontsize=_size(0.8), color="#555555")
+    """Write a small grey caption under a panel, below its x label if it has one."""
+    anchor = ax.xaxis.label if ax.axison and ax.get_xlabel() else ax
+    lines, coordinates = (
+        textwrap.fill(text, _characters_per_line(ax, 0.8)),
+        ("axes fraction", anchor),
+    )
+    note = ax.annotate(
+        lines, (0, 0), (0, -4), coordinates, "offset points", va="top", gid="caption"
+    )
+    note.set(fontsize=_font_size(0.8), color="#555555")
 
 
-def _size(scale: float) -> float:
-    """In points, by Matplotlib's own `font.size`."""
+def _font_size(scale: float) -> float:
+    """Return a font size in points that is `scale` times Matplotlib's `font.size` setting."""
     return scale * float(mpl.rcParams["font.size"])
 
 
-def _inches(ax: Axes) -> float:
+def _width_in_inches(ax: Axes) -> float:
     return ax.get_position().width * figure_of(ax).get_figwidth()
 
 
-def _columns(ax: Axes, scale: float) -> int:
-    return max(int(_inches(ax) * 120 / _size(scale)), 24)
+def _characters_per_line(ax: Axes, scale: float) -> int:
+    """Estimate how many characters fit across a panel, at `scale` times the usual font size."""
+    return max(int(_width_in_inches(ax) * 120 / _font_size(scale)), 24)
 
 
 def figure_of(ax: Axes) -> Figure:
-    whole = ax.get_figure(root=True)
-    assert whole is not None
-    return whole
+    """Return the top-level figure that holds `ax`, even if `ax` is in a subfigure."""
+    return cast(Figure, ax.get_figure(root=True))
 
 
 def finished(panels: Sequence[Axes], caption: bool = True, legend: bool = True) -> Figure:
-    """Takes away what is not wanted, and finds fonts for the text that is left."""
+    """Apply the last steps of every plot, and return the figure that holds the `panels`.
+
+    It removes the captions or the legends if they are turned off, and finds fonts for any
+    characters that the usual font lacks.
+    """
     for ax in panels:
         for note in [text for text in ax.texts if text.get_gid() == "caption" and not caption]:
             note.remove()
         if (box := ax.get_legend()) and not legend:
             box.remove()
-    fonts.cover(figure_of(panels[0]))
+    fonts.add_fallback_fonts(figure_of(panels[0]))
     return figure_of(panels[0])
 
 
 def legend(
-    ax: Axes, handles: Sequence[Any], labels: Sequence[object], name: str | None = None
+    ax: Axes, handles: Sequence[LegendHandle], labels: Sequence[object], name: str | None = None
 ) -> None:
-    # A narrow panel of somebody's own figure has no room beside it.
-    beside = isinstance(figure_of(ax), _Figure) or _inches(ax) > 3.5
+    """Add a legend titled `name`, to the right of the panel if there is room.
+
+    The `labels` may be users' text, and are shown literally.
+    """
+    # A narrow panel of the caller's figure has no room beside it.
+    beside = isinstance(figure_of(ax), _Figure) or _width_in_inches(ax) > 3.5
     box = ax.legend(
         handles,
         ["-"] * len(handles),
@@ -159,23 +203,25 @@ def legend(
         loc="upper left" if beside else "best",
         bbox_to_anchor=(1.01, 1) if beside else None,
         frameon=False,
-        fontsize=_size(0.9),
-        title_fontsize=_size(0.9),
+        fontsize=_font_size(0.9),
+        title_fontsize=_font_size(0.9),
         alignment="left",
     )
-    # Set afterwards, since Matplotlib may drop a label that starts with an underscore.
+    # The labels are set afterwards, since Matplotlib may drop one that starts with an underscore.
     for text, label in zip(box.get_texts(), labels, strict=True):
         text.set_text(literal(label, 28))
 
 
 def rendered(picture: Figure, format: str, dpi: int = 200) -> bytes:
+    """Return the bytes of an image file of the figure, in a `format` such as "png"."""
     data = io.BytesIO()
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # `fonts.cover` has given a notice
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # `finished` has given a notice
         picture.savefig(data, format=format, dpi=dpi)
     return data.getvalue()
 
 
 def save(picture: Figure, path: Path) -> Path:
+    """Write the figure to `path`, in the format that its extension names, and return the path."""
     files.write(path, rendered(picture, path.suffix[1:].lower()))
     return path

@@ -1,11 +1,13 @@
-"""The last generation of a sweep: a line for one key, a phase diagram for two."""
+"""Plots the last generation of a sweep, as a line for one key or a phase diagram for two."""
 
-from typing import Any
+import math
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis, XAxis
 from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
 
 from iterlearn.base.errors import InputError
 from iterlearn.plots import bands, style
@@ -23,46 +25,53 @@ def sweep(
     caption: bool = True,
     legend: bool = True,
 ) -> Figure:
-    """The last generation against the first two swept keys. Others keep their first value.
+    """Plot the last generation against the first two swept keys.
+
+    Any other swept key is held at its first value.
 
     Args:
         result: What `run` or `load` returned.
-        measure: The one to draw. By default, the one that differs most between the points.
+        measure: The measure to draw. By default, the one that differs most between points.
         ax: Where to draw. By default, a new figure.
         band: What the bars cover: "mean" for a 95% confidence interval of the mean, "sd",
             "middle" for the middle 80% of the replicates, or "none".
-        caption: Whether to explain it underneath.
-        legend: Whether to name its colours and lines.
+        caption: Whether to write a caption under the plot.
+        legend: Whether to show a legend.
     """
     if not result.swept:
         raise InputError("this result is no sweep. Use plots.trajectories.")
-    whole, ax = style.axes(ax, 7.2, 4.8)
+    figure, ax = style.axes(ax, 7.2, 4.8)
     measure, keys = reader_of(result).choose_measure(measure), result.swept
     rows = result.summary[result.summary["measure"] == measure].groupby(keys, sort=False).tail(1)
-    held = {key: rows[key].iloc[0] for key in keys[2:]}
-    for key, value in held.items():
+    held_fixed = {key: rows[key].iloc[0] for key in keys[2:]}
+    for key, value in held_fixed.items():
         rows = rows[rows[key] == value]
     label = style.literal(axis_label(reader_of(result).measure_names[measure]), 64)
     note = "Means over replicates in the last generation."
     if len(keys) == 1:
-        _line(ax, result, rows, band)
+        _draw_one_key(ax, result, rows, band)
         ax.set_ylabel(label)
         note += f" Bars cover {bands.MEANING[band]}." if band != "none" else ""
     else:
-        whole.colorbar(_phases(ax, rows, keys[0], keys[1]), ax=ax, label=label)
-    words = {key: style.literal(key_label(key, result.info["scenario"]), 60) for key in keys}
-    ax.set_xlabel(words[keys[0]])
+        figure.colorbar(_draw_phase_diagram(ax, rows, keys[0], keys[1]), ax=ax, label=label)
+    key_labels = {key: style.literal(key_label(key, result.info["scenario"]), 60) for key in keys}
+    ax.set_xlabel(key_labels[keys[0]])
     if len(keys) > 1:
-        ax.set_ylabel(words[keys[1]])
+        ax.set_ylabel(key_labels[keys[1]])
     style.title(ax, result.title)
     note += "".join(
-        f" {words[k].capitalize()} is {style.literal(value_label(v))}." for k, v in held.items()
+        f" {key_labels[k].capitalize()} is {style.literal(value_label(v))}."
+        for k, v in held_fixed.items()
     )
     style.caption(ax, note)
     return style.finished([ax], caption, legend)
 
 
-def _line(ax: Axes, result: ResultData, rows: pd.DataFrame, band: Band) -> None:
+def _draw_one_key(ax: Axes, result: ResultData, rows: pd.DataFrame, band: Band) -> None:
+    """Plot the mean, its error bars and the theory against the one swept key.
+
+    `rows` holds the summary's last row of one measure for each point.
+    """
     key = result.swept[0]
     numeric = rows[key].dtype.kind in "if" and np.isfinite(rows[key]).all()
     rows = rows.sort_values(key) if numeric else rows
@@ -71,49 +80,47 @@ def _line(ax: Axes, result: ResultData, rows: pd.DataFrame, band: Band) -> None:
     ax.vlines(x, low, high, color=style.PALETTE[0], linewidth=1.2)
     joined = numeric and not np.isfinite(exact).all()  # otherwise theory joins the points
     entries = {"simulation": ax.plot(x, mean, "o-" if joined else "o", color=style.PALETTE[0])[0]}
-    beside = style.DOTTED if np.isfinite(exact).any() else style.DASHED
-    for label, values, marker, look in (
+    limit_style = style.DOTTED if np.isfinite(exact).any() else style.DASHED
+    for label, values, marker, line_style in (
         (bands.EXACT, exact, "x", style.DASHED),
-        (bands.LIMIT, limit, "+", beside),
+        (bands.LIMIT, limit, "+", limit_style),
     ):
         if np.isfinite(values).any():
-            (line,) = ax.plot(x, values, marker=marker, color=style.INK, label=label, **look)
+            (line,) = ax.plot(x, values, marker=marker, color=style.INK, label=label, **line_style)
             entries[label] = line
             if not numeric:
                 line.set_linestyle("none")
     style.legend(ax, list(entries.values()), list(entries))
     if not numeric:
-        _ticks(ax.xaxis, list(rows[key]))
+        _label_ticks(ax.xaxis, list(rows[key]))
     elif x[0] > 0 and x[-1] / x[0] >= 20 and len(x) > 2 and np.median(x) < x[-1] / 4:
+        # The values span a wide range, and crowd at its low end.
         ax.set_xscale("log")
 
 
-def _phases(ax: Axes, rows: pd.DataFrame, across: str, up: str) -> Any:
-    def ordered(key: str) -> list[Any]:
+def _draw_phase_diagram(ax: Axes, rows: pd.DataFrame, x_key: str, y_key: str) -> AxesImage:
+    """Draw the means in `rows` as a grid of colours over two swept keys, and return the image."""
+
+    def ordered(key: str) -> list[object]:
         values = list(rows[key].unique())
         return sorted(values) if rows[key].dtype.kind in "if" else values
 
-    grid = rows.pivot(index=up, columns=across, values="mean").reindex(
-        index=ordered(up), columns=ordered(across)
+    grid = rows.pivot(index=y_key, columns=x_key, values="mean").reindex(
+        index=ordered(y_key), columns=ordered(x_key)
     )
     image = ax.imshow(
         grid.to_numpy(), origin="lower", aspect="auto", cmap=style.SCALE, interpolation="nearest"
     )
-    _ticks(ax.xaxis, list(grid.columns))
-    _ticks(ax.yaxis, list(grid.index))
+    _label_ticks(ax.xaxis, list(grid.columns))
+    _label_ticks(ax.yaxis, list(grid.index))
     return image
 
 
-def _ticks(axis: Any, values: list[Any]) -> None:
-    places = range(0, len(values), -(-len(values) // 12))
-    slant = (
-        {"rotation": 30, "ha": "right"}
-        if axis.axis_name == "x" and isinstance(values[0], str)
-        else {}
-    )
-    axis.set_ticks(
-        places,
-        [style.literal(value_label(values[i]), 24) for i in places],
-        fontsize="small",
-        **slant,
-    )
+def _label_ticks(axis: Axis, values: list[object]) -> None:
+    """Label the positions 0, 1, 2, … of an axis with swept `values`, using 12 ticks at most."""
+    positions = range(0, len(values), math.ceil(len(values) / 12))
+    labels = [style.literal(value_label(values[i]), 24) for i in positions]
+    if isinstance(axis, XAxis) and isinstance(values[0], str):
+        axis.set_ticks(positions, labels, fontsize="small", rotation=30, ha="right")
+    else:
+        axis.set_ticks(positions, labels, fontsize="small")

@@ -1,7 +1,5 @@
 """Pictures that need no simulation: Lai's beliefs, transition diagrams and schedules."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -17,10 +15,10 @@ from iterlearn.scenario.data import ScenarioLike
 
 
 def joint_prior(sharpness: float = 1.0, ax: Axes | None = None) -> Figure:
-    """Lai's prior over the share α of EP speakers and CIP speakers' rate p of enclisis.
+    """Plot Lai's prior over the share α of EP speakers and CIP speakers' rate p of enclisis.
 
     Args:
-        sharpness: Of the prior.
+        sharpness: The sharpness of the prior.
         ax: Where to draw. By default, a new figure.
     """
     return joint_posterior(0, 0, sharpness, ax)
@@ -29,27 +27,27 @@ def joint_prior(sharpness: float = 1.0, ax: Axes | None = None) -> Figure:
 def joint_posterior(
     items: int, enclitics: int, sharpness: float = 1.0, ax: Axes | None = None
 ) -> Figure:
-    """Her learner's belief about α and p after that many enclitics among the items.
+    """Plot the belief of Lai's learner about α and p, after a lesson with some enclitics.
 
     Args:
-        items: In the lesson.
-        enclitics: Among them.
-        sharpness: Of the prior.
+        items: The number of items in the lesson.
+        enclitics: How many of those items are enclitics.
+        sharpness: The sharpness of the prior.
         ax: Where to draw. By default, a new figure.
     """
     if not 0 <= enclitics <= items:
         raise InputError(f"must be from 0 to the {items} items.", "enclitics")
-    whole, ax = style.axes(ax, 5.6, 4.6)
+    figure, ax = style.axes(ax, 5.6, 4.6)
     density = Clitics.joint_posterior(items, enclitics, sharpness, 300)
     image = ax.imshow(density.T, style.SCALE, origin="lower", extent=(0, 1, 0, 1))
-    whole.colorbar(image, ax=ax, label="density")
+    figure.colorbar(image, ax=ax, label="density")
     ax.set(xlabel="α, the share of EP speakers", ylabel="p, CIP speakers' rate of enclisis")
     if items:
         mean = float(Clitics.mean_alpha(items, enclitics, sharpness))
         ax.axvline(mean, color="white", linestyle="--", linewidth=1)
         ax.text(mean + 0.02, 0.95, f"E[α] = {mean:.3f}", color="white", fontsize="small")
     style.title(ax, f"After {enclitics:,} enclitics in {items:,} items" if items else "Lai's prior")
-    return whole
+    return figure
 
 
 def transition_diagram(
@@ -58,12 +56,12 @@ def transition_diagram(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """`population_map` with its fixed points. Call it again on the same `ax` to compare maps.
+    """Plot `population_map` with its fixed points. Call it again on one `ax` to compare maps.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
         cip_rate: For clitics, freezes CIP speakers at this rate, and maps the share of EP.
-        label: For the legend.
+        label: The curve's name in the legend.
         ax: Where to draw. By default, a new figure.
     """
     spec = build(scenario).spec
@@ -81,29 +79,29 @@ def transition_diagram(
             ax,
             "An infinite population. Filled dots are stable fixed points, and open ones unstable.",
         )
-    x, shade = np.linspace(0, 1, 401), style.colour(len(curves))
+    x, colour = np.linspace(0, 1, 401), style.colour(len(curves))
     curves += ax.plot(
-        x, [step(value) for value in x], color=shade, linewidth=2, gid="map", label=label or ""
+        x, [step(value) for value in x], color=colour, linewidth=2, gid="map", label=label or ""
     )
     for value, stable in fixed_points(step):
-        ax.plot(value, value, "o", color=shade, mfc=shade if stable else "white", zorder=3)
+        ax.plot(value, value, "o", color=colour, mfc=colour if stable else "white", zorder=3)
     if label:
         style.legend(ax, curves, [curve.get_label() for curve in curves])
     return style.finished([ax])
 
 
 def schedules(plan: pd.DataFrame, ax: Axes | None = None) -> Figure:
-    """The lessons of a `plan` and, unless `ax` is given, what each schedule achieves.
+    """Plot a `plan`'s lesson lengths and, unless `ax` is given, what each schedule achieves.
 
     Args:
         plan: What `iterlearn.plan` returned.
         ax: Where to draw. By default, a new figure.
     """
-    row: Any = [ax] if ax else style.figure(7.6, 6).subplots(2, sharex=True)
+    panels = [ax] if ax else style.stacked(2, 7.6, 6)
     for panel, column, name in zip(
-        row, ("lengths", "shortfall"), ("items in a lesson", plan.attrs["meaning"]), strict=False
+        panels, ("lengths", "shortfall"), ("items in a lesson", plan.attrs["meaning"]), strict=False
     ):
-        whole, _ = style.axes(panel)
+        figure, _ = style.axes(panel)
         handles, labels = [], []
         for index, (schedule, values) in enumerate(plan[column].items()):
             if isinstance(values, np.ndarray) and values.any():
@@ -116,13 +114,9 @@ def schedules(plan: pd.DataFrame, ax: Axes | None = None) -> Figure:
         if column == "shortfall":
             handles.append(panel.axhline(plan.attrs["target"], color=style.INK, linestyle=":"))
             labels.append("target")
-        panel.set(
-            ylabel=name,
-            yscale="log"
-            if column == "shortfall" or np.ptp(np.log10(panel.dataLim.intervaly)) > 1.5
-            else "linear",
-        )
+        logarithmic = column == "shortfall" or np.ptp(np.log10(panel.dataLim.intervaly)) > 1.5
+        panel.set(ylabel=name, yscale="log" if logarithmic else "linear")
         style.legend(panel, handles, labels, "total items" if column == "lengths" else None)
-    style.title(row[0], f"Schedules beside Theorem {plan.attrs['theorem']}")
-    style.by_generation(row[-1])
-    return whole
+    style.title(panels[0], f"Schedules beside Theorem {plan.attrs['theorem']}")
+    style.by_generation(panels[-1])
+    return figure

@@ -1,11 +1,11 @@
-"""Measures and swept values, in the words of an axis or a legend."""
+"""Turns the names of measures and of scenario keys into labels for axes and legends."""
 
 import re
 
 from iterlearn.results.format import Info
 from iterlearn.results.measures import Name
 
-_FAMILIES = {
+_FAMILY_LABELS = {
     "share": "share of learners",
     "class": "share of learners",
     "fixed": "chance that all hold it",
@@ -18,7 +18,8 @@ _FAMILIES = {
     "unexplained": "lessons that fit no grammar",
     "items": "items in a lesson",
 }
-_ONE_OF = {
+# These label one measure of a family, such as "share:EP".
+_MEMBER_LABELS = {
     "share": "share of {}",
     "class": "share of {}",
     "fixed": "chance that all hold {}",
@@ -26,8 +27,8 @@ _ONE_OF = {
     "estimate": "posterior mean of weight {}",
 }
 
-
-_KEYS = {
+# The first pattern that matches a scenario key gives its label.
+_KEY_LABELS = {
     r"network\.size": "seats",
     r"network\.kind": "network",
     r"network\.(between|within)": r"chance of a tie \1 communities",
@@ -50,47 +51,55 @@ _KEYS = {
 
 
 def key_label(key: str, scenario: Info) -> str:
-    """A scenario key in words."""
-    if found := re.fullmatch(r"changes\.(\d+)\.set\.(.+)", key):
-        start = _entry(scenario, "changes", int(found[1])).get("at", "a later one")
-        return f"{key_label(found[2], scenario)} from generation {start}"
-    if found := re.fullmatch(r"learners\.(\d+)\.(.+)", key):
-        what, index = found[2].removesuffix(".kind").replace(".", " "), int(found[1])
-        name = _entry(scenario, "learners", index).get("name") or f"type {index + 1}"
-        several = index or len(scenario.get("learners", ())) > 1
-        return f"{what} of {name} learners" if several else what
-    matches = ((re.fullmatch(pattern, key), words) for pattern, words in _KEYS.items())
-    return next((found.expand(words) for found, words in matches if found), key).replace("_", " ")
+    """Return a label for a dotted scenario key, such as "seats" for "network.size".
+
+    The `scenario` supplies the names of learner types and the generations of changes.
+    """
+    if match := re.fullmatch(r"changes\.(\d+)\.set\.(.+)", key):
+        start = _list_entry(scenario, "changes", int(match[1])).get("at", "a later one")
+        return f"{key_label(match[2], scenario)} from generation {start}"
+    if match := re.fullmatch(r"learners\.(\d+)\.(.+)", key):
+        label, index = match[2].removesuffix(".kind").replace(".", " "), int(match[1])
+        name = _list_entry(scenario, "learners", index).get("name") or f"type {index + 1}"
+        has_several_types = index or len(scenario.get("learners", ())) > 1
+        return f"{label} of {name} learners" if has_several_types else label
+    for pattern, template in _KEY_LABELS.items():
+        if match := re.fullmatch(pattern, key):
+            return match.expand(template).replace("_", " ")
+    return key.replace("_", " ")
 
 
 def setting_label(key: str, value: object, scenario: Info) -> str:
-    """A key with its value."""
-    what, _, since = key_label(key, scenario).partition(" from generation ")
-    words = f"{what}: {value_label(value)}"
-    if what == "turnover" and value in (0, 1):
+    """Return a label for a scenario key with its value, such as "seats: 100"."""
+    label, _, since = key_label(key, scenario).partition(" from generation ")
+    words = f"{label}: {value_label(value)}"
+    if label == "turnover" and value in (0, 1):
         words = "all are replaced" if value else "nobody is replaced"
     return f"{words} from generation {since}" if since else words
 
 
-def _entry(scenario: Info, table: str, index: int) -> Info:
+def _list_entry(scenario: Info, table: str, index: int) -> Info:
+    """Return `scenario[table][index]`, such as the second change, or {} if there is none."""
     tables = scenario.get(table, [])
     return tables[index] if index < len(tables) else {}
 
 
 def family_label(family: str) -> str:
-    return _FAMILIES.get(family, family)
+    """Return the axis label for a whole family of measures, such as "share of learners"."""
+    return _FAMILY_LABELS.get(family, family)
 
 
 def axis_label(name: Name) -> str:
+    """Return the axis label for one measure, such as "share of EP, town north"."""
     label = family_label(name.family)
     if name.which:
-        pattern = _ONE_OF.get(name.family)
+        pattern = _MEMBER_LABELS.get(name.family)
         label = pattern.format(name.which) if pattern else f"{name.family}: {name.which}"
     return f"{label}, {name.subset[1:-1].replace('=', ' ', 1)}" if name.subset else label
 
 
 def value_label(value: object) -> str:
-    """A swept value, with a table's punctuation left out."""
+    """Return a swept value as a label. JSON text loses its outer brackets and its quotes."""
     if isinstance(value, float):
         return f"{value:g}"
     text = str(value)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from html import escape
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import networkx as nx
 import pandas as pd
@@ -20,7 +20,11 @@ from iterlearn.results.tables import cell
 
 
 class ResultData:
-    """All of a `Result` but its pictures, which are drawn from this."""
+    """The base class of `Result`, with everything except `plot`.
+
+    Plots and pages take this class, so that they need not import `running`, which imports them. The
+    arguments are those of `Result`, and `folder` may also be a table store.
+    """
 
     def __init__(
         self, folder: Path | OnDisk | InMemory, info: Info, whole: Self | None = None
@@ -31,7 +35,7 @@ class ResultData:
 
     @property
     def folder(self) -> Path:
-        """Where its files are. A result in memory writes a temporary folder when asked."""
+        """The folder of the result's files. A result in memory writes a temporary one."""
         return self._reader.store.folder
 
     @property
@@ -40,7 +44,7 @@ class ResultData:
         return str(self.info["scenario"].get("title") or self.info["name"])
 
     @property
-    def failures(self) -> list[dict[str, Any]]:
+    def failures(self) -> list[Info]:
         """The `parameters` and `error` of each point of a sweep that failed."""
         return list(self.info["failures"])
 
@@ -49,20 +53,21 @@ class ResultData:
         """The keys that this result sweeps."""
         return self._reader.swept
 
-    def at(self, point: Mapping[str, Any]) -> Self:
-        """One `point` of a sweep, as a result of its own."""
-        for described in self.info["points"]:
-            have = described["parameters"]
-            if set(have) == set(point) and all(
-                have[k] in (v, str(cell(v))) for k, v in point.items()
+    def at(self, point: Mapping[str, object]) -> Self:
+        """Return one `point` of a sweep as a result. Give a value for every swept key."""
+        for description in self.info["points"]:
+            stored = description["parameters"]
+            # A column of mixed types stores its values as text, so either form matches.
+            if set(stored) == set(point) and all(
+                stored[key] in (value, str(cell(value))) for key, value in point.items()
             ):
-                return type(self)(self._reader.store, self.info | {"points": [described]}, self)
+                return type(self)(self._reader.store, self.info | {"points": [description]}, self)
         example = self.info["points"][0]["parameters"]
         raise InputError(f"this result has no point {dict(point)}. It has, for one, {example}.")
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """By generation and measure: the mean and sd over replicates, and the theory."""
+        """The mean and sd over replicates, and the theory, for each generation and measure."""
         return self._reader.table("summary")
 
     @cached_property
@@ -87,12 +92,12 @@ class ResultData:
 
     @cached_property
     def edges(self) -> pd.DataFrame:
-        """The arrows of the founders' network. Empty if that is complete, and stores none."""
+        """The edges of the founders' network. A complete network stores none, so has no rows."""
         return self._reader.founding_edges()
 
     def edges_at(self, generation: int, replicate: int = 0) -> pd.DataFrame:
-        """The same as they were in a `generation` of a recorded `replicate`."""
-        self._reader.replicate_rows("learners", replicate)
+        """Return the network's edges in a `generation` of a recorded `replicate`."""
+        self._reader.replicate_rows("learners", replicate)  # raises if it was not recorded
         networks = self._reader.networks(replicate)
         edges = networks[max(start for start in networks if start <= max(generation, 0))]
         return self.edges[:0] if edges is None else edges
@@ -109,40 +114,45 @@ class ResultData:
         return observed_fixation(self.replicates, self.swept, shares, grammar)
 
     def genealogy(self, replicate: int = 0) -> nx.DiGraph:
-        """Who taught whom in a `replicate`. Nodes are (generation, seat), and arrows have items."""
+        """Return the graph of who taught whom in a `replicate`.
+
+        Each node is a learner, named (generation of birth, seat). Each edge runs from a teacher to
+        a learner, and its `items` is the number of items that the learner heard from that teacher.
+        """
         return self._graph(
             self._reader.replicate_rows("learners", replicate),
             self._reader.replicate_rows("lessons", replicate),
         )
 
     def ancestry(self, generation: int, seat: object = "0", replicate: int = 0) -> nx.DiGraph:
-        """The part of a `replicate`'s genealogy that leads to a `seat` in a `generation`."""
-        learners, lessons = (
-            self._reader.replicate_rows("learners", replicate),
-            self._reader.replicate_rows("lessons", replicate),
-        )
-        found = learners[(learners["generation"] == generation) & (learners["seat"] == str(seat))]
-        if not len(found):
+        """Return the part of a `replicate`'s genealogy that leads to a `seat` in a `generation`."""
+        learners = self._reader.replicate_rows("learners", replicate)
+        lessons = self._reader.replicate_rows("lessons", replicate)
+        holder = learners[(learners["generation"] == generation) & (learners["seat"] == str(seat))]
+        if not len(holder):
             raise InputError(f"nobody held seat {str(seat)!r} in generation {generation}.")
-        wanted: dict[int, set[str]] = {int(found["born"].iloc[0]): {str(seat)}}
-        by_generation, kept = lessons.groupby("generation").indices, [lessons[:0]]
+        # Walk back in time, adding the teachers of every ancestor that is known so far.
+        seats_by_birth: dict[int, set[str]] = {int(holder["born"].iloc[0]): {str(seat)}}
+        rows_by_generation = lessons.groupby("generation").indices
+        ancestors_lessons = [lessons[:0]]
         for t in range(generation, 0, -1):
-            if t in wanted:
-                rows = lessons.iloc[by_generation[t]]
-                kept.append(rows := rows[rows["seat"].isin(wanted[t])])
-                for born, teacher in zip(
-                    rows["teacher_generation"], rows["teacher_seat"], strict=True
-                ):
-                    wanted.setdefault(born, set()).add(teacher)
-        people = pd.MultiIndex.from_tuples([(t, s) for t, seats in wanted.items() for s in seats])
-        among = pd.MultiIndex.from_frame(learners[["generation", "seat"]]).isin(people)
-        return self._graph(learners[among], pd.concat(kept))
+            if t not in seats_by_birth:
+                continue
+            rows = lessons.iloc[rows_by_generation[t]]
+            rows = rows[rows["seat"].isin(seats_by_birth[t])]
+            ancestors_lessons.append(rows)
+            for born, teacher in zip(rows["teacher_generation"], rows["teacher_seat"], strict=True):
+                seats_by_birth.setdefault(born, set()).add(teacher)
+        ancestors = [(born, label) for born, labels in seats_by_birth.items() for label in labels]
+        is_ancestor = pd.MultiIndex.from_frame(learners[["generation", "seat"]]).isin(ancestors)
+        return self._graph(learners[is_ancestor], pd.concat(ancestors_lessons))
 
     def _graph(self, learners: pd.DataFrame, lessons: pd.DataFrame) -> nx.DiGraph:
+        """Build a graph with a node for each newborn learner and an edge for each lesson row."""
         limits.within(len(lessons), limits.EDGES / 2, "arrows", "Use result.lessons instead.")
         graph = nx.DiGraph()
-        new = learners[learners["born"] == learners["generation"]]
-        for row in new.drop(columns=["replicate", "born"]).to_dict("records"):
+        newborn = learners[learners["born"] == learners["generation"]]
+        for row in newborn.drop(columns=["replicate", "born"]).to_dict("records"):
             graph.add_node((row.pop("generation"), row.pop("seat")), **row)
         for row in lessons.itertuples():
             teacher = (row.teacher_generation, row.teacher_seat)

@@ -1,4 +1,4 @@
-"""Fixation: every seat comes to hold one grammar."""
+"""Tables of how often and how soon a grammar fixes, which means that every seat holds it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ from scipy import special
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, suggestion
 
-_Z = float(special.ndtri(0.975))
+_Z = float(special.ndtri(0.975))  # a 95% normal interval reaches this many sd each way
+_EVERYONE = 1 - 1e-12  # a share this large is 1, allowing for rounding
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,15 +42,22 @@ class Fixation:
 
 
 def wilson(share: Array, count: Array | int) -> tuple[Array, Array]:
-    """Wilson's 95% interval for a chance, which is sound even when nothing was seen."""
-    pull = _Z**2 / count
-    centre = (share + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return np.clip(centre - reach, 0, share), np.clip(centre + reach, share, 1)
+    """Return the low and high ends of Wilson's 95% interval for a probability.
+
+    `share` is the fraction of successes in `count` trials, and both ends have its shape. Unlike the
+    normal interval, this one has a width even when the share is 0 or 1.
+    """
+    shrinkage = _Z**2 / count
+    centre = (share + shrinkage / 2) / (1 + shrinkage)
+    half_width = np.sqrt(shrinkage * share * (1 - share) + shrinkage**2 / 4) / (1 + shrinkage)
+    return np.clip(centre - half_width, 0, share), np.clip(centre + half_width, share, 1)
 
 
 def timing(chances: Array) -> dict[str, float]:
-    """The mean and median generation, from the chance of fixing in each."""
+    """Return the mean and median generation of fixation, given that it happens.
+
+    `chances[t]` is the probability of fixing in generation t. If all are 0, both times are NaN.
+    """
     if not (total := chances.sum()) > 0:
         return {"mean_time": np.nan, "median_time": np.nan}
     median = chances.cumsum().searchsorted(total / 2 * (1 - 1e-12))
@@ -57,29 +65,40 @@ def timing(chances: Array) -> dict[str, float]:
 
 
 def times_table(point: Mapping[str, object], chances: Array) -> pd.DataFrame:
+    """Return one point's rows of `Fixation.times`, from the chance of fixing in each generation."""
     return pd.DataFrame({**point, "generation": np.arange(len(chances)), "chance": chances})
 
 
 def observed_fixation(
     replicates: pd.DataFrame, swept: list[str], shares: Mapping[str, str], grammar: str
 ) -> Fixation:
-    """`shares` names each grammar's column."""
-    alike = [name for name in shares if name.casefold() == grammar.casefold()]
-    if grammar not in shares and len(alike) != 1:
+    """Count how often and how soon `grammar` fixed in the simulated replicates, at each point.
+
+    `replicates` is the result's table of that name, and `swept` lists the swept keys. `shares` maps
+    each grammar's name to the column that holds its share. The case of `grammar` is ignored unless
+    that is ambiguous.
+    """
+    matches = [name for name in shares if name.casefold() == grammar.casefold()]
+    if grammar not in shares and len(matches) != 1:
         raise InputError(f"this result has no share of {grammar!r}. {suggestion(grammar, shares)}")
-    column = shares[grammar if grammar in shares else alike[0]]
+    column = shares[grammar if grammar in shares else matches[0]]
     rows, times = [], []
-    for values, own in replicates.groupby(swept, sort=False) if swept else [((), replicates)]:
-        point, last = dict(zip(swept, values, strict=True)), own["generation"].max()
-        held = own[column].to_numpy().reshape(-1, last + 1) >= 1 - 1e-12
-        ended = own.loc[own["generation"] == last, list(shares.values())].max(axis=1) >= 1 - 1e-12
-        fixed, count = held.any(axis=1), len(held)
-        lost = int((ended.to_numpy() & ~fixed).sum())
-        chances = np.bincount(held[fixed].argmax(axis=1), minlength=last + 1) / count
+    by_point = replicates.groupby(swept, sort=False) if swept else [((), replicates)]
+    for values, table in by_point:
+        point = dict(zip(swept, values, strict=True))
+        last = table["generation"].max()
+        # This has the shape (replicates, generations).
+        held_by_all = table[column].to_numpy().reshape(-1, last + 1) >= _EVERYONE
+        count = len(held_by_all)
+        fixed = held_by_all.any(axis=1)
+        last_shares = table.loc[table["generation"] == last, list(shares.values())]
+        ends_unanimous = last_shares.max(axis=1).to_numpy() >= _EVERYONE
+        lost = int((ends_unanimous & ~fixed).sum())
+        fixation_times = held_by_all[fixed].argmax(axis=1)
+        chances = np.bincount(fixation_times, minlength=last + 1) / count
         low, high = wilson(fixed.mean(), count)
-        numbers = {"fixed": fixed.sum(), "lost": lost, "undecided": count - fixed.sum() - lost}
-        rows.append(
-            point | {"chance": fixed.mean(), "low": low, "high": high} | numbers | timing(chances)
-        )
+        estimate = {"chance": fixed.mean(), "low": low, "high": high}
+        outcomes = {"fixed": fixed.sum(), "lost": lost, "undecided": count - fixed.sum() - lost}
+        rows.append(point | estimate | outcomes | timing(chances))
         times.append(times_table(point, chances))
     return Fixation(pd.DataFrame(rows), pd.concat(times, ignore_index=True))

@@ -1,4 +1,7 @@
-"""Format 1: the files of a result, what `run.json` holds, and how older records are read."""
+"""The files of a stored result (format 1), and how its `run.json` is written and read.
+
+A "point" is one combination of swept values. A run with no sweep has a single point.
+"""
 
 import json
 import re
@@ -20,10 +23,11 @@ RECORD = "run.json"
 SUMMARY = "summary.csv"
 _PARQUET = ("replicates", "laws", "learners", "lessons", "seats", "edges", "networks")
 TABLES = (SUMMARY, *(f"{name}.parquet" for name in _PARQUET))
-PARTS = ".iterlearn-parts"  # the saved pieces and the record of a run that is not yet done
-STAGED = ".iterlearn-new"  # a whole new result, while its files move into their places
+PARTS = ".iterlearn-parts"  # this folder holds an unfinished run's pieces and `run.json`
+STAGED = ".iterlearn-new"  # this folder holds a new result until its files are moved into place
 
-_ALWAYS = {
+# These are the keys that `run.json` must have, with their types.
+_REQUIRED_KEYS = {
     "status": str,
     "identity": str,
     "name": str,
@@ -31,17 +35,27 @@ _ALWAYS = {
     "seed": int,
     "versions": dict,
 }
-_WHEN_FINISHED = {"points": list, "files": dict, "failures": list, "notices": list, "engine": str}
-_OF_A_POINT = {
+_REQUIRED_WHEN_FINISHED = {
+    "points": list,
+    "files": dict,
+    "failures": list,
+    "notices": list,
+    "engine": str,
+}
+_REQUIRED_POINT_KEYS = {
     "parameters", "seats", "generations", "complete", "belief", "grammars", "types", "theory",
     "replicates", "many_teachers",
 }  # fmt: skip
 # Release 1.0 wrote the name of the belief's class, where later ones write the form to draw.
-_FORMS: Info = {"subcube": "bits", "candidates": "bits"}
+_FORM_OF_OLD_BELIEF: Info = {"subcube": "bits", "candidates": "bits"}
 
 
 def described(spec: Spec, replicates: int) -> Info:
-    """What pictures need to know of a point, so that they never need its files or plug-ins."""
+    """Describe one point of a run for its entry in `run.json`.
+
+    The entry holds what plots need, such as the grammars' names and the priors, so that a result
+    can be drawn without the scenario's files or plug-ins.
+    """
     language, founding = spec.language, spec.at(0)
     listed, discrete = language.offers(Listed), language.offers(Discrete)
     grammars = range(listed.size) if listed else spec.reported.tolist()
@@ -75,7 +89,7 @@ def described(spec: Spec, replicates: int) -> Info:
 
 
 def learner_class(info: Info) -> Info | None:
-    """Return what a record says of the run's subclass of `Learner`, or None if it had none."""
+    """Return what `run.json` says of the run's subclass of `Learner`, or None if it had none."""
     if "model" in info:
         return dict(info["model"]["learner"] or {}) or None
     # Releases 1.0 and 1.1 kept only its name, among the plug-ins.
@@ -84,21 +98,23 @@ def learner_class(info: Info) -> Info | None:
 
 
 def depiction(point: Info) -> Depiction:
-    """How to draw the beliefs of a point, whichever release wrote it."""
-    form = _FORMS.get(point["belief"]) or point["belief"]
-    known = form in ("listed", "bits", "normal", "beta")
+    """Return how to draw beliefs, given a point's entry in any release's `run.json`."""
+    form = _FORM_OF_OLD_BELIEF.get(point["belief"]) or point["belief"]
+    is_known = form in ("listed", "bits", "normal", "beta")
     return Depiction(
-        form if known else "intervals", point.get("part", "weight"), tuple(point.get("parts", ()))
+        form if is_known else "intervals",
+        point.get("part", "weight"),
+        tuple(point.get("parts", ())),
     )
 
 
 def has_finite(point: Info) -> bool:
-    """Whether the column `finite` is filled at this point."""
+    """Return whether a point has exact finite-population theory, in the column `finite`."""
     return "no_finite" in point and point["no_finite"] is None
 
 
 def theory_note(point: Info) -> str:
-    """What theory the point has, or why it has none."""
+    """Return a phrase that says which kind of theory a point has, or why it has none."""
     if point["theory"] == "exact":
         return LABELS["exact"]
     if has_finite(point):
@@ -108,7 +124,10 @@ def theory_note(point: Info) -> str:
 
 
 def as_written(info: Info) -> Info:
-    """JSON has no infinity, which an exponent may be, so it is spelt as the text "inf"."""
+    """Return a copy of `info` as it reads back from `run.json`.
+
+    JSON has no infinity, which an exponent may be, so that becomes the text "inf".
+    """
     return dict(json.loads(json.dumps(info), parse_constant=lambda word: str(float(word))))
 
 
@@ -117,29 +136,35 @@ def write_info(folder: Path, info: Info) -> None:
 
 
 def located(folder: Path, name: str) -> Path:
-    """A result's file. If a run was killed as it moved its files in, some are still staged."""
-    return staged if (staged := folder / STAGED / name).exists() else folder / name
+    """Return the path of the result's file `name`.
+
+    A run that was killed while moving its files into place leaves some in the `STAGED` folder.
+    Those are the newer ones, so they are preferred.
+    """
+    staged = folder / STAGED / name
+    return staged if staged.exists() else folder / name
 
 
 def read_info(path: Path) -> Info:
-    """The record at `path`, checked for what readers rely on."""
+    """Read a `run.json`. Raise `InputError` if it is missing, damaged or of a newer format."""
     try:
         info = json.loads(path.read_bytes())
-        newer = info["format"] > FORMAT
+        is_newer = info["format"] > FORMAT
     except OSError:
         raise InputError(
             f"{path.parent} holds no {RECORD}. Give a folder that a run wrote."
         ) from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise damaged(path) from None
-    if newer:
+    if is_newer:
         raise InputError(
             f"{path.parent} has format {info['format']}. Upgrade iterlearn to open it."
         )
-    needed = _ALWAYS | (_WHEN_FINISHED if info.get("status") != "running" else {})
-    if not all(isinstance(info.get(key), kind) for key, kind in needed.items()) or not all(
-        isinstance(point, dict) and set(point) >= _OF_A_POINT for point in info.get("points", [])
-    ):
+    required = _REQUIRED_KEYS | (_REQUIRED_WHEN_FINISHED if info.get("status") != "running" else {})
+    if not all(isinstance(info.get(key), kind) for key, kind in required.items()):
+        raise damaged(path)
+    points = info.get("points", [])
+    if not all(isinstance(point, dict) and set(point) >= _REQUIRED_POINT_KEYS for point in points):
         raise damaged(path)
     return dict(info)
 
@@ -156,7 +181,7 @@ def finished_info(folder: Path) -> Info:
 
 
 def info_in(folder: Path) -> Info | None:
-    """The record in a folder, if it has a sound one."""
+    """Return the contents of a folder's `run.json`, or None if it is missing or unreadable."""
     try:
         return read_info(folder / RECORD)
     except InputError:
@@ -164,11 +189,12 @@ def info_in(folder: Path) -> Info | None:
 
 
 def damaged(path: Path) -> InputError:
+    """Make the error to raise when one of a result's files cannot be trusted."""
     return InputError(f"{path} is missing, damaged or edited. Run the scenario again with --force.")
 
 
 def verified(folder: Path, name: str, info: Info) -> Path:
-    """A table's path, if the file is as the run wrote it."""
+    """Return the path of the table `name`. Raise `InputError` unless its hash matches `info`."""
     if not (path := located(folder, name)).is_file() or files.digest(path) != info["files"][name]:
         raise damaged(path)
     return path

@@ -1,15 +1,19 @@
-"""The names of a result's measures, and which of them says most."""
+"""Splits the names of measures into their parts, and picks the measure to show by default."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import pandas as pd
 
-_DULL = ("items", "total_items", "variance", "spread", "unexplained")
+_MINOR_MEASURES = ("items", "total_items", "variance", "spread", "unexplained")
 
 
 class Name(NamedTuple):
-    """`share:EP[town=north]` is of the `family` share, for `which` EP, and in that `subset`."""
+    """The three parts of a measure's name.
+
+    In `share:EP[town=north]`, the `family` is "share", `which` is "EP", and the `subset` of seats
+    is "[town=north]". A part that the name lacks is "".
+    """
 
     family: str
     which: str
@@ -17,14 +21,18 @@ class Name(NamedTuple):
 
     @classmethod
     def parse(cls, name: str, subsets: Iterable[str]) -> "Name":
-        """A grammar's own name may have brackets, so only the result's `subsets` count."""
-        subset = max((each for each in subsets if name.endswith(each)), key=len, default="")
+        """Split a measure's name, given the endings such as "[town=north]" that the run uses.
+
+        A grammar's name may have brackets too, so only an ending among `subsets` is taken for a
+        subset.
+        """
+        subset = max((ending for ending in subsets if name.endswith(ending)), key=len, default="")
         family, _, which = name.removesuffix(subset).partition(":")
         return cls(family, which, subset)
 
     @property
     def is_chance(self) -> bool:
-        """Whether it lies between 0 and 1."""
+        """Whether the measure is a share or a probability, and so lies between 0 and 1."""
         return self.family in (
             *("share", "class", "fixed", "rate"),
             *("survival", "within", "diversity", "unexplained", "understood"),
@@ -32,19 +40,23 @@ class Name(NamedTuple):
 
 
 def most_telling(rows: pd.DataFrame, names: dict[str, Name], families: Iterable[str]) -> str:
-    """In the first of the `families` that there is, the second of two measures.
+    """Pick the measure to show when the user names none.
 
-    Otherwise it is the one whose mean differs most between the `rows`.
+    `rows` are rows of the summary, and `families` are tried in order. If a family has exactly two
+    measures, the second is picked, since it is usually the incoming variant. Otherwise the first
+    family present, other than "share", supplies the candidates, or failing that all but the minor
+    measures do. The candidate whose mean has the widest range over `rows` is picked. Measures of a
+    subset of seats are not candidates.
     """
-    whole = {text: name for text, name in names.items() if not name.subset}
-    candidates = [text for text in whole if text not in _DULL]
+    population_wide = {measure: name for measure, name in names.items() if not name.subset}
+    candidates = [measure for measure in population_wide if measure not in _MINOR_MEASURES]
     for family in families:
-        own = [text for text, name in whole.items() if name.family == family]
-        if len(own) == 2:
-            return own[1]
-        if own and family != "share":
-            candidates = own
+        members = [measure for measure, name in population_wide.items() if name.family == family]
+        if len(members) == 2:
+            return members[1]
+        if members and family != "share":
+            candidates = members
             break
     means = rows.groupby("measure", sort=False)["mean"]
-    reach = (means.max() - means.min()).reindex(candidates).dropna()
-    return str(reach.idxmax()) if len(reach) else next(iter(names))
+    ranges = (means.max() - means.min()).reindex(candidates).dropna()
+    return str(ranges.idxmax()) if len(ranges) else next(iter(names))

@@ -1,4 +1,8 @@
-"""The pieces of a run, and the compressed bytes that they are saved as until it is done."""
+"""Saves and loads the pieces of an unfinished run, so that the run can be resumed.
+
+A piece is the output of one task: a `Block` of simulated replicates, or the `Solved` theory of one
+point.
+"""
 
 import io
 import json
@@ -17,39 +21,48 @@ ENDING = ".npz.zst"
 
 @dataclass
 class Solved:
-    """A point's theory, by column of the summary and then by measure. `about` is for its record."""
+    """The theory of one point of a run.
+
+    `about` is added to the point's entry in `run.json`, and says which theory applies or why none
+    does. `columns[column][measure]` holds a value for each generation, where the column is "theory"
+    or "finite". `laws` holds the columns of `laws.parquet`, which is the exact distribution of each
+    measure.
+    """
 
     about: dict[str, str | None]
     columns: dict[str, dict[str, Array]] = field(default_factory=dict)
-    laws: dict[str, Array] = field(default_factory=dict)  # the columns of `laws.parquet`
+    laws: dict[str, Array] = field(default_factory=dict)
 
 
 Piece: TypeAlias = Block | Solved
 
 
 def pack(piece: Piece) -> bytes:
-    about: dict[str, object]
+    """Serialise a piece as a zstd-compressed NumPy archive, which `unpack` reads."""
+    header: dict[str, object]
+    # Arrays that belong to no table are kept under the table name "".
     if isinstance(piece, Block):
-        about = {"names": piece.names, "seconds": piece.seconds, "taught": piece.taught}
+        header = {"names": piece.names, "seconds": piece.seconds, "taught": piece.taught}
         tables = {**piece.tables, "": {"values": piece.values}}
     else:
-        about, tables = {"about": piece.about}, {**piece.columns, "": piece.laws}
-    # Users' names go in the JSON, so that the archive's own are plain numbers.
-    about["arrays"] = [(table, name) for table in tables for name in tables[table]]
+        header, tables = {"about": piece.about}, {**piece.columns, "": piece.laws}
+    # The archive numbers its arrays and the header names them, since a user's name may be any text.
+    header["arrays"] = [(table, name) for table in tables for name in tables[table]]
     arrays = [array for table in tables.values() for array in table.values()]
-    plain = io.BytesIO()
-    np.savez(plain, *arrays, about=np.frombuffer(json.dumps(about).encode(), np.uint8))
-    # Measures repeat a great deal, and zstd squeezes them far sooner than NumPy's own zip.
-    return bytes(pa.compress(plain.getbuffer(), "zstd", asbytes=True))
+    archive = io.BytesIO()
+    np.savez(archive, *arrays, about=np.frombuffer(json.dumps(header).encode(), np.uint8))
+    # Measures repeat a great deal, and zstd compresses them much faster than NumPy's own zip.
+    return bytes(pa.compress(archive.getbuffer(), "zstd", asbytes=True))
 
 
 def unpack(path: Path) -> Piece:
+    """Load a piece from a file that holds the output of `pack`."""
     tables: dict[str, dict[str, Array]] = {}
-    with pa.input_stream(path, "zstd") as stream, np.load(io.BytesIO(stream.read())) as saved:
-        about = json.loads(saved["about"].tobytes())
-        for index, (table, name) in enumerate(about.pop("arrays")):
-            tables.setdefault(table, {})[name] = saved[f"arr_{index}"]
-    if "about" in about:
+    with pa.input_stream(path, "zstd") as stream, np.load(io.BytesIO(stream.read())) as archive:
+        header = json.loads(archive["about"].tobytes())
+        for index, (table, name) in enumerate(header.pop("arrays")):
+            tables.setdefault(table, {})[name] = archive[f"arr_{index}"]
+    if "about" in header:  # only theory has this key
         laws = tables.pop("", {})
-        return Solved(about["about"], tables, laws)
-    return Block(values=tables.pop("")["values"], tables=tables, **about)
+        return Solved(header["about"], tables, laws)
+    return Block(values=tables.pop("")["values"], tables=tables, **header)

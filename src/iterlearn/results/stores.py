@@ -1,4 +1,4 @@
-"""Where a result's tables are: in memory, or in a folder."""
+"""The two places where a result's tables can be kept: in memory, or in a folder."""
 
 import io
 import shutil
@@ -19,13 +19,17 @@ from iterlearn.results.tables import csv_text
 
 
 class TableWriter:
-    """Writes a result's tables into a folder, and keeps their hashes for its record."""
+    """Writes a result's tables into a folder, a part at a time. `writing` makes one.
+
+    Each table goes to a temporary file, which takes its real name when `finish` is called.
+    """
 
     def __init__(self, folder: Path, stack: ExitStack) -> None:
         self._folder, self._stack = folder, stack
         self._writers: dict[str, pq.ParquetWriter] = {}
 
     def write(self, name: str, table: pa.Table) -> None:
+        """Append the rows of `table` to the Parquet file `name`, such as "learners.parquet"."""
         if name not in self._writers:
             temporary = self._stack.enter_context(files.replacing(self._folder / name))
             writer = pq.ParquetWriter(temporary, table.schema)
@@ -33,22 +37,25 @@ class TableWriter:
         self._writers[name].write_table(table)
 
     def finish(self, summary: pd.DataFrame) -> dict[str, str]:
-        """Close the tables, add the summary, and return the hash of each file."""
+        """Close the Parquet files, write the summary, and return each file's hash by its name."""
         self._stack.close()
-        texts = files.csv_files(SUMMARY, csv_text(summary))
-        for name, data in texts.items():
+        summary_files = files.csv_files(SUMMARY, csv_text(summary))
+        for name, data in summary_files.items():
             files.write(self._folder / name, data)
-        return {name: files.digest(self._folder / name) for name in (*texts, *self._writers)}
+        return {
+            name: files.digest(self._folder / name) for name in (*summary_files, *self._writers)
+        }
 
 
 @contextmanager
 def writing(folder: Path) -> Iterator[TableWriter]:
+    """Open a `TableWriter` on `folder`. If the block raises, unfinished tables are discarded."""
     with ExitStack() as stack:
         yield TableWriter(folder, stack)
 
 
 class Scratch:
-    """A temporary folder, which lasts as long as this object."""
+    """A temporary folder that is deleted when this object is garbage collected."""
 
     def __init__(self) -> None:
         self.path = Path(tempfile.mkdtemp(prefix="iterlearn-"))
@@ -56,40 +63,56 @@ class Scratch:
 
 
 class OnDisk:
+    """The tables of a result that is stored in a folder.
+
+    Each file is checked against its hash in `info` when it is read. If the folder is temporary,
+    holding its `scratch` keeps it from being deleted.
+    """
+
     def __init__(self, folder: Path, info: Info, scratch: Scratch | None = None) -> None:
         self.folder, self._info, self._scratch = folder, info, scratch
 
     def has(self, name: str) -> bool:
+        """Return whether the result has this file, such as "learners.parquet"."""
         return name in self._info["files"]
 
     def summary(self) -> Path | IO[str]:
+        """Return the path of `summary.csv`, after checking its hash."""
         return verified(self.folder, SUMMARY, self._info)
 
     def table(self, name: str) -> pd.DataFrame:
         return pd.read_parquet(verified(self.folder, name, self._info))
 
     def save(self, target: Path) -> None:
+        """Copy the tables and `run.json` into the folder `target`."""
         for name in (*(name for name in TABLES if self.has(name)), RECORD):
             with files.replacing(target / name) as temporary:
                 shutil.copyfile(located(self.folder, name), temporary)
 
 
 class InMemory:
+    """The tables of a result that has no folder, with the same methods as `OnDisk`.
+
+    `parts` maps the name of each Parquet file to the blocks of rows that it would hold.
+    """
+
     def __init__(self, summary: pd.DataFrame, parts: dict[str, list[pa.Table]], info: Info) -> None:
         self._summary, self._parts, self._info = summary, parts, info
         self._scratch: Scratch | None = None
 
     def has(self, name: str) -> bool:
+        """Return whether the result has this file, such as "learners.parquet"."""
         return name in self._parts
 
     def summary(self) -> Path | IO[str]:
-        """As text, so that the frame is the same to the last digit as one that was saved."""
+        """Return the summary as CSV text, so that it is rounded exactly as a saved one is."""
         return io.StringIO(csv_text(self._summary))
 
     def table(self, name: str) -> pd.DataFrame:
         return pa.concat_tables(self._parts[name]).to_pandas()
 
     def save(self, target: Path) -> None:
+        """Write the tables into the folder `target`, and then `run.json` with their hashes."""
         with writing(target) as writer:
             for name, parts in self._parts.items():
                 for part in parts:
@@ -99,7 +122,7 @@ class InMemory:
 
     @property
     def folder(self) -> Path:
-        """A temporary copy on disk, made when someone first asks for it."""
+        """A temporary folder that holds a copy of the result, written on first use."""
         if self._scratch is None:
             scratch = Scratch()
             self.save(scratch.path)

@@ -1,4 +1,4 @@
-"""What `run` and `load` return."""
+"""The `Result` class that `run` returns, and `load`, which opens a saved one."""
 
 import os
 from pathlib import Path
@@ -31,22 +31,25 @@ class Result(ResultData):
     """
 
     def plot(self, measure: str | None = None, ax: "Axes | None" = None) -> "Figure":
-        """A `measure`'s trajectories or, for a sweep, its last generation. It may draw on `ax`.
+        """Plot a `measure` over the generations or, for a sweep, in the last generation.
 
-        With no `measure`, it shows how the replicates are spread if their mean would mislead.
+        If no `measure` is given and few replicates are near their mean, the plot shows the
+        distribution of the replicates instead. It is drawn on `ax`, or else on a new figure.
         """
         from iterlearn import plots
         from iterlearn.plots.spread import mean_misleads
 
         if measure is None and mean_misleads(self):
             return plots.distribution(self, ax=ax)
-        return (plots.sweep if self.swept else plots.trajectories)(self, measure, ax=ax)
+        if self.swept:
+            return plots.sweep(self, measure, ax=ax)
+        return plots.trajectories(self, measure, ax=ax)
 
 
 def load(folder: str | os.PathLike[str]) -> Result:
     """Open a saved result. It needs neither the scenario's files nor its plug-ins.
 
     Args:
-        folder: One that `run` or `Result.save` wrote, in this release or an earlier one.
+        folder: A folder that `run` or `Result.save` wrote, in this release or an earlier one.
     """
     return Result(Path(folder), finished_info(Path(folder)))
