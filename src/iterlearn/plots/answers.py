@@ -25,7 +25,8 @@ def answers(data: pd.DataFrame, simulated: Array, info: Info) -> Figure:
     grid = figure.subplots(len(ranked), 2, sharex=True, sharey="col", squeeze=False)
     variant = style.literal(info["variant"])
     for rank, (left, right) in enumerate(grid):
-        model, colour = info["models"][ranked[rank]], style.PALETTE[rank]
+        model = info["models"][ranked[rank]]
+        colour = style.PALETTE[rank]
         _draw_histogram(
             style.axes(left)[1], data["said"].to_numpy(), simulated[ranked[rank]], colour
         )
@@ -56,7 +57,8 @@ def _draw_histogram(ax: Axes, said: Array, simulated: Array, colour: str) -> Non
     def histogram(shares: Array) -> Array:
         return np.bincount(_nearest_tenth(shares), minlength=_BINS) / len(shares)
 
-    centres, histograms = np.linspace(0, 1, _BINS), np.array(list(map(histogram, simulated)))
+    centres = np.linspace(0, 1, _BINS)
+    histograms = np.array(list(map(histogram, simulated)))
     ax.bar(centres, histogram(said), 0.09, color=style.OTHER, alpha=0.6, label="people")
     ax.vlines(centres, *np.quantile(histograms, [0.025, 0.975], axis=0), color=colour)
     ax.plot(centres, histograms.mean(axis=0), "o", color=colour, markersize=4, label="model")

@@ -30,7 +30,8 @@ def interval(result: ResultData, rows: pd.DataFrame, band: Band) -> tuple[Array,
     if band not in get_args(Band):
         raise InputError(f"should be one of {', '.join(get_args(Band))}, not {band!r}.", "band")
     measure = rows["measure"].iloc[0]
-    mean, sd = rows["mean"].to_numpy(), rows["sd"].to_numpy()
+    mean = rows["mean"].to_numpy()
+    sd = rows["sd"].to_numpy()
     name = reader_of(result).measure_names[measure]
     keys = [*result.swept, "generation"]
 
@@ -73,7 +74,8 @@ def theories(result: ResultData, rows: pd.DataFrame) -> tuple[Array, Array]:
 
     Each array is shaped (rows,), and is NaN where that theory is not available.
     """
-    theory, is_limit = rows["theory"].to_numpy(), point_values(result, rows, "theory") == "limit"
+    theory = rows["theory"].to_numpy()
+    is_limit = point_values(result, rows, "theory") == "limit"
     exact = np.where(is_limit, np.nan, theory)
     if "finite" in rows:
         exact = np.where(rows["finite"].notna(), rows["finite"], exact)

@@ -114,7 +114,8 @@ def _draw_densities(
             # Find the beta distribution that has this mean and variance.
             x = np.clip(x, 1e-3, 1 - 1e-3)
             concentration = np.maximum(mean * (1 - mean) / variance - 1, 1e-9)
-            a, b = mean * concentration, (1 - mean) * concentration
+            a = mean * concentration
+            b = (1 - mean) * concentration
             y = np.exp((a - 1) * np.log(x) + (b - 1) * np.log1p(-x) - special.betaln(a, b))
         else:
             y = np.exp(-(((x - mean) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi))
@@ -141,7 +142,8 @@ def posteriors(
         legend: Whether to show a legend.
     """
     recorded = recorded_replicate(result, replicate)
-    form, averaged = recorded.depiction.form, seat is None and recorded.shape[1] > 1
+    form = recorded.depiction.form
+    averaged = seat is None and recorded.shape[1] > 1
     values = (
         recorded.posterior.mean(axis=1)
         if averaged

@@ -22,6 +22,7 @@ class ColourKey(NamedTuple):
     codes: dict[str, int]
 
     def colour(self, grammar: str) -> str:
+        """Return the colour of this grammar's group, or grey if it is in none."""
         return style.colour(self.codes.get(grammar, -1))
 
     def shares(self, grammars: list[str], chances: Array) -> dict[str, Array]:
@@ -45,7 +46,8 @@ def class_colour(classes: list[str], name: str) -> str:
 
 def by_class(result: ResultData) -> ColourKey:
     """Return a key that colours grammars by class. A grammar in several takes the first."""
-    point, codes = result.info["points"][0], dict[str, int]()
+    point = result.info["points"][0]
+    codes = dict[str, int]()
     classes = [name for name in point["classes"] if name != "other"][: len(style.PALETTE)]
     for index, name in reversed(list(enumerate(classes))):
         codes |= dict.fromkeys(

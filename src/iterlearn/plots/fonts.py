@@ -70,9 +70,11 @@ def _installed_fonts() -> Iterator[tuple[str, str]]:
 
 
 def _fonts_unknown_to_matplotlib() -> list[str]:
+    """Return the paths of installed fonts that are missing from Matplotlib's cached list."""
     return sorted(_system_fonts() - {font.fname for font in font_manager.fontManager.ttflist})
 
 
 @functools.cache
 def _system_fonts() -> set[str]:
+    """Return the paths of all font files on this computer. The search is slow, so it is cached."""
     return set(font_manager.findSystemFonts())

@@ -162,6 +162,7 @@ def _place_nodes(graph: nx.Graph, radii: Array, fit: bool = True) -> Array:
     )
 
     def distances(points: Array) -> Array:
+        """Return the distance between every two points, shaped (points, points)."""
         return np.asarray(np.linalg.norm(points[:, None] - points, axis=-1))
 
     def stress(points: Array) -> float:

@@ -138,7 +138,8 @@ def _draw_chain(ax: Axes, recorded: RecordedReplicate, colouring: Colouring) -> 
     The x axis is the generation, and the y axis is the grammar or whatever else gives the colour.
     """
     colour_indices = colouring.indices[: _MOST_GENERATIONS + 1, 0]
-    x, y = np.arange(len(colour_indices)), colour_indices.astype(float)
+    x = np.arange(len(colour_indices))
+    y = colour_indices.astype(float)
     if colouring.span is None:
         ax.set_yticks(
             range(len(colouring.names)), [style.literal(name, 14) for name in colouring.names]
@@ -175,7 +176,8 @@ def _draw_tree(ax: Axes, recorded: RecordedReplicate, colouring: Colouring) -> s
         if pupils[learner]:
             y_of[pupils[learner][-1]] = y_of[learner]
         to_visit += pupils[learner]
-    colour_indices, palette = colouring.indices[:, 0], np.array(colouring.palette)
+    colour_indices = colouring.indices[:, 0]
+    palette = np.array(colouring.palette)
     paths = [
         [(source, y_of[source]), (t, y_of[source]), (t, y_of[t])]
         for t, source in rows[:, [GENERATION, TEACHER_GENERATION]].tolist()
@@ -255,9 +257,11 @@ def _draw_layers(ax: Axes, recorded: RecordedReplicate, colouring: Colouring) ->
     order = np.tile(np.arange(seats), (generations, 1))
     if pooled:
         order = np.argsort(colouring.indices, axis=1, kind="stable")
-    colour_indices, y_of = np.take_along_axis(colouring.indices, order, 1), order.argsort(axis=1)
+    colour_indices = np.take_along_axis(colouring.indices, order, 1)
+    y_of = order.argsort(axis=1)
     size = 0.7 * min(330 / generations, 260 / seats, 9) ** 2
-    if is_small := seats <= 40 and generations <= 60:
+    is_small = seats <= 40 and generations <= 60
+    if is_small:
         x, y = np.indices(colour_indices.shape)
         _draw_dots(ax, x.ravel(), y.ravel(), colour_indices.ravel(), colouring, size)
         ax.set_yticks(
@@ -288,19 +292,19 @@ def _draw_layers(ax: Axes, recorded: RecordedReplicate, colouring: Colouring) ->
     note = f"Each column is a generation{f', sorted by {colouring.name}' if pooled else ''}."
     if not len(rows):
         return f"{note} Lessons were not recorded."
-    if draws_every_lesson := is_small and len(rows) <= _MOST_ARROWS:
+    draws_every_lesson = is_small and len(rows) <= _MOST_ARROWS
+    if draws_every_lesson:
         note += " Lines run from teacher to learner."
     else:
         count = 6 if not pooled else 3 if generations <= 60 else 1
-        traced_seats = np.unique(order[-1, ((np.arange(count) + 0.5) * seats / count).astype(int)])
+        evenly_spaced = ((np.arange(count) + 0.5) * seats / count).astype(int)
+        traced_seats = np.unique(order[-1, evenly_spaced])
         rows = _ancestors_lessons(recorded, traced_seats)
         note += (
             f" The lines trace {len(traced_seats)} of the last learners back through the teachers."
         )
-    teachers, pupils = (
-        (rows[:, TEACHER_GENERATION], rows[:, TEACHER_SEAT]),
-        (rows[:, GENERATION], rows[:, SEAT]),
-    )
+    teachers = (rows[:, TEACHER_GENERATION], rows[:, TEACHER_SEAT])
+    pupils = (rows[:, GENERATION], rows[:, SEAT])
     lines = np.column_stack([teachers[0], y_of[teachers], pupils[0], y_of[pupils]]).astype(float)
     line_colours = (
         np.array(colouring.palette)[colouring.indices[teachers]]

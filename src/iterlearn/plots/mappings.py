@@ -38,7 +38,8 @@ def mapping(
     recorded = recorded_replicate(result, replicate)
     if not (meanings := recorded.point.get("meanings")):
         raise InputError("only the grammars of a `signals` language have a table.")
-    seat_index, key = recorded.locate(0, seat)[1], recorded.key
+    seat_index = recorded.locate(0, seat)[1]
+    key = recorded.key
     generations = np.unique(np.linspace(0, recorded.shape[0] - 1, 16).round().astype(int))
     grammars = recorded.grid("grammar")[generations, seat_index].tolist()
     _, ax = style.axes(ax, 7.2, 1.7 + 0.3 * len(meanings))
@@ -162,7 +163,8 @@ def _draw_commonest_grammar(ax: Axes, result: ResultData) -> None:
     class.
     """
     ax.set_axis_off()
-    point, learners = result.info["points"][0], result.learners
+    point = result.info["points"][0]
+    learners = result.learners
     means = reader_of(result).last_rows().set_index("measure")["mean"]
     largest_class = max(point["classes"], key=lambda name: means[f"class:{name}"])
     # Some replicates may stop early, so each has its own last generation.

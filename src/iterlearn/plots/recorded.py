@@ -75,7 +75,8 @@ class RecordedReplicate:
     def __init__(self, result: ResultData, replicate: int) -> None:
         reader = reader_of(result)
         self.learners = reader.replicate_rows("learners", replicate)
-        self.point, self.title = result.info["points"][0], result.title
+        self.point = result.info["points"][0]
+        self.title = result.title
         self.depiction = depiction(self.point)
         self.keys: dict[str, ColourKey] = {}
         if self.point.get("classes"):
@@ -118,7 +119,8 @@ class RecordedReplicate:
             # Bayes' rule accepts weights that do not add up to 1, so an agent may hold such.
             return np.asarray(priors / priors.sum(-1, keepdims=True))
         # Otherwise a learner has the prior that its type had when the learner was born.
-        types, changes = self.point["types"], self.point.get("later_priors", [])
+        types = self.point["types"]
+        changes = self.point.get("later_priors", [])
         first_priors = [learner_type["prior"] for learner_type in types]
         by_era_and_type = np.array([first_priors, *(change["priors"] for change in changes)])
         type_names = [learner_type["name"] for learner_type in types]
@@ -129,11 +131,12 @@ class RecordedReplicate:
 
     @cached_property
     def _recorded_priors(self) -> Array:
+        """The prior that each learner itself held, shaped (generations, seats, numbers)."""
         return self.grid("prior")
 
     @property
     def stop_note(self) -> str:
-        """A sentence for captions if the replicate stopped before the last generation, or ""."""
+        """A sentence for captions if the replicate stopped early, and otherwise ""."""
         last = self.shape[0] - 1
         if last == self.point["generations"]:
             return ""
@@ -274,7 +277,9 @@ class RecordedReplicate:
             codes = self.learners["grammar"].astype(str).map(key.codes).fillna(-1).to_numpy(int)
             return self._named_colouring(key.title, codes, key.names)
         if self.has("rate"):
-            name, values, span = "rate", self.grid("rate"), (0.0, 1.0)
+            name = "rate"
+            values = self.grid("rate")
+            span = (0.0, 1.0)
         else:
             name = "grammar" if self.has("value") else self.part(0)
             values = self.grid("value") if self.has("value") else self.grid("weights")[..., 0]

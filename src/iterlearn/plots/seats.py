@@ -53,7 +53,8 @@ def network(
         legend: Whether to show a legend.
     """
     recorded = recorded_replicate(result, replicate)
-    t, colouring = recorded.locate(generation)[0], recorded.colouring(colour)
+    t = recorded.locate(generation)[0]
+    colouring = recorded.colouring(colour)
     _, ax = style.axes(ax, 7.2, 6.8)
     layout = recorded.layout_at(t)
     _draw_seats(ax, layout, recorded.labels, colouring, t)
@@ -80,10 +81,8 @@ def _draw_seats(ax: Axes, layout: Layout, labels: list[str], colouring: Colourin
     lines = list(two_way[:, :4].reshape(-1, 2, 2))
     ax.add_collection(LineCollection(lines, colors=style.FAINT, linewidths=widths, zorder=1))
     _draw_arrows(ax, layout.ties[layout.one_way, :4], layout.radius, style.FAINT, 0.0016)
-    colours, diameter = (
-        np.array(colouring.palette)[colouring.indices[t, layout.shown]],
-        2 * layout.radius,
-    )
+    colours = np.array(colouring.palette)[colouring.indices[t, layout.shown]]
+    diameter = 2 * layout.radius
     dots = EllipseCollection(
         diameter,
         diameter,
@@ -115,7 +114,8 @@ def _draw_arrows(ax: Axes, ends: Array, gap: float, colour: str, width: float) -
     if not (long_enough := length[:, 0] > 2.05 * gap).any():
         return None
     trim = along[long_enough] / length[long_enough] * gap
-    start, step = ends[long_enough, :2] + trim, along[long_enough] - 2 * trim
+    start = ends[long_enough, :2] + trim
+    step = along[long_enough] - 2 * trim
     return ax.quiver(
         *start.T,
         *step.T,
@@ -137,7 +137,8 @@ def pupils_with_arrows(recorded: RecordedReplicate, t: int) -> tuple[Array, str]
     Return their indices and the caption's text about the arrows. A large network gets no arrows,
     and a complete one of more than 40 seats gets them for 20 seats.
     """
-    count, layout = len(recorded.layout.shown), recorded.layout
+    count = len(recorded.layout.shown)
+    layout = recorded.layout
     if layout.clustered or count > 1000 or not len(recorded.lessons):
         return np.zeros(0, dtype=int), ""
     teacher = "the teacher heard most" if recorded.point["many_teachers"] else "the teacher"
@@ -169,12 +170,10 @@ def _draw_lessons(ax: Axes, recorded: RecordedReplicate, colouring: Colouring, t
         # The teacher's seat has another holder by now, so a small dot shows it as it was.
         rows = rows[rows[:, TEACHER_SEAT] != rows[:, SEAT]]
         along = xy[rows[:, SEAT]] - xy[rows[:, TEACHER_SEAT]]
-        tails = xy[rows[:, TEACHER_SEAT]] + radius * along / np.linalg.norm(
-            along, axis=1, keepdims=True
-        )
-        colours = np.array(colouring.palette)[
-            colouring.indices[recorded.heard_in(rows), rows[:, TEACHER_SEAT]]
-        ]
+        lengths = np.linalg.norm(along, axis=1, keepdims=True)
+        tails = xy[rows[:, TEACHER_SEAT]] + radius * along / lengths
+        colour_indices = colouring.indices[recorded.heard_in(rows), rows[:, TEACHER_SEAT]]
+        colours = np.array(colouring.palette)[colour_indices]
         teacher_dots = EllipseCollection(
             0.7 * radius, 0.7 * radius, 0, units="xy", offsets=tails, offset_transform=ax.transData
         )
@@ -199,7 +198,8 @@ def animate(
 
 def animation(result: ResultData, colour: str | None = None, replicate: int = 0) -> bytes:
     """Return the bytes of the GIF that `animate` writes."""
-    recorded, frames = recorded_replicate(result, replicate), []
+    recorded = recorded_replicate(result, replicate)
+    frames = []
     last = recorded.shape[0] - 1
     for t in np.unique(np.linspace(0, last, _MOST_FRAMES).round().astype(int)).tolist():
         picture = network(result, t, colour, replicate)
@@ -220,7 +220,8 @@ def founding(spec: Spec, title: str) -> Figure:
     name_of_colour: dict[str, str] = {}
     for index, founders in enumerate(spec.founders):
         if not language:
-            palette_index, name = index, f"group {index + 1}"
+            palette_index = index
+            name = f"group {index + 1}"
         elif len(founders.belief.grammars) > 1:
             palette_index, name = -1, "drawn by share"
         else:

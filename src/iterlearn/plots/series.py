@@ -96,7 +96,8 @@ def panels(
     Return each panel's series under the label of its y axis, and a caption that says what the lines
     and bands mean. With no `measure`, the measures worth drawing are chosen.
     """
-    point, names = result.info["points"][0], reader_of(result).measure_names
+    point = result.info["points"][0]
+    names = reader_of(result).measure_names
     rows_by_measure = dict(tuple(result.summary.groupby("measure", sort=False)))
     main_band = band or _default_band(result)
     series_by_panel: dict[str, list[Series]] = {}
@@ -104,14 +105,15 @@ def panels(
 
     def add(panel: str, shown_measure: str, label: str, colour: str) -> None:
         """Add one measure's series to a panel, with this legend label and colour."""
-        is_binary = names[shown_measure].family in ("survival", "within", "fixed") or (
+        takes_few_values = names[shown_measure].family in ("survival", "within", "fixed") or (
             names[shown_measure].family in ("class", "share") and point["seats"] <= 4
         )
-        # Quantiles say little about a measure that takes few values, such as just 0 and 1.
-        series_band: Band = "mean" if is_binary and not band else main_band
+        # Quantiles say little about such a measure, which may be just 0 or 1.
+        series_band: Band = "mean" if takes_few_values and not band else main_band
         bands_used.add(series_band)
         rows = rows_by_measure[shown_measure]
-        generation, mean = rows["generation"].to_numpy(), rows["mean"].to_numpy()
+        generation = rows["generation"].to_numpy()
+        mean = rows["mean"].to_numpy()
         low, high = bands.interval(result, rows, series_band)
         exact, limit = bands.theories(result, rows)
         series = Series(label, colour, generation, mean, low, high, exact, limit)
@@ -135,12 +137,8 @@ def panels(
             colour = (style.INK, style.OTHER)[line_index % 2]  # the palette is for grammars
         else:
             colour = style.colour(line_index)
-        add(
-            panel,
-            shown_measure,
-            f"weight {which}" if family == "estimate" and which else which or family,
-            colour,
-        )
+        label = f"weight {which}" if family == "estimate" and which else which or family
+        add(panel, shown_measure, label, colour)
     main_measure = reader_of(result).choose_measure(None)
     for subset in [] if measure else point.get("subsets", []):
         attribute, _, value = subset[1:-1].partition("=")

@@ -41,7 +41,8 @@ def mean_misleads(result: ResultData) -> bool:
     1. An even spread has a third of that, and the threshold here is a quarter. With one seat a
     share is always 0 or 1, so its mean says everything.
     """
-    point, measure = result.info["points"][0], reader_of(result).choose_measure(None)
+    point = result.info["points"][0]
+    measure = reader_of(result).choose_measure(None)
     name = reader_of(result).measure_names[measure]
     is_binary = point["seats"] == 1 and name.family != "rate"
     if result.swept or is_binary or not name.is_chance or point["replicates"] < 10:
@@ -100,10 +101,8 @@ def distribution(
     if result.swept:
         raise InputError("this is a sweep. Choose a point first, with result.at({...}).")
     measure = reader_of(result).choose_measure(measure)
-    histograms, rows = (
-        _histograms(result, measure),
-        result.summary[result.summary["measure"] == measure],
-    )
+    histograms = _histograms(result, measure)
+    rows = result.summary[result.summary["measure"] == measure]
     heat_maps = {
         f"{result.info['points'][0]['replicates']:,} replicates": (histograms.simulated, "mean")
     }

@@ -143,10 +143,8 @@ def heading(root: Figure, text: str) -> None:
 def caption(ax: Axes, text: str) -> None:
     """Write a small grey caption under a panel, below its x label if it has one."""
     anchor = ax.xaxis.label if ax.axison and ax.get_xlabel() else ax
-    lines, coordinates = (
-        textwrap.fill(text, _characters_per_line(ax, 0.8)),
-        ("axes fraction", anchor),
-    )
+    lines = textwrap.fill(text, _characters_per_line(ax, 0.8))
+    coordinates = ("axes fraction", anchor)
     note = ax.annotate(
         lines, (0, 0), (0, -4), coordinates, "offset points", va="top", gid="caption"
     )

@@ -41,7 +41,8 @@ def sweep(
     if not result.swept:
         raise InputError("this result is no sweep. Use plots.trajectories.")
     figure, ax = style.axes(ax, 7.2, 4.8)
-    measure, keys = reader_of(result).choose_measure(measure), result.swept
+    measure = reader_of(result).choose_measure(measure)
+    keys = result.swept
     rows = result.summary[result.summary["measure"] == measure].groupby(keys, sort=False).tail(1)
     held_fixed = {key: rows[key].iloc[0] for key in keys[2:]}
     for key, value in held_fixed.items():
@@ -75,8 +76,10 @@ def _draw_one_key(ax: Axes, result: ResultData, rows: pd.DataFrame, band: Band) 
     key = result.swept[0]
     numeric = rows[key].dtype.kind in "if" and np.isfinite(rows[key]).all()
     rows = rows.sort_values(key) if numeric else rows
-    x, mean = rows[key].to_numpy() if numeric else np.arange(len(rows)), rows["mean"].to_numpy()
-    (low, high), (exact, limit) = bands.interval(result, rows, band), bands.theories(result, rows)
+    x = rows[key].to_numpy() if numeric else np.arange(len(rows))
+    mean = rows["mean"].to_numpy()
+    low, high = bands.interval(result, rows, band)
+    exact, limit = bands.theories(result, rows)
     ax.vlines(x, low, high, color=style.PALETTE[0], linewidth=1.2)
     joined = numeric and not np.isfinite(exact).all()  # otherwise theory joins the points
     entries = {"simulation": ax.plot(x, mean, "o-" if joined else "o", color=style.PALETTE[0])[0]}
@@ -102,6 +105,7 @@ def _draw_phase_diagram(ax: Axes, rows: pd.DataFrame, x_key: str, y_key: str) ->
     """Draw the means in `rows` as a grid of colours over two swept keys, and return the image."""
 
     def ordered(key: str) -> list[object]:
+        """Return a key's distinct values, sorted if they are numbers and otherwise as swept."""
         values = list(rows[key].unique())
         return sorted(values) if rows[key].dtype.kind in "if" else values
 

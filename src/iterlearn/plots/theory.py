@@ -79,7 +79,8 @@ def transition_diagram(
             ax,
             "An infinite population. Filled dots are stable fixed points, and open ones unstable.",
         )
-    x, colour = np.linspace(0, 1, 401), style.colour(len(curves))
+    x = np.linspace(0, 1, 401)
+    colour = style.colour(len(curves))
     curves += ax.plot(
         x, [step(value) for value in x], color=colour, linewidth=2, gid="map", label=label or ""
     )
@@ -105,7 +106,8 @@ def schedules(plan: pd.DataFrame, ax: Axes | None = None) -> Figure:
         handles, labels = [], []
         for index, (schedule, values) in enumerate(plan[column].items()):
             if isinstance(values, np.ndarray) and values.any():
-                x, dashes = np.arange(1, len(values) + 1), ("-", "-", (0, (4, 3)), "-")[index]
+                x = np.arange(1, len(values) + 1)
+                dashes = ("-", "-", (0, (4, 3)), "-")[index]
                 handles += panel.plot(
                     x, values, color=style.colour(index), linewidth=2, linestyle=dashes
                 )

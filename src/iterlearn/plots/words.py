@@ -59,7 +59,8 @@ def key_label(key: str, scenario: Info) -> str:
         start = _list_entry(scenario, "changes", int(match[1])).get("at", "a later one")
         return f"{key_label(match[2], scenario)} from generation {start}"
     if match := re.fullmatch(r"learners\.(\d+)\.(.+)", key):
-        label, index = match[2].removesuffix(".kind").replace(".", " "), int(match[1])
+        label = match[2].removesuffix(".kind").replace(".", " ")
+        index = int(match[1])
         name = _list_entry(scenario, "learners", index).get("name") or f"type {index + 1}"
         has_several_types = index or len(scenario.get("learners", ())) > 1
         return f"{label} of {name} learners" if has_several_types else label

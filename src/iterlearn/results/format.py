@@ -57,7 +57,8 @@ def described(spec: Spec, replicates: int) -> Info:
     can be drawn without the scenario's files or plug-ins.
     """
     language, founding = spec.language, spec.at(0)
-    listed, discrete = language.offers(Listed), language.offers(Discrete)
+    listed = language.offers(Listed)
+    discrete = language.offers(Discrete)
     grammars = range(listed.size) if listed else spec.reported.tolist()
     return {
         "seats": spec.seats,
@@ -69,7 +70,7 @@ def described(spec: Spec, replicates: int) -> Info:
         "parts": list(language.depiction.names),
         "meanings": list(x.meaning_names) if (x := language.offers(Meaningful)) else [],
         "grammars": [discrete.name(g) for g in grammars] if discrete else [],
-        "classes": {name: own.tolist() for name, own in spec.outcomes.classes.items()},
+        "classes": {name: members.tolist() for name, members in spec.outcomes.classes.items()},
         "changes": [era.start for era in spec.eras[1:]],
         "subsets": spec.endings,
         "types": [
@@ -132,6 +133,7 @@ def as_written(info: Info) -> Info:
 
 
 def write_info(folder: Path, info: Info) -> None:
+    """Write `info` to the `run.json` of `folder`."""
     files.write(folder / RECORD, json.dumps(as_written(info), indent=1, ensure_ascii=False) + "\n")
 
 

@@ -66,12 +66,13 @@ class _Moments:
 
     def add(self, values: Array) -> None:
         """Include a block of `values`, shaped (replicates, generations, measures)."""
-        offsets, known = values - self.origin, ~np.isnan(values)
-        block_count = known.sum(axis=0)
-        block_mean = offsets.sum(axis=0, where=known) / np.maximum(block_count, 1)
+        offsets = values - self.origin
+        has_value = ~np.isnan(values)
+        block_count = has_value.sum(axis=0)
+        block_mean = offsets.sum(axis=0, where=has_value) / np.maximum(block_count, 1)
         total = self.count + block_count
         weight = block_count / np.maximum(total, 1)
-        self.squares += ((offsets - block_mean) ** 2).sum(axis=0, where=known)
+        self.squares += ((offsets - block_mean) ** 2).sum(axis=0, where=has_value)
         self.squares += (block_mean - self.mean) ** 2 * self.count * weight
         self.mean += (block_mean - self.mean) * weight
         self.count = total
@@ -101,14 +102,18 @@ def join(
     for point in points if len(points) > 1 else ():
         for name, table in _block_tables(point, point.blocks[0], block_of(point, point.blocks[0])):
             schemas.setdefault(name, {}).update({field.name: field for field in table.schema})
-    descriptions, summaries, seconds, taught = [], [], 0.0, 0
+    descriptions = []
+    summaries = []
+    seconds = 0.0
+    taught = 0
     for point in points:
         for replicates in point.blocks:
             block = block_of(point, replicates)
             if replicates.start == 0:
                 moments = _Moments(block.values[0].copy())
             moments.add(block.values)
-            seconds, taught = seconds + block.seconds, taught + block.taught
+            seconds = seconds + block.seconds
+            taught = taught + block.taught
             for name, table in _block_tables(point, replicates, block):
                 columns = schemas.setdefault(name, {field.name: field for field in table.schema})
                 write(name, _padded(table, pa.schema(columns.values())))

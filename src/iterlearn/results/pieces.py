@@ -45,7 +45,8 @@ def pack(piece: Piece) -> bytes:
         header = {"names": piece.names, "seconds": piece.seconds, "taught": piece.taught}
         tables = {**piece.tables, "": {"values": piece.values}}
     else:
-        header, tables = {"about": piece.about}, {**piece.columns, "": piece.laws}
+        header = {"about": piece.about}
+        tables = {**piece.columns, "": piece.laws}
     # The archive numbers its arrays and the header names them, since a user's name may be any text.
     header["arrays"] = [(table, name) for table in tables for name in tables[table]]
     arrays = [array for table in tables.values() for array in table.values()]

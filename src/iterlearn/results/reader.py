@@ -56,6 +56,7 @@ class ResultReader:
         return self._tables[name]
 
     def _read_table(self, name: str) -> pd.DataFrame:
+        """Read a table without the cache. Raise `InputError` if the run did not record it."""
         if name != "summary" and not self.has_table(name):
             key = "lessons" if name == "lessons" else "learners"
             raise InputError(f"this run did not record {name}. Set {key} = true under [record].")

@@ -70,7 +70,9 @@ class OnDisk:
     """
 
     def __init__(self, folder: Path, info: Info, scratch: Scratch | None = None) -> None:
-        self.folder, self._info, self._scratch = folder, info, scratch
+        self.folder = folder
+        self._info = info
+        self._scratch = scratch
 
     def has(self, name: str) -> bool:
         """Return whether the result has this file, such as "learners.parquet"."""
@@ -81,6 +83,7 @@ class OnDisk:
         return verified(self.folder, SUMMARY, self._info)
 
     def table(self, name: str) -> pd.DataFrame:
+        """Read the Parquet file `name`, after checking its hash."""
         return pd.read_parquet(verified(self.folder, name, self._info))
 
     def save(self, target: Path) -> None:
@@ -97,7 +100,9 @@ class InMemory:
     """
 
     def __init__(self, summary: pd.DataFrame, parts: dict[str, list[pa.Table]], info: Info) -> None:
-        self._summary, self._parts, self._info = summary, parts, info
+        self._summary = summary
+        self._parts = parts
+        self._info = info
         self._scratch: Scratch | None = None
 
     def has(self, name: str) -> bool:
@@ -109,6 +114,7 @@ class InMemory:
         return io.StringIO(csv_text(self._summary))
 
     def table(self, name: str) -> pd.DataFrame:
+        """Join the blocks of rows that make up the Parquet file `name` into one frame."""
         return pa.concat_tables(self._parts[name]).to_pandas()
 
     def save(self, target: Path) -> None:
