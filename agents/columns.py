@@ -4,7 +4,6 @@ There is one copy of each learner's grammar, posterior, choice and traits, and i
 that the engine uses. The agent's attributes of those names are windows onto its row.
 """
 
-import functools
 import inspect
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.lesson_table import LessonTables
 from iterlearn.base.arrays import Array
+from iterlearn.base.overrides import cached_per_class
 
 _BELIEFS = ("posterior", "choice")
 
@@ -135,8 +135,8 @@ class Column:
             agent._unstored = {k: v for k, v in agent._unstored.items() if k != name}
 
 
-@functools.lru_cache(maxsize=64)
-def shadowed_columns(agent_class: type[StoredAgent]) -> tuple[str, ...]:
+@cached_per_class
+def shadowed_columns(agent_class: type) -> tuple[str, ...]:
     """Return the `Column` attributes that a subclass has replaced with attributes of its own."""
     members = (item for base in agent_class.__mro__ for item in vars(base).items())
     names = sorted({name for name, member in members if isinstance(member, Column)})

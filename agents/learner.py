@@ -1,13 +1,13 @@
 """The Mesa agent."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, NoReturn, Protocol
+from typing import NamedTuple, NoReturn, Protocol
 
 import mesa
 
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.columns import AgentColumns, Column, StoredAgent, shadowed_columns
-from iterlearn.agents.languages.base import Language
+from iterlearn.agents.languages.base import Language, Prior
 from iterlearn.agents.languages.capabilities import Discrete
 from iterlearn.agents.policies import Policy, Situation
 from iterlearn.agents.rules.base import Rule
@@ -77,7 +77,7 @@ class Learner(mesa.Agent, StoredAgent):  # type: ignore[misc]
     """
 
     model: Model
-    prior: Any
+    prior: Prior
     rule: Rule
     policy: Policy
     lesson: Array | None = None
@@ -149,13 +149,15 @@ class Learner(mesa.Agent, StoredAgent):  # type: ignore[misc]
         situation = Situation(model.language, self.prior, self.lesson, self.generation, model.rng)
         return self.policy.checked_choice(posterior, situation)
 
-    def trait(self, name: str) -> float:
-        """Its value of the trait `name`, which the language declares."""
-        return float(self._columns.get(name, self._row))
+    def trait(self, name: str) -> float | Array:
+        """Return its value of the trait `name`: a number, or a copy of a vector."""
+        value = self._columns.get(name, self._row)
+        return float(value) if isinstance(value, float | int) else np.asarray(value)
 
     def set_trait(self, name: str, value: float | Array) -> None:
         """Give the trait `name` another `value`."""
         self._columns.arrays[name][self._row] = value
+        self._columns.cached.pop((name, self._row), None)
         if name in shadowed_columns(type(self)):  # the subclass keeps it in an attribute of its own
             self._columns.copy_to_agents([self], [name])
 

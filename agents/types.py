@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from iterlearn.agents.beliefs import Belief
-from iterlearn.agents.languages.base import Language
+from iterlearn.agents.languages.base import Language, Prior
 from iterlearn.agents.policies import Policy, Situation
 from iterlearn.agents.rules.base import Rule
 from iterlearn.base.arrays import Array, Rng
@@ -25,7 +25,7 @@ class LearnerType:
     """
 
     name: str
-    prior: object
+    prior: Prior
     rule: Rule
     policy: Policy
     alignment: float = 0.0

@@ -25,7 +25,9 @@ class LessonParts(NamedTuple):
     @classmethod
     def concatenated(cls, pieces: Sequence["LessonParts"]) -> "LessonParts":
         """Join several sets of parts into one, in the order given."""
-        arrays = [np.broadcast_arrays(*piece) for piece in pieces] or [np.zeros((3, 0), int)]
+        if not pieces:
+            return cls(*np.zeros((3, 0), dtype=int))
+        arrays = [np.broadcast_arrays(*piece) for piece in pieces]
         return cls(*map(np.concatenate, zip(*arrays, strict=True)))
 
 

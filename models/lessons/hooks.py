@@ -4,7 +4,6 @@ Those two methods are the *hooks*. They must be called on agents, so the elders 
 of agents, and each lesson is put together only when its learner asks for it in `step`.
 """
 
-import functools
 import inspect
 from collections import Counter, deque
 from collections.abc import Sequence
@@ -18,13 +17,13 @@ from iterlearn.agents.learner import Learner, Teacher
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array, Rng, pick
 from iterlearn.base.errors import InputError, brief
-from iterlearn.base.overrides import overridden
+from iterlearn.base.overrides import cached_per_class, overridden
 from iterlearn.models.history import LessonParts, Lessons
 from iterlearn.models.lessons.base import LessonSource
 
 
-@functools.lru_cache(maxsize=64)
-def overridden_hooks(learner_class: type[Learner]) -> frozenset[str]:
+@cached_per_class
+def overridden_hooks(learner_class: type) -> frozenset[str]:
     """Return the names of the hooks that a subclass overrides.
 
     A method that only shares a hook's name, and cannot take its argument, is not counted.

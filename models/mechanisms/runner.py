@@ -1,7 +1,6 @@
 """Calling a simulation's mechanisms, and reporting what goes wrong in them."""
 
 import copy
-import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -109,9 +108,9 @@ class MechanismRunner:
 
 def _holds_only_its_keys(original: Mechanism, own: Mechanism) -> bool:
     """Say whether a replicate's copy has no attribute but its scenario keys, all unchanged."""
-    keys = {field.name for field in dataclasses.fields(kind_of(original).maker)}
+    keys = set(kind_of(original).keys)
     return set(vars(own)) <= keys | {"_kind"} and all(
-        repr(getattr(own, key)) == repr(getattr(original, key)) for key in keys
+        repr(vars(own).get(key)) == repr(vars(original).get(key)) for key in keys
     )
 
 

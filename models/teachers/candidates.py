@@ -89,7 +89,7 @@ class CandidateLists(NamedTuple):
     def for_each_candidate(self, weights: Weights) -> Array:
         """Look up every candidate's weight."""
         cells = weights.cell.take(self.speaker) + self.list_index * weights.stride
-        return weights.table.take(cells)
+        return np.asarray(weights.table.take(cells))
 
     def _shares(self, grammars: Array, size: int) -> Array:
         """Return each grammar's share of each list by the network's weights: (lists, grammars)."""

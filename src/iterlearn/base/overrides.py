@@ -1,7 +1,10 @@
 """Finds the methods that a user's subclass overrides, so that faster code never skips them."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 def is_built_in(definition: object) -> bool:
@@ -9,7 +12,12 @@ def is_built_in(definition: object) -> bool:
     return str(getattr(definition, "__module__", "")).partition(".")[0] == "iterlearn"
 
 
-@functools.lru_cache(maxsize=256)
+def cached_per_class(function: Callable[[type], T]) -> Callable[[type], T]:
+    """Cache a function of a class. mypy does not accept a class as `lru_cache`'s own argument."""
+    return functools.lru_cache(maxsize=256)(function)
+
+
+@cached_per_class
 def overridden(cls: type) -> frozenset[str]:
     """Return the names of iterlearn's methods and properties that a user's class overrides."""
     built_in_names = {

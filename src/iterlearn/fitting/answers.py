@@ -19,7 +19,7 @@ from iterlearn.base.tables import best_matches
 from iterlearn.fitting.columns import Table
 from iterlearn.fitting.likelihood import MARGIN
 from iterlearn.models.spec import Spec
-from iterlearn.models.theory.numerics.seats import Groups
+from iterlearn.theory.numerics.seats import Groups
 
 
 def counted_language(spec: Spec) -> Counted:
@@ -152,7 +152,7 @@ class AnswerModel:
         """Let each type of learner learn from every lesson that people heard."""
         conditions, groups, language = spec.at(1), Groups.of(spec), self._language
         shares = groups.mean(groups.types(conditions))
-        speech_model = conditions.teaching.voice
+        speech_model = conditions.teaching.speech_model
         lessons, lesson_of_row = answers.distinct_lessons
         traits = language.learned_traits(lessons)
         # A rule may assume that the lessons in one call have the same length.
@@ -172,7 +172,9 @@ class AnswerModel:
             choice = np.concatenate(choices)[original_order]
             placeholders = np.zeros(len(lessons), dtype=int)
             adults = Adults(placeholders, choice, **traits).take(lesson_of_row)
-            redraws = speech_model.redraw == "item" or speech_model.mixing[learner_type.index]
+            redraws = (
+                speech_model.redraw == "item" or speech_model.keeps_weights[learner_type.index]
+            )
             speakers.append(_Speakers(share, adults, choice[lesson_of_row], redraws))
         return speakers
 

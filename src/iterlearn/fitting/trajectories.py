@@ -17,7 +17,7 @@ from iterlearn.base.errors import NoTheory, suggestion
 from iterlearn.fitting.likelihood import log_probabilities
 from iterlearn.fitting.search import LEVEL
 from iterlearn.models.spec import Spec
-from iterlearn.models.theory.solve import solve, solve_with_laws
+from iterlearn.theory.solve import solve, solve_with_laws
 
 # Probabilities whose logs differ by less than this can share a scale without underflow.
 _LOG_RANGE = 400.0

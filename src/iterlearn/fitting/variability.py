@@ -7,7 +7,7 @@ import numpy as np
 from iterlearn.models.engines.arrays import ArrayEngine
 from iterlearn.models.engines.base import simulate
 from iterlearn.models.spec import Spec
-from iterlearn.models.theory.solve import solve
+from iterlearn.theory.solve import solve
 
 _MOST_LESSONS = 20_000_000  # simulating this many takes a few seconds
 _FEWEST_REPLICATES = 4

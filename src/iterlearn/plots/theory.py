@@ -8,10 +8,11 @@ from matplotlib.figure import Figure
 from iterlearn.agents.languages.capabilities import Rated
 from iterlearn.agents.languages.clitics import Clitics
 from iterlearn.base.errors import InputError
-from iterlearn.models.theory.limit import fixed_points, one_step
+from iterlearn.models.measures.plan import measure_plan
 from iterlearn.plots import style
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import ScenarioLike
+from iterlearn.theory.limit import fixed_points, one_step
 
 
 def joint_prior(sharpness: float = 1.0, ax: Axes | None = None) -> Figure:
@@ -71,7 +72,9 @@ def transition_diagram(
     if not curves:
         rated = spec.language.offers(Rated) and cip_rate is None
         name = style.literal(
-            "rate of the marked variant" if rated else spec.share_names[1].replace(":", " of ", 1)
+            "rate of the marked variant"
+            if rated
+            else measure_plan(spec).share_names[1].replace(":", " of ", 1)
         )
         ax.plot([0, 1], [0, 1], color=style.FAINT, linewidth=1)
         ax.set(xlabel=name, ylabel="in the next generation", aspect="equal")

@@ -13,8 +13,10 @@ from iterlearn.agents.beliefs import Depiction
 from iterlearn.agents.languages.capabilities import Discrete, Listed, Meaningful
 from iterlearn.base import files
 from iterlearn.base.errors import InputError
+from iterlearn.models.measures.plan import measure_plan
 from iterlearn.models.spec import Spec
-from iterlearn.models.theory.base import LABELS
+from iterlearn.theory.base import LABELS
+from iterlearn.theory.features import features
 
 Info: TypeAlias = dict[str, Any]  # JSON, as docs/results.md describes it
 
@@ -59,12 +61,12 @@ def described(spec: Spec, replicates: int) -> Info:
     language, founding = spec.language, spec.at(0)
     listed = language.offers(Listed)
     discrete = language.offers(Discrete)
-    grammars = range(listed.size) if listed else spec.reported.tolist()
+    grammars = range(listed.size) if listed else measure_plan(spec).reported.tolist()
     return {
         "seats": spec.seats,
         "generations": spec.generations,
         "complete": founding.network.arcs is None,
-        "many_teachers": "many teachers" in spec.features,
+        "many_teachers": "many teachers" in features(spec),
         "belief": language.depiction.form,
         "part": language.depiction.part,
         "parts": list(language.depiction.names),
@@ -72,7 +74,7 @@ def described(spec: Spec, replicates: int) -> Info:
         "grammars": [discrete.name(g) for g in grammars] if discrete else [],
         "classes": {name: members.tolist() for name, members in spec.outcomes.classes.items()},
         "changes": [era.start for era in spec.eras[1:]],
-        "subsets": spec.endings,
+        "subsets": measure_plan(spec).suffixes,
         "types": [
             {"name": each.name, "prior": language.summarise(each.prior).tolist()}
             for each in founding.types
