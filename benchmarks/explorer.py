@@ -21,13 +21,14 @@ WATCH = """() => {
   const reset = () => Object.assign(window, {since: performance.now(), seen: {}});
   addEventListener("pointerup", reset, true);
   new MutationObserver(() => {
-    const {state} = part("status").dataset;
+    const {state} = byId("status").dataset;
     requestAnimationFrame(() => { seen[state] ??= performance.now() - since; });
-  }).observe(part("status"), {attributes: true});
+  }).observe(byId("status"), {attributes: true});
 }"""
 
 
 def timed(browser: Browser, name: str) -> list[dict[str, float]]:
+    """Move the sliders, and return the milliseconds that each move took to reach each status."""
     line = [sys.executable, "-m", "iterlearn", "explore", name, "--no-browser", "--port", "0"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -35,7 +36,7 @@ def timed(browser: Browser, name: str) -> list[dict[str, float]]:
             page.goto(server.stdout.readline().split()[-1])
             page.wait_for_selector("#status[data-state=done]")
             page.evaluate(WATCH)
-            found = []
+            moves = []
             for key in SLIDERS[name]:
                 for step in STEPS:  # each move interrupts the simulation of the last
                     box = page.locator(f'[data-key="{key}"] [role=slider]').bounding_box()
@@ -45,9 +46,10 @@ def timed(browser: Browser, name: str) -> list[dict[str, float]]:
                     page.mouse.move(x + step * 1.5, y)
                     page.mouse.up()
                     page.wait_for_timeout(1500)
-                    found.append(page.evaluate("seen"))
+                    moves.append(page.evaluate("seen"))
             page.close()
-            return [times for times in found if times]  # a step may stay on its notch
+            # A small step may leave the value as it was, and then nothing is timed.
+            return [times for times in moves if times]
         finally:
             server.terminate()
 

@@ -37,7 +37,7 @@ def main(folder: Path) -> None:
         page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto((folder / "report.html").resolve().as_uri())
         page.locator("canvas").scroll_into_view_if_needed()
-        frames = page.evaluate("stage.replicate.frames")
+        frames = page.evaluate("populationView.replicate.frames")
         step, times = frames[1], [page.evaluate(STEP, i) for i in range(1, len(frames))]
     median = statistics.median(times)
     print(f"Slider: steps of {step}, median {median:.0f} ms, slowest {max(times):.0f} ms")

@@ -18,7 +18,7 @@ from iterlearn import runs
 from iterlearn.base import files
 from iterlearn.base.errors import InputError, Notice, suggestion
 from iterlearn.base.machine import collect_less
-from iterlearn.pages.artist import standing_by
+from iterlearn.pages.figure_process import figure_process_ready
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -137,7 +137,7 @@ def run(
     force: Annotated[bool, typer.Option("--force", help="Replace earlier results.")] = False,
 ) -> None:
     """Simulate a scenario. Repeat the command to resume an interrupted run."""
-    with standing_by(not no_plots):
+    with figure_process_ready(not no_plots):
         scenario = _scenario(source, settings, plugins)
         out = out or Path("results", scenario.name)
         result = iterlearn.run(

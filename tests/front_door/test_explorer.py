@@ -20,8 +20,8 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 import iterlearn
-from iterlearn.explorer.controls import Desk
-from iterlearn.running.unfolding import Unfolding
+from iterlearn.explorer.controls import ControlPanel
+from iterlearn.running.progressive import ProgressiveRun
 from iterlearn.scenario.build import build
 
 expect.set_options(timeout=30_000)
@@ -72,7 +72,7 @@ def control(page, key):
 
 def move(page, key, option, state="done"):
     """A slider is moved by a key of the keyboard, and a list by its words."""
-    page.evaluate("delete part('status').dataset.state")
+    page.evaluate("delete byId('status').dataset.state")
     widget = control(page, key)
     widget.press(option) if option[0].isupper() else widget.select_option(option)
     settled(page, state)
@@ -231,20 +231,20 @@ def test_a_busy_port_and_wrong_sliders_are_named(cli):
 
 
 def test_a_slider_starts_at_its_keys_default():
-    desk = Desk(CHAIN, {"teaching.turnover": (0, 1), "language.noise": (0, 0.5)})
-    assert [x.chosen for x in desk.controls(desk.opened).values()][:2] == ["1", "0"]
+    panel = ControlPanel(CHAIN, {"teaching.turnover": (0, 1), "language.noise": (0, 0.5)})
+    assert [x.chosen for x in panel.controls(panel.initial_scenario).values()][:2] == ["1", "0"]
 
 
 @settings(max_examples=60)
 @given(st.sampled_from(iterlearn.runs.names()), st.data())
 def test_any_moves_give_a_scenario_or_a_message(name, data):
-    desk = Desk(iterlearn.Scenario.read(name), {})
-    scenario = desk.opened
+    panel = ControlPanel(iterlearn.Scenario.read(name), {})
+    scenario = panel.initial_scenario
     for _ in range(3):
-        chosen = data.draw(st.sampled_from(list(desk.controls(scenario).values())))
+        chosen = data.draw(st.sampled_from(list(panel.controls(scenario).values())))
         option = data.draw(st.sampled_from(list(chosen.options)))
-        scenario = desk.moved(scenario, chosen, option)
-        assert desk.controls(scenario)[chosen.key].chosen == option
+        scenario = panel.with_option(scenario, chosen, option)
+        assert panel.controls(scenario)[chosen.key].chosen == option
     try:
         build(scenario)
     except iterlearn.InputError as error:
@@ -252,11 +252,11 @@ def test_any_moves_give_a_scenario_or_a_message(name, data):
 
 
 @pytest.mark.parametrize("engine", ["mesa", "array"])
-def test_an_unfolding_run_ends_with_the_numbers_of_run(engine):
+def test_a_progressive_run_ends_with_the_numbers_of_run(engine):
     small = {"network.size": 12, "teaching.items": 8, "generations": 4, "engine": engine}
     scenario = iterlearn.Scenario.read("portuguese").set(small)
-    unfolding, whole = Unfolding(scenario), iterlearn.run(scenario)
-    results = list(unfolding.results())
-    assert np.allclose(unfolding.theory().summary["mean"], iterlearn.predict(scenario)["mean"])
+    progressive, whole = ProgressiveRun(scenario), iterlearn.run(scenario)
+    results = list(progressive.results())
+    assert np.allclose(progressive.theory().summary["mean"], iterlearn.predict(scenario)["mean"])
     pd.testing.assert_frame_equal(results[-1].summary, whole.summary, atol=1e-12)
-    pd.testing.assert_frame_equal(unfolding.recorded().learners, whole.learners)
+    pd.testing.assert_frame_equal(progressive.recorded().learners, whole.learners)

@@ -12,7 +12,7 @@ from helpers import DATA, crowd, finite, scenario
 
 import iterlearn
 from iterlearn.agents import Learner, Rule
-from iterlearn.pages.account import account, command, markdown
+from iterlearn.pages.writeup import command, markdown, write_up
 
 
 class Contrarian(Learner):
@@ -98,7 +98,7 @@ def test_plugins_give_their_settings_defaults_and_docstrings():
         record={"measures": ["methods_lead"]},
         changes=[{"at": 2, "set": {"learners.0.rule": "methodsdeaf"}}],
     )
-    text = " ".join(account(iterlearn.run(given)).methods)
+    text = " ".join(write_up(iterlearn.run(given)).methods)
     for words in (
         "by: 3.25; floor: 0.125; through: absolute",
         "Raises the posterior to a power.",

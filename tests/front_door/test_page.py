@@ -13,8 +13,8 @@ from helpers import DATA, crowd, finite, scenario
 from playwright.sync_api import expect
 
 import iterlearn
-from iterlearn.pages.account import account, markdown
-from iterlearn.pages.page import page as make_page
+from iterlearn.pages.page import ReportPage
+from iterlearn.pages.writeup import markdown, write_up
 from iterlearn.results.data import reader_of
 
 NASTY = "</script><img src=x onerror=alert(1)> $x$ 汉"
@@ -22,7 +22,7 @@ WIDTHS = pytest.mark.parametrize("width", [390, 1100])
 
 
 def saved(result, folder):
-    (folder / "page.html").write_text(make_page(result)({}), "utf-8")
+    (folder / "page.html").write_text(ReportPage(result).html({}), "utf-8")
     return (folder / "page.html").as_uri()
 
 
@@ -124,9 +124,9 @@ def test_colours_play_and_scrolling(club, visit, width):
     slider.fill("2")
     expect(play).to_have_text("Play")
     assert (
-        page.evaluate("stage.replicate.ties[0].rows.filter(row => row[5]).length") == 1
+        page.evaluate("populationView.replicate.ties[0].rows.filter(row => row[5]).length") == 1
     )  # one head
-    node = page.evaluate("stage.nodes[33]")
+    node = page.evaluate("populationView.nodes[33]")
     page.locator("canvas").tap(position={"x": node["x"], "y": node["y"]})
     assert inspector(page)["seat"] == "33"
     page.locator("canvas").hover()
@@ -216,7 +216,7 @@ def test_a_chain_opens_on_its_lineage(visit, tmp_path):
     )
     page = visit(saved(result, tmp_path))
     expect(page.locator("#inspector")).to_contain_text("grammar-1.326")
-    nodes = page.evaluate("stage.nodes")
+    nodes = page.evaluate("populationView.nodes")
     assert pd.Series([-node["y"] for node in nodes]).corr(
         result.learners["value"]
     ) == pytest.approx(1)
@@ -225,7 +225,7 @@ def test_a_chain_opens_on_its_lineage(visit, tmp_path):
     assert inspector(page)["generation"] == str(result.lessons["teacher_generation"][8])
 
 
-def test_the_account_says_what_was_simulated(tmp_path):
+def test_the_write_up_says_what_was_simulated(tmp_path):
     result = iterlearn.run(
         iterlearn.Scenario.read("portuguese").set({"network.size": 9, "replicates": 2})
     )
@@ -242,7 +242,7 @@ def test_the_account_says_what_was_simulated(tmp_path):
     assert "\\<img src=x" in markdown(iterlearn.run(scenario(title=NASTY)))
     for stored in (DATA / "format-1").glob("*/run.json"):
         old = iterlearn.load(shutil.copytree(stored.parent, tmp_path / stored.parent.name))
-        assert "iterlearn 1.0" in account(old).provenance
+        assert "iterlearn 1.0" in write_up(old).provenance
 
 
 def test_the_inspector_shows_an_agents_own_prior(visit, tmp_path):

@@ -13,7 +13,7 @@ from PIL import Image
 
 import iterlearn
 from iterlearn import plots
-from iterlearn.pages.page import page
+from iterlearn.pages.page import ReportPage
 from iterlearn.plots import style
 from iterlearn.plots.gallery import pictures_of
 from iterlearn.plots.layout import lay_out
@@ -48,7 +48,7 @@ def test_every_kind_of_run_gets_its_pictures_and_its_page(name):
     drawn = [picture.draw() for picture in pictures_of(result).values()]
     assert len(drawn) >= (2 if result.swept else 4)
     assert all(figure.axes[0].has_data() for figure in drawn)
-    assert "What came of it" in page(result)({})
+    assert "What came of it" in ReportPage(result).html({})
 
 
 @pytest.fixture(scope="module")

@@ -1,1 +1,1 @@
-"""`iterlearn explore`: a live page, served to this machine alone."""
+"""The live page of `iterlearn explore`, which is served to this machine alone."""

@@ -1,4 +1,8 @@
-"""The controls that a scenario offers. Each lists its options, and nothing else can be set."""
+"""Works out which sliders and drop-down lists the explorer offers for a scenario.
+
+Each control lists its options, and nothing else can be set. Here `data` is the current scenario
+as a dictionary, and a `key` is a dotted path into it, such as "teaching.items".
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,7 +12,7 @@ from typing import TypeGuard
 
 from iterlearn.agents.languages.capabilities import Discrete, Listed, Tabled
 from iterlearn.base.registry import Kind
-from iterlearn.explorer import notches
+from iterlearn.explorer import slider_values
 from iterlearn.plots.words import key_label, value_label
 from iterlearn.results.format import Info
 from iterlearn.results.tables import cell
@@ -18,271 +22,344 @@ from iterlearn.scenario.ranges import Range
 from iterlearn.scenario.schema import PLUGGABLE
 from iterlearn.scenario.setting import key_path, value_at
 
-_FEW = 8  # grammars or types, each of which gets its own sliders
-_MOST_LISTED = 300
-_STARTING = {"size": 50, "exponent": 2.0, "payoff": 0.5}  # for a kind that has no default
+_MAX_SLIDERS_IN_GROUP = 8  # for the grammars, the types of learner, or the numbers of a prior
+_MAX_DROPDOWN_GRAMMARS = 300
+# When the user switches to a kind that requires one of these keys, the key starts at this value.
+_STARTING_VALUES = {"size": 50, "exponent": 2.0, "payoff": 0.5}
 
 
 @dataclass(frozen=True)
 class Control:
-    """`options` maps the words on the page to the key's values. `chosen` is among those words."""
+    """A slider or drop-down list that sets one key of the scenario.
+
+    `options` maps each option's text on the page to its value, and `chosen` is one of those texts.
+    """
 
     key: str
     label: str
     options: dict[str, object]
     chosen: str
-    slides: bool
+    is_slider: bool
 
 
-def words_for(value: object) -> str:
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return f"{value:.12g}" if math.isclose(value, round(value, 6)) else f"{value:.4g}"
-    return "none" if value is None else value_label(cell(value))
+class ControlPanel:
+    """Builds the controls for one opened scenario, and for each variation that the user makes.
 
-
-class Desk:
-    """The controls of one scenario, as it was opened and as it is after each move.
-
-    A sweep opens at its first point, and its keys become controls too.
+    A sweep opens at its first point, and its keys become controls too. `sliders` gives the two ends
+    of each extra slider that the user asked for, by its key.
     """
 
     def __init__(self, given: Scenario, sliders: Mapping[str, tuple[float, float]]) -> None:
-        first = given.at(given.points()[0])
-        self.opened = first.set({"seed": first.seed})
-        built = build(self.opened)
+        first_point = given.at(given.points()[0])
+        # The seed is made explicit, so that every variation and its saved file use the same one.
+        self.initial_scenario = first_point.set({"seed": first_point.seed})
+        built = build(self.initial_scenario)
         self.inputs, self._language, self._swept = built.inputs, built.spec.language, given.sweep
-        self._original = resolved(self.opened)
-        self._ranges = [
-            Range.of(self.opened, key, *ends, "--slider") for key, ends in sliders.items()
+        # The ranges of sliders come from this, so that they stay put while the user moves them.
+        self._initial_data = resolved(self.initial_scenario)
+        self._requested_ranges = [
+            Range.of(self.initial_scenario, key, *ends, "--slider") for key, ends in sliders.items()
         ]
 
     def controls(self, scenario: Scenario) -> dict[str, Control]:
-        """They follow the scenario's keys alone, so an impossible one has controls too."""
+        """Return a scenario's controls by key, with any sliders that the user asked for first.
+
+        The scenario is not built, so even an impossible one has controls with which to mend it.
+        """
         data = scenario.to_dict()
-        found = [
-            *self._teaching(data),
-            *self._learners(data),
-            *self._network(data),
-            *self._founders(data),
-            *self._numbers_of_kind(data, "language", with_defaults=False),
-        ]
-        longest = max(4 * self._original["generations"], 200)
-        found.append(self._slider(data, "generations", notches.counting(1, longest)))
-        usual = {control.key: control for control in found}
-        for key, values in self._swept.items():
-            if key not in usual:
-                usual[key] = self._chooser(data, key, values)
-        asked = {
-            x.key: self._slider(
-                data,
-                x.key,
-                notches.between(x.low, x.high, x.whole),
-                self._default(data, x.key, usual),
+        max_generations = max(4 * self._initial_data["generations"], 200)
+        standard = {
+            control.key: control
+            for control in (
+                *self._teaching_controls(data),
+                *self._learner_controls(data),
+                *self._network_controls(data),
+                *self._founder_controls(data),
+                *self._parameter_controls(data, "language", with_defaults=False),
+                self._slider(data, "generations", slider_values.integers(1, max_generations)),
             )
-            for x in self._ranges
         }
-        return asked | {key: control for key, control in usual.items() if key not in asked}
+        for key, values in self._swept.items():
+            if key not in standard:
+                standard[key] = self._dropdown(data, key, values)
+        requested = {}
+        for span in self._requested_ranges:
+            stops = slider_values.between(span.low, span.high, span.whole)
+            default = self._default(data, span.key, standard)
+            requested[span.key] = self._slider(data, span.key, stops, default)
+        return requested | {key: standard[key] for key in standard if key not in requested}
 
-    def _default(self, data: Info, key: str, usual: dict[str, Control]) -> object:
-        """The value that a key has when the scenario leaves it out, if that is known."""
-        if key in usual:
-            return usual[key].options[usual[key].chosen]
-        table, _, name = key.rpartition(".")
-        if table.rpartition(".")[2] in PLUGGABLE and (kind := self._kind(data, table)):
-            return kind.defaults.get(name)
-        return value_at(self._original, key_path(key))
+    def with_option(self, scenario: Scenario, control: Control, option: str) -> Scenario:
+        """Return the scenario with a control's key set to the value of one of its options.
 
-    def moved(self, scenario: Scenario, control: Control, option: str) -> Scenario:
-        """The scenario with the control at that option. Other probabilities make up the rest."""
+        If the key is one of some probabilities that add up to 1, the others are rescaled.
+        """
         value = control.options[option]
         if control.key == "start.grammar":
             return scenario.set({"start.shares": None, "start.grammar": value})
         return adjusted(scenario, {control.key: value})
 
+    def _default(self, data: Info, key: str, standard: dict[str, Control]) -> object:
+        """Return the value that a key has when the scenario leaves it out, or None if unknown."""
+        if key in standard:
+            return standard[key].options[standard[key].chosen]
+        parent_key, _, name = key.rpartition(".")
+        if parent_key.rpartition(".")[2] in PLUGGABLE and (kind := self._kind(data, parent_key)):
+            return kind.defaults.get(name)
+        return value_at(self._initial_data, key_path(key))
+
     def _slider(
         self, data: Info, key: str, values: Iterable[float], default: object = None, label: str = ""
     ) -> Control:
-        path = key_path(key)
-        now = default if value_at(data, path) is None else value_at(data, path)
-        own = [*self._swept.get(key, ()), value_at(self._original, path), now]
-        # A value that the scenario has itself stands for the notch that reads the same.
-        options: dict[str, float] = {words_for(x): x for x in (*values, *filter(_is_number, own))}
-        ordered: dict[str, object] = dict(sorted(options.items(), key=lambda item: item[1]))
-        chosen = words_for(now) if _is_number(now) else "as it was"
-        ordered = ordered if chosen in ordered else {chosen: now} | ordered
-        return Control(key, label or key_label(key, data), ordered, chosen, slides=True)
+        """Return a slider over `values` and over the key's current, initial and swept values.
 
-    def _chooser(self, data: Info, key: str, values: Iterable[object]) -> Control:
+        It rests at the key's current value or, if the scenario leaves the key out, at `default`.
+        """
         path = key_path(key)
-        now = value_at(data, path)
-        now = value_at(self._original, path) if now is None else now
-        options = {words_for(value): value for value in (*values, now)}
-        return Control(key, key_label(key, data), options, words_for(now), slides=False)
+        current = default if value_at(data, path) is None else value_at(data, path)
+        from_scenario = [*self._swept.get(key, ()), value_at(self._initial_data, path), current]
+        # The scenario's values come last, so each replaces a round value that has the same text.
+        numbers = [*values, *filter(_is_number, from_scenario)]
+        by_text = {_option_text(number): number for number in numbers}
+        options: dict[str, object] = dict(sorted(by_text.items(), key=lambda item: item[1]))
+        chosen = _option_text(current) if _is_number(current) else "as it was"
+        if chosen not in options:
+            options = {chosen: current} | options
+        return Control(key, label or key_label(key, data), options, chosen, is_slider=True)
 
-    def _teaching(self, data: Info) -> Iterator[Control]:
+    def _dropdown(self, data: Info, key: str, values: Iterable[object]) -> Control:
+        """Return a drop-down list of `values` and the key's current value, which is chosen."""
+        path = key_path(key)
+        current = value_at(data, path)
+        if current is None:
+            current = value_at(self._initial_data, path)
+        options = {_option_text(value): value for value in (*values, current)}
+        return Control(key, key_label(key, data), options, _option_text(current), is_slider=False)
+
+    def _teaching_controls(self, data: Info) -> Iterator[Control]:
+        """Yield the controls for how much learners hear, from whom, and how long they talk."""
+        initial = self._initial_data["teaching"]
         items = value_at(data, ["teaching", "items"])
         if isinstance(items, int | float):
-            usual = self._original["teaching"]["items"]
-            most = max(10 * int(usual), 100) if _is_number(usual) else 100
-            yield self._slider(data, "teaching.items", notches.counting(1, most))
+            max_items = (
+                max(10 * int(initial["items"]), 100) if _is_number(initial["items"]) else 100
+            )
+            yield self._slider(data, "teaching.items", slider_values.integers(1, max_items))
         elif not isinstance(items, list):
-            yield from self._numbers_of_kind(data, "teaching.items")
-        usual = self._original["teaching"]["teachers"]
-        yield self._chooser(data, "teaching.teachers", ["one", "many", usual])
-        for key in ("parent", "turnover"):
-            if key in data["teaching"]:
-                yield self._slider(data, f"teaching.{key}", notches.CHANCES)
+            yield from self._parameter_controls(data, "teaching.items")
+        yield self._dropdown(data, "teaching.teachers", ["one", "many", initial["teachers"]])
+        for name in ("parent", "turnover"):
+            if name in data["teaching"]:
+                yield self._slider(data, f"teaching.{name}", slider_values.PROBABILITIES)
         if "conversation" in data:
-            most = max(4 * self._original["conversation"]["rounds"], 20)
-            yield self._slider(data, "conversation.rounds", notches.counting(0, most))
-        yield self._kinds(data, "teaching.prefer", {"none": None})
-        yield from self._numbers_of_kind(data, "teaching.prefer")
-        if (kind := self._kind(data, "teaching.prefer")) and "appeal" in kind.keys:
-            for name in self._few_grammars():
-                key = f"teaching.prefer.appeal.{name}"
-                yield self._slider(data, key, notches.growing(0.1, 10), 1.0)
+            max_rounds = max(4 * self._initial_data["conversation"]["rounds"], 20)
+            yield self._slider(data, "conversation.rounds", slider_values.integers(0, max_rounds))
+        yield self._kind_dropdown(data, "teaching.prefer", allow_none=True)
+        yield from self._parameter_controls(data, "teaching.prefer")
+        preference = self._kind(data, "teaching.prefer")
+        if preference and "appeal" in preference.keys:
+            for grammar in self._grammars_with_sliders():
+                key = f"teaching.prefer.appeal.{grammar}"
+                yield self._slider(data, key, slider_values.logarithmic(0.1, 10), 1.0)
 
-    def _learners(self, data: Info) -> Iterator[Control]:
-        tables = data.get("learners", [{}])
-        sharing = [table for table in tables if "seats" not in table]
-        stated = [table["share"] for table in sharing if "share" in table]
-        for index, table in enumerate(tables[:_FEW]):
-            own = f"learners.{index}"
-            if len(sharing) > 1 and "seats" not in table:
-                left = (1 - sum(stated)) / max(len(sharing) - len(stated), 1)
-                yield self._slider(data, f"{own}.share", notches.CHANCES, left)
-            if "items" in table:
-                most = max(10 * self._original["learners"][index]["items"], 100)
-                yield self._slider(data, f"{own}.items", notches.counting(1, most))
-            yield from self._prior(data, f"{own}.prior", table.get("prior"))
-            yield from self._numbers_of_kind(data, f"{own}.rule", with_defaults=False)
-            yield self._kinds(data, f"{own}.policy")
-            yield from self._numbers_of_kind(data, f"{own}.policy", with_defaults=False)
+    def _learner_controls(self, data: Info) -> Iterator[Control]:
+        """Yield the controls for each type of learner's share, items, prior, rule and policy."""
+        learners = data.get("learners", [{}])
+        # Types without fixed seats divide the others, and split evenly any share that is unstated.
+        sharing = [learner for learner in learners if "seats" not in learner]
+        stated_shares = [learner["share"] for learner in sharing if "share" in learner]
+        for index, learner in enumerate(learners[:_MAX_SLIDERS_IN_GROUP]):
+            key = f"learners.{index}"
+            if len(sharing) > 1 and "seats" not in learner:
+                default = (1 - sum(stated_shares)) / max(len(sharing) - len(stated_shares), 1)
+                yield self._slider(data, f"{key}.share", slider_values.PROBABILITIES, default)
+            if "items" in learner:
+                max_items = max(10 * self._initial_data["learners"][index]["items"], 100)
+                yield self._slider(data, f"{key}.items", slider_values.integers(1, max_items))
+            yield from self._prior_controls(data, f"{key}.prior", learner.get("prior"))
+            yield from self._parameter_controls(data, f"{key}.rule", with_defaults=False)
+            yield self._kind_dropdown(data, f"{key}.policy")
+            yield from self._parameter_controls(data, f"{key}.policy", with_defaults=False)
 
-    def _prior(self, data: Info, key: str, given: object) -> Iterator[Control]:
-        names = self._few_grammars() if self._language.offers(Tabled) else []
-        by_name = isinstance(given, dict) and set(given) <= set(names)
-        if names and (by_name or isinstance(given, list) or given in (None, "uniform")):
-            for index, name in list(enumerate(names))[len(names) == 2 :]:
-                part = index if isinstance(given, list) else name
-                label = key_label(f"{key}.\0", data).replace("\0", f"of {name}")
-                even = 0 if by_name else 1 / len(names)
-                yield self._slider(data, f"{key}.{part}", notches.CHANCES, even, label)
+    def _prior_controls(self, data: Info, key: str, prior: object) -> Iterator[Control]:
+        """Yield a slider for each grammar's prior probability, or for each number in `prior`."""
+        grammars = self._grammars_with_sliders() if self._language.offers(Tabled) else []
+        by_name = isinstance(prior, dict) and set(prior) <= set(grammars)
+        if grammars and (by_name or isinstance(prior, list) or prior in (None, "uniform")):
+            default = 0 if by_name else 1 / len(grammars)
+            for index, grammar in _adjustable(grammars):
+                entry = index if isinstance(prior, list) else grammar
+                # A placeholder keeps `key_label` from rewording the grammar's name.
+                label = key_label(f"{key}.\0", data).replace("\0", f"of {grammar}")
+                yield self._slider(
+                    data, f"{key}.{entry}", slider_values.PROBABILITIES, default, label
+                )
             return
-        numbers = _numbers(self._language.usual_prior, key) if not isinstance(given, list) else {}
-        numbers = (
-            numbers if given is None or isinstance(given, dict) == (key not in numbers) else {}
-        )
-        yield from self._free_numbers(data, numbers | _numbers(given, key))
+        # The language's default prior fills in numbers only if it has the same form as this one.
+        defaults = _numbers_by_key(self._language.usual_prior, key)
+        default_is_one_number = key in defaults
+        if isinstance(prior, dict):
+            same_form = not default_is_one_number
+        else:
+            same_form = prior is None or (default_is_one_number and not isinstance(prior, list))
+        numbers = (defaults if same_form else {}) | _numbers_by_key(prior, key)
+        yield from self._sliders_by_name(data, numbers)
 
-    def _network(self, data: Info) -> Iterator[Control]:
-        yield self._kinds(data, "network")
-        for control in self._numbers_of_kind(data, "network"):
+    def _network_controls(self, data: Info) -> Iterator[Control]:
+        """Yield the controls for the kind of network, its size and its other parameters."""
+        yield self._kind_dropdown(data, "network")
+        for control in self._parameter_controls(data, "network"):
             if control.key == "network.size":
-                most = max(2 * (value_at(self._original, ["network", "size"]) or 0), 2000)
-                yield self._slider(data, control.key, notches.counting(1, most))
+                initial_size = value_at(self._initial_data, ["network", "size"]) or 0
+                sizes = slider_values.integers(1, max(2 * initial_size, 2000))
+                yield self._slider(data, control.key, sizes)
             else:
                 yield control
 
-    def _founders(self, data: Info) -> Iterator[Control]:
-        start, names = dict(data.get("start", {})), self._few_grammars()
+    def _founder_controls(self, data: Info) -> Iterator[Control]:
+        """Yield the controls for the founders' grammars, and for the other numbers in `[start]`."""
+        start, grammars = dict(data.get("start", {})), self._grammars_with_sliders()
         shares, grammar = start.pop("shares", None), start.pop("grammar", None)
         listed = self._language.offers(Listed)
-        if names and (shares or value_at(data, ["network", "size"]) or not grammar):
-            for name in names[len(names) == 2 :]:
-                alone = not shares and name == str(grammar or names[0])
-                yield self._slider(data, f"start.shares.{name}", notches.CHANCES, float(alone))
-        elif grammar and listed and listed.size <= _MOST_LISTED:
-            yield self._chooser(data, "start.grammar", listed.grammars)
-        numbers = {key: x for key, x in start.items() if key not in ("seats", "groups")}
-        yield from self._free_numbers(data, _numbers(numbers, "start"))
+        if grammars and (shares or value_at(data, ["network", "size"]) or not grammar):
+            for _, name in _adjustable(grammars):
+                held_by_all = not shares and name == str(grammar or grammars[0])
+                key = f"start.shares.{name}"
+                yield self._slider(data, key, slider_values.PROBABILITIES, float(held_by_all))
+        elif grammar and listed and listed.size <= _MAX_DROPDOWN_GRAMMARS:
+            yield self._dropdown(data, "start.grammar", listed.grammars)
+        traits = {key: value for key, value in start.items() if key not in ("seats", "groups")}
+        yield from self._sliders_by_name(data, _numbers_by_key(traits, "start"))
 
-    def _free_numbers(self, data: Info, numbers: dict[str, float]) -> Iterator[Control]:
-        """Those of a prior or of the founders, whose ranges only their names can tell."""
-        for key, default in list(numbers.items())[:_FEW]:
-            parts = key_path(key)
-            usual = value_at(self._original, parts)
-            usual = (
-                usual
-                if _is_number(usual)
-                else _numbers(self._language.usual_prior, "").get(f".{parts[-1]}", 1.0)
-            )
-            if {"rate", "rates", "compositional"} & set(parts):
-                values = notches.CHANCES
-            elif "mean" in parts:
-                values = notches.around(-abs(usual), math.isfinite)
+    def _sliders_by_name(self, data: Info, numbers: dict[str, float]) -> Iterator[Control]:
+        """Yield sliders for the numbers of a prior or of the founders, which are given by key.
+
+        These keys declare no range, so it is guessed from each key's name and initial value.
+        """
+        for key, default in list(numbers.items())[:_MAX_SLIDERS_IN_GROUP]:
+            path = key_path(key)
+            centre = value_at(self._initial_data, path)
+            if not _is_number(centre):
+                centre = _numbers_by_key(self._language.usual_prior, "").get(f".{path[-1]}", 1.0)
+            if {"rate", "rates", "compositional"} & set(path):
+                values = slider_values.PROBABILITIES
+            elif "mean" in path:  # A centre that is not positive gives a range of both signs.
+                values = slider_values.around(-abs(centre), math.isfinite)
             else:
-                values = notches.growing((usual or 1) / 100, (usual or 1) * 100)
+                values = slider_values.logarithmic((centre or 1) / 100, (centre or 1) * 100)
             yield self._slider(data, key, values, default)
 
-    def _few_grammars(self) -> list[str]:
-        """Those whose names can stand in a dotted key."""
+    def _grammars_with_sliders(self) -> list[str]:
+        """Return the language's grammars, if each can have a slider, and otherwise an empty list.
+
+        They must be few, and every name must be usable as part of a dotted key.
+        """
         listed, discrete = self._language.offers(Listed), self._language.offers(Discrete)
-        names = list(listed.grammars) if listed and discrete and listed.size <= _FEW else []
+        if not (listed and discrete and listed.size <= _MAX_SLIDERS_IN_GROUP):
+            return []
+        names = list(listed.grammars)
         return [] if any("." in name or name != name.strip("\"' ") for name in names) else names
 
-    def _table(self, data: Info, key: str) -> Info:
+    def _kind_table(self, data: Info, key: str) -> Info:
+        """Return the setting at a key such as "network", as a table of its "kind" and parameters.
+
+        An omitted setting has its initial value, except that an omitted preference means none.
+        """
         path = key_path(key)
-        given = value_at(data, path)
-        given = value_at(self._original, path) if given is None and path[-1] != "prefer" else given
-        return PLUGGABLE[path[-1]].as_table(given) if given else {}
+        setting = value_at(data, path)
+        if setting is None and path[-1] != "prefer":
+            setting = value_at(self._initial_data, path)
+        return PLUGGABLE[path[-1]].as_table(setting) if setting else {}
 
     def _kind(self, data: Info, key: str) -> Kind | None:
-        name = self._table(data, key).get("kind")
+        """Return the registered kind that is chosen at a key such as "network", if there is one."""
+        name = self._kind_table(data, key).get("kind")
         return PLUGGABLE[key.rpartition(".")[2]].find(name) if name else None
 
-    def _kinds(self, data: Info, key: str, first: Mapping[str, None] | None = None) -> Control:
-        """Every kind that needs only numbers, and the scenario's own. The size is kept."""
-        now, original = self._table(data, key), self._table(self._original, key)
-        options: dict[str, object] = dict(first or {})
+    def _kind_dropdown(self, data: Info, key: str, allow_none: bool = False) -> Control:
+        """Return a drop-down list of the kinds that a key such as "network" can switch to.
+
+        It offers the scenario's own kind, and every kind whose required parameters can be given
+        starting values. Switching the kind of network keeps its size.
+        """
+        current, initial = self._kind_table(data, key), self._kind_table(self._initial_data, key)
+        options: dict[str, object] = {"none": None} if allow_none else {}
         for name, kind in PLUGGABLE[key.rpartition(".")[2]].every().items():
-            needed = [each for each in kind.keys if each not in kind.defaults]
-            table = {each: _starting(kind, each) for each in needed}
-            if name == original.get("kind"):
-                table = dict(original)
+            required = [parameter for parameter in kind.keys if parameter not in kind.defaults]
+            table = {parameter: _starting_value(kind, parameter) for parameter in required}
+            if name == initial.get("kind"):
+                table = dict(initial)
             if "size" in kind.keys and not isinstance(table.get("groups"), list):
-                table["size"] = now.get("size") or table.get("size") or _STARTING["size"]
+                table["size"] = current.get("size") or table.get("size") or _STARTING_VALUES["size"]
             if None not in table.values():
                 options[name] = table | {"kind": name}
-        chosen = now.get("kind", "none")
-        options.setdefault(chosen, now)
-        return Control(key, key_label(key, data), options, chosen, slides=False)
+        chosen = current.get("kind", "none")
+        options.setdefault(chosen, current)
+        return Control(key, key_label(key, data), options, chosen, is_slider=False)
 
-    def _numbers_of_kind(
+    def _parameter_controls(
         self, data: Info, key: str, with_defaults: bool = True
     ) -> Iterator[Control]:
-        """A plug-in shows all its numbers. A built-in kind may have many that do not apply."""
-        kind, given = self._kind(data, key), self._table(data, key)
+        """Yield a control for each numeric or yes-or-no parameter of the kind chosen at `key`.
+
+        Without `with_defaults`, a built-in kind shows only the parameters that the scenario sets,
+        since many of the others may not apply. A plug-in always shows them all.
+        """
+        kind = self._kind(data, key)
         if kind is None:
             return
         defaults = kind.defaults if with_defaults or not kind.built_in else {}
-        original = self._table(self._original, key)
-        usual = {**kind.defaults, **(original if original.get("kind") == kind.name else {})}
-        for name, value in {**defaults, **given}.items():
-            if name in kind.keys and isinstance(value, bool):
+        initial = self._kind_table(self._initial_data, key)
+        centres = {**kind.defaults, **(initial if initial.get("kind") == kind.name else {})}
+        for name, value in {**defaults, **self._kind_table(data, key)}.items():
+            if name not in kind.keys:
+                continue
+            parameter_key = f"{key}.{name}"
+            if isinstance(value, bool):
                 options: dict[str, object] = {"no": False, "yes": True}
-                label, chosen = key_label(f"{key}.{name}", data), "yes" if value else "no"
-                yield Control(f"{key}.{name}", label, options, chosen, slides=False)
-            elif name in kind.keys and _is_number(value):
-                centre = usual[name] if _is_number(usual.get(name)) else _starting(kind, name)
-                values = notches.around(centre or 0, partial(kind.accepts, name))
-                yield self._slider(data, f"{key}.{name}", values, value)
+                label, chosen = key_label(parameter_key, data), "yes" if value else "no"
+                yield Control(parameter_key, label, options, chosen, is_slider=False)
+            elif _is_number(value):
+                centre = centres.get(name)
+                if not _is_number(centre):
+                    centre = _starting_value(kind, name)
+                values = slider_values.around(centre or 0, partial(kind.accepts, name))
+                yield self._slider(data, parameter_key, values, value)
 
 
 def _is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _starting(kind: Kind, key: str) -> float | None:
-    """A number for a key that has no default, if it takes one."""
-    if kind.built_in and key not in _STARTING:
+def _option_text(value: object) -> str:
+    """Return the text by which a control shows a value. A long decimal is cut to four digits."""
+    if _is_number(value):
+        return f"{value:.12g}" if math.isclose(value, round(value, 6)) else f"{value:.4g}"
+    return "none" if value is None else value_label(cell(value))
+
+
+def _adjustable(grammars: list[str]) -> list[tuple[int, str]]:
+    """Return the index and name of each grammar whose probability gets a slider.
+
+    Of two grammars only the second gets one, since it determines the first.
+    """
+    indexed = list(enumerate(grammars))
+    return indexed[1:] if len(grammars) == 2 else indexed
+
+
+def _starting_value(kind: Kind, parameter: str) -> float | None:
+    """Return a number that a parameter without a default accepts, or None if none is known."""
+    if kind.built_in and parameter not in _STARTING_VALUES:
         return None
-    return next((x for x in (_STARTING.get(key, 1), 0.5, 2) if kind.accepts(key, x)), None)
+    candidates = (_STARTING_VALUES.get(parameter, 1), 0.5, 2)
+    return next((number for number in candidates if kind.accepts(parameter, number)), None)
 
 
-def _numbers(value: object, key: str) -> dict[str, float]:
-    """The numbers in a value, by dotted key."""
-    if isinstance(value, list | dict):
-        parts = value.items() if isinstance(value, dict) else enumerate(value)
-        return {k: x for name, part in parts for k, x in _numbers(part, f"{key}.{name}").items()}
-    return {key: value} if isinstance(value, int | float) else {}
+def _numbers_by_key(value: object, key: str) -> dict[str, float]:
+    """Return every number nested in `value`, which is at `key`, by its own full dotted key."""
+    if not isinstance(value, list | dict):
+        return {key: value} if isinstance(value, int | float) else {}
+    numbers: dict[str, float] = {}
+    for name, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        numbers |= _numbers_by_key(inner, f"{key}.{name}")
+    return numbers

@@ -1,4 +1,4 @@
-"""The Bokeh server. It answers this machine's browser, on its own origin, and nothing else."""
+"""The explorer's Bokeh server, which answers only its own page in a browser on this machine."""
 
 import asyncio
 import errno
@@ -19,29 +19,35 @@ from bokeh.server.tornado import BokehTornado
 from tornado import httpserver, httputil, ioloop, netutil, routing, web
 
 from iterlearn.base.errors import InputError
-from iterlearn.explorer.controls import Desk
+from iterlearn.explorer.controls import ControlPanel
 from iterlearn.explorer.session import Session
-from iterlearn.explorer.worker import Reserve
-from iterlearn.pages.page import script, template
+from iterlearn.explorer.worker import WorkerPool
+from iterlearn.pages.page import joined_scripts, template
 from iterlearn.scenario.data import Scenario
 
 _ADDRESS = "127.0.0.1"
-_USUAL_PORT = 5006
+_DEFAULT_PORT = 5006
 _SCRIPTS = ("parts.js", "charts.js", "inspector.js", "network.js", "explorer.js")
 
 
-class _OwnOrigin(routing.Matcher):
-    """Bokeh checks the origin of a socket alone. Another site must not even open a session."""
+class _SameOrigin(routing.Matcher):
+    """Matches the requests that come from the explorer's own page, or that open it in a tab.
+
+    Bokeh checks only the origin of a WebSocket, so without this another site could open a session.
+    """
 
     def __init__(self, hosts: list[str]) -> None:
         self._hosts = hosts
 
     def match(self, request: httputil.HTTPServerRequest) -> dict[str, object] | None:
-        own, headers = f"http://{request.host}", request.headers
-        elsewhere = headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
-        embedded = elsewhere and headers.get("Sec-Fetch-Dest") != "document"  # a link is fine
-        allowed = request.host in self._hosts and headers.get("Origin", own) == own
-        return {} if allowed and not embedded else None
+        """Return an empty dictionary to accept the request, or None to pass it on for refusal."""
+        headers = request.headers
+        page_origin = f"http://{request.host}"
+        same_origin = headers.get("Origin", page_origin) == page_origin
+        # Another site may link to the page, but may not embed it or fetch from it.
+        from_other_site = headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+        embedded = from_other_site and headers.get("Sec-Fetch-Dest") != "document"
+        return {} if request.host in self._hosts and same_origin and not embedded else None
 
 
 def explore(
@@ -51,41 +57,47 @@ def explore(
     port: int | None,
     browser: bool,
 ) -> None:
-    """Serve until Ctrl-C. With no `scenario`, the page offers the bundled examples."""
+    """Serve the explorer until Ctrl-C. With no `scenario`, the page offers the bundled examples.
+
+    `sliders` gives the two ends of each extra slider, by its key. `browser` says to open the page.
+    """
     if sliders and scenario is None:
         raise InputError("needs a scenario whose key it is. Name one.", "--slider")
-    desk = Desk(scenario, sliders) if scenario else None
+    panel = ControlPanel(scenario, sliders) if scenario else None
     sockets = _listen(port)
     with suppress(KeyboardInterrupt):
-        asyncio.run(_serve(desk, plugins, sockets, browser))
+        asyncio.run(_serve(panel, plugins, sockets, browser))
 
 
 def _listen(port: int | None) -> list[socket.socket]:
+    """Listen on `port` or, if it is None, on the default port or else any that is free."""
     try:
-        return netutil.bind_sockets(_USUAL_PORT if port is None else port, _ADDRESS)
+        return netutil.bind_sockets(_DEFAULT_PORT if port is None else port, _ADDRESS)
     except OSError as error:
         if port is None:
             return netutil.bind_sockets(0, _ADDRESS)
-        why = (
-            "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
-        )
+        in_use = error.errno == errno.EADDRINUSE
+        why = "is in use" if in_use else f"cannot be used ({error.strerror})"
         cure = "Choose another, or leave --port out to take a free one."
         raise InputError(f"port {port} {why}. {cure}", "--port") from None
 
 
 async def _serve(
-    desk: Desk | None, plugins: Sequence[Path], sockets: list[socket.socket], browser: bool
+    panel: ControlPanel | None, plugins: Sequence[Path], sockets: list[socket.socket], browser: bool
 ) -> None:
+    """Answer requests on these sockets until cancelled, and then stop the work of every tab."""
     port = sockets[0].getsockname()[1]
-    ending = "" if port == 80 else f":{port}"
-    hosts, reserve = [f"{name}{ending}" for name in (_ADDRESS, "localhost")], Reserve(plugins)
-    page, values = template("explorer.html"), {"script": script(_SCRIPTS), "hosts": hosts}
+    port_suffix = "" if port == 80 else f":{port}"  # Browsers leave HTTP's default port out.
+    hosts = [f"{name}{port_suffix}" for name in (_ADDRESS, "localhost")]
+    workers = WorkerPool(plugins)
+    page = template("explorer.html")
+    page_variables = {"script": joined_scripts(_SCRIPTS), "hosts": hosts}
     sessions: WeakSet[Session] = WeakSet()
 
     def open_tab(document: Document) -> None:
         document.template, document.title = page, "iterlearn"
-        document.template_variables.update(values)
-        sessions.add(Session(document, desk, reserve))
+        document.template_variables.update(page_variables)
+        sessions.add(Session(document, panel, workers))
 
     logging.getLogger("bokeh").setLevel(logging.ERROR)
     logging.getLogger("tornado.access").setLevel(logging.ERROR)
@@ -97,17 +109,17 @@ async def _serve(
         websocket_max_message_size_bytes=2**20,
     )
     refusal = web.Application([(".*", web.ErrorHandler, {"status_code": 403})])
-    router = routing.RuleRouter([(_OwnOrigin(hosts), bokeh), (routing.AnyMatches(), refusal)])
+    router = routing.RuleRouter([(_SameOrigin(hosts), bokeh), (routing.AnyMatches(), refusal)])
     listener = httpserver.HTTPServer(router)
     listener.add_sockets(sockets)
     BaseServer(ioloop.IOLoop.current(), bokeh, listener).start()
     print(f"Exploring at http://{hosts[0]}/\nCtrl-C stops it.", flush=True)
     if browser:
-        # A browser may not return until it is closed.
+        # This has its own thread, because opening some browsers blocks until they are closed.
         threading.Thread(target=webbrowser.open, args=[f"http://{hosts[0]}/"], daemon=True).start()
     try:
         await asyncio.Event().wait()
     finally:
-        logging.disable()  # Bokeh would complain of every tab that is still open
+        logging.disable()  # Otherwise Bokeh would complain of every tab that is still open.
         for session in list(sessions):
-            session.end()
+            session.cancel_work()

@@ -1,9 +1,9 @@
-"""One tab of the explorer: its controls, its scenario, and the work that is under way for it."""
+"""Connects the controls in one browser tab of the explorer to the worker that simulates them."""
 
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias
 
@@ -14,8 +14,8 @@ from bokeh.models import Button, CategoricalSlider, Column, CustomJS, Div, Selec
 
 from iterlearn import runs
 from iterlearn.base.errors import InputError
-from iterlearn.explorer.controls import Control, Desk
-from iterlearn.explorer.worker import Reserve, Worker
+from iterlearn.explorer.controls import Control, ControlPanel
+from iterlearn.explorer.worker import Worker, WorkerPool
 from iterlearn.results.format import Info
 from iterlearn.scenario.data import Scenario, portable
 from iterlearn.scenario.setting import key_path, value_at
@@ -25,169 +25,224 @@ _FIRST_EXAMPLE = "portuguese"
 Widget: TypeAlias = CategoricalSlider | Select
 
 
-class Feed(DataModel):  # type: ignore[misc]
-    """Carries each report to `explorer.js`, as JSON."""
+class UpdateChannel(DataModel):  # type: ignore[misc]  # mypy does not read Bokeh's types.
+    """A Bokeh model whose `text` carries each update to `explorer.js`, as JSON."""
 
     text = String()
 
 
-class Row:
-    """A control on the page, with room for a message. `move` is told the words that were chosen."""
+class ControlRow:
+    """The Bokeh widget for one control, with a place for an error message beneath it.
 
-    def __init__(self, control: Control, move: Callable[[str], None]) -> None:
-        self.control, self._move = control, move
-        # Bokeh reads a title with TeX's delimiters as HTML.
+    When the user picks another option, `on_choice` is called with that option's text.
+    """
+
+    def __init__(self, control: Control, on_choice: Callable[[str], None]) -> None:
+        self.control = control
+        self._on_choice = on_choice
+        # Bokeh reads a title with TeX's delimiters as HTML, so a zero-width space breaks them up.
         title = re.sub(r"[$\\]", "\\g<0>\u200b", control.label)
         self.widget: Widget = (
             CategoricalSlider(categories=list(control.options), value=control.chosen)
-            if control.slides
+            if control.is_slider
             else Select(options=list(control.options), value=control.chosen)
         )
         self.widget.update(title=title, name=control.key, width=_WIDTH, margin=(3, 10))
-        self.widget.on_change("value", self._changed)
+        self.widget.on_change("value", self._on_widget_change)
         self.message = Div(render_as_text=True, disable_math=True, visible=False, width=_WIDTH)
         self.message.update(styles={"color": "#a33c00"}, html_attributes={"role": "alert"})
         self.widget.html_attributes = {"data-key": control.key}
 
-    def looks_like(self, control: Control) -> bool:
-        """Bokeh cannot change the notches of a slider, so other ones need a new row."""
-        own = self.control
-        return (own.label, own.slides, *own.options) == (
-            control.label,
-            control.slides,
-            *control.options,
+    def can_show(self, control: Control) -> bool:
+        """Return whether `control` has the same label and options, so that it can reuse this row.
+
+        Bokeh cannot change the values of a slider, so different values need a new row.
+        """
+        return (
+            control.label == self.control.label
+            and control.is_slider == self.control.is_slider
+            and list(control.options) == list(self.control.options)
         )
 
     def show(self, control: Control) -> None:
+        """Set the widget to this control's options and to the one that is chosen."""
         self.control = control
-        listed = "categories" if control.slides else "options"
-        self.widget.update(**{listed: list(control.options)}, value=control.chosen)
+        options_property = "categories" if control.is_slider else "options"
+        self.widget.update(**{options_property: list(control.options)}, value=control.chosen)
 
-    def say(self, problem: str) -> None:
+    def show_problem(self, problem: str) -> None:
+        """Show an error message beneath the widget, or hide it if `problem` is empty."""
         self.message.update(text=problem, visible=bool(problem))
 
-    def _changed(self, attr: str, old: object, new: object) -> None:
-        # A browser can rewrite any property of a widget, so only our own copy is trusted.
+    def _on_widget_change(self, attr: str, old: object, new: object) -> None:
+        """Pass on the user's choice, or put the widget back if that value was never offered."""
+        # A browser can rewrite any property of a widget, so only the server's options are trusted.
         if not isinstance(new, str) or new not in self.control.options:
             self.show(self.control)
-            self.say("That value is not offered, and was refused.")
+            self.show_problem("That value is not offered, and was refused.")
         elif new != self.control.chosen:
-            self._move(new)
+            self._on_choice(new)
+
+
+@dataclass
+class _Simulation:
+    """One setting of the controls, and the worker that is simulating it."""
+
+    worker: Worker
+    scenario: Scenario
+    moved_key: str  # the key of the control whose move led to this setting, or ""
+    about: Info  # the name, title and changes by which the page describes this setting
+    about_sent: bool = False
 
 
 class Session:
-    """`wanted` is what the controls say. The page keeps the last scenario that was possible."""
+    """One browser tab. Each move of a control cancels the current simulation and starts another.
 
-    def __init__(self, document: Document, desk: Desk | None, reserve: Reserve) -> None:
-        self._document, self._reserve = document, reserve
-        self._worker: Worker | None = None
-        self._rows: dict[str, Row] = {}
-        self._feed, self._serial = Feed(), 0
-        self._panel = Column(name="controls", tags=[self._feed])  # only a root's parts are sent
-        self._feed.js_on_change("text", CustomJS(code="receive(cb_obj.text)", module=False))
-        self._blamed: tuple[str, str] = ("", "")  # the key that was moved, and what came of it
-        self._examples = None if desk else Row(_examples(_FIRST_EXAMPLE), self._open_example)
-        self._reset = Button(label="Back to the start", margin=(10, 10))
-        self._reset.on_click(lambda: self._open(self._desk, start=True))
-        self._open(desk or Desk(Scenario.read(_FIRST_EXAMPLE), {}), start=False)
-        document.add_root(self._panel)
-        document.on_event("document_ready", lambda event: self._start(""))
-        document.on_session_destroyed(lambda session_context: self.end())
+    The controls may describe an impossible scenario. The page then shows the error beside the
+    control that caused it, and keeps the last charts. With no `panel`, it offers the examples.
+    """
 
-    def end(self) -> None:
-        """Cancels the work under way."""
-        if self._worker:
-            self._worker.end()
-        self._worker = None
+    def __init__(self, document: Document, panel: ControlPanel | None, workers: WorkerPool) -> None:
+        self._document = document
+        self._workers = workers
+        self._simulation: _Simulation | None = None
+        self._rows: dict[str, ControlRow] = {}
+        self._problem = ""
+        self._problem_key = ""  # the key of the control beneath which the problem is shown
+        self._updates_sent = 0
+        self._channel = UpdateChannel()
+        self._channel.js_on_change("text", CustomJS(code="receive(cb_obj.text)", module=False))
+        # Bokeh sends the browser only the models that a root refers to, hence the tag.
+        self._column = Column(name="controls", tags=[self._channel])
+        self._example_row = ControlRow(_example_control(_FIRST_EXAMPLE), self._open_example)
+        self._offers_examples = panel is None
+        self._reset_button = Button(label="Back to the start", margin=(10, 10))
+        self._reset_button.on_click(self._reset)
+        self._open(panel or ControlPanel(Scenario.read(_FIRST_EXAMPLE), {}))
+        document.add_root(self._column)
+        document.on_event("document_ready", lambda event: self._simulate())
+        document.on_session_destroyed(lambda session_context: self.cancel_work())
+
+    def cancel_work(self) -> None:
+        """Kill this tab's worker, if it has one, and ignore any updates still to come from it."""
+        if self._simulation:
+            self._simulation.worker.kill()
+        self._simulation = None
+
+    def _open(self, panel: ControlPanel) -> None:
+        """Show the controls of a panel at their initial values, without starting a simulation."""
+        self._panel = panel
+        self._scenario = panel.initial_scenario
+        self._initial_controls = panel.controls(self._scenario)
+        self._lay_out(self._initial_controls)
+
+    def _reset(self) -> None:
+        """Put every control back to its initial value, and simulate that scenario."""
+        self._open(self._panel)
+        self._simulate()
 
     def _open_example(self, name: str) -> None:
-        assert self._examples is not None
-        self._examples.control = _examples(name)
-        self._open(Desk(Scenario.read(name), {}), start=True)
+        """Switch to the bundled example of this name, and simulate it."""
+        self._example_row.control = _example_control(name)
+        self._open(ControlPanel(Scenario.read(name), {}))
+        self._simulate()
 
-    def _open(self, desk: Desk, start: bool) -> None:
-        self._desk, self._wanted = desk, desk.opened
-        self._opening = desk.controls(desk.opened)
-        self._arrange(self._opening, "")
-        if start:
-            self._start("")
-
-    def _move(self, key: str, option: str) -> None:
+    def _on_choice(self, key: str, option: str) -> None:
+        """Simulate the scenario with the control `key` at this option, or else undo the choice."""
+        row = self._rows[key]
         try:
-            self._wanted = self._desk.moved(self._wanted, self._rows[key].control, option)
-            controls = self._desk.controls(self._wanted)
+            self._scenario = self._panel.with_option(self._scenario, row.control, option)
+            controls = self._panel.controls(self._scenario)
         except InputError as error:
-            self._rows[key].show(self._rows[key].control)
-            self._rows[key].say(error.problem)
+            row.show(row.control)
+            row.show_problem(error.problem)
             return
-        self._arrange(controls, key)
-        self._start(key)
+        self._lay_out(controls, key)
+        self._simulate(key)
 
-    def _arrange(self, controls: Mapping[str, Control], moved: str) -> None:
-        """Keeps the rows that it can, and the notches of a slider that is still being dragged."""
+    def _lay_out(self, controls: Mapping[str, Control], moved_key: str = "") -> None:
+        """Put a row on the page for each control, reusing the existing rows where possible."""
         rows = {}
         for key, control in controls.items():
             row = self._rows.get(key)
-            if row and key == moved and control.slides:
+            if row and key == moved_key and control.is_slider:
+                # The user may still be dragging this slider, so it keeps its values.
                 row.control = replace(row.control, chosen=row.widget.value)
-            elif row and row.looks_like(control):
+            elif row and row.can_show(control):
                 row.show(control)
             else:
-                row = Row(control, partial(self._move, key))
+                row = ControlRow(control, partial(self._on_choice, key))
             rows[key] = row
-        self._rows, first = rows, [self._examples] if self._examples else []
-        parts = [part for row in (*first, *rows.values()) for part in (row.widget, row.message)]
-        self._panel.children = [*parts, self._reset]
+        self._rows = rows
+        shown_rows = [self._example_row, *rows.values()] if self._offers_examples else rows.values()
+        widgets = [widget for row in shown_rows for widget in (row.widget, row.message)]
+        self._column.children = [*widgets, self._reset_button]
 
-    def _start(self, moved: str) -> None:
-        self.end()
-        self._worker = worker = self._reserve.take()
-        scenario, opened, changes = self._wanted, self._desk.opened.to_dict(), self._changes()
-        title = opened.get("title") or scenario.name
-        if changes:  # a title or a description may state an outcome that the changes undo
-            whole = f"{title} (but with {', '.join(changes)})"
-            scenario = scenario.set({"title": whole, "description": None})
+    def _simulate(self, moved_key: str = "") -> None:
+        """Cancel any work under way, and start a worker on the scenario that the controls give."""
+        self.cancel_work()
+        scenario, changes = self._scenario, self._describe_changes()
+        title = self._panel.initial_scenario.to_dict().get("title") or scenario.name
+        if changes:
+            # The title or the description may state an outcome that the changes undo.
+            full_title = f"{title} (but with {', '.join(changes)})"
+            scenario = scenario.set({"title": full_title, "description": None})
         about = {"name": scenario.name, "title": title, "changes": changes}
+        worker = self._workers.take()
+        self._simulation = simulation = _Simulation(worker, scenario, moved_key, about)
 
-        def deliver(report: Info) -> None:
-            if self._worker is worker:
-                take = partial(self._take, worker, report, about, scenario, moved)
-                self._document.add_next_tick_callback(take)
+        def schedule_update(update: Info) -> None:
+            # This runs on the worker's relay thread, which may not change a Bokeh document itself.
+            if self._simulation is simulation:
+                self._document.add_next_tick_callback(partial(self._on_update, simulation, update))
 
-        worker.begin(scenario, self._reserve.plugins, deliver)
+        worker.run(scenario, self._workers.plugins, schedule_update)
         self._send({"busy": True})
 
-    def _changes(self) -> list[str]:
-        """The controls that differ from the start. One that came up at its default does not."""
-        data, found = self._wanted.to_dict(), []
-        for key, row in self._rows.items():
-            was, now = self._opening.get(key), row.control
-            if now.chosen != was.chosen if was else value_at(data, key_path(key)) is not None:
-                found.append(f"{now.label} {now.chosen}")
-        return found
+    def _describe_changes(self) -> list[str]:
+        """Return the label and value of each control that differs from the initial scenario.
 
-    def _take(
-        self, worker: Worker, report: Info, about: Info, scenario: Scenario, moved: str
-    ) -> None:
-        if self._worker is not worker:
+        A control that appeared later counts only if the scenario sets its key.
+        """
+        data = self._scenario.to_dict()
+        changes = []
+        for key, row in self._rows.items():
+            if initial := self._initial_controls.get(key):
+                changed = row.control.chosen != initial.chosen
+            else:
+                changed = value_at(data, key_path(key)) is not None
+            if changed:
+                changes.append(f"{row.control.label} {row.control.chosen}")
+        return changes
+
+    def _on_update(self, simulation: _Simulation, update: Info) -> None:
+        """Pass a worker's update to the page, and show or clear the error beside the controls."""
+        if self._simulation is not simulation:
             return
-        if "problem" in report:
-            if report["problem"] != self._blamed[1] or self._blamed[0] not in self._rows:
-                self._blamed = (moved, report["problem"])
-        elif "charts" in report and about:
-            self._blamed = ("", "")
-            report |= {"about": about | {"toml": portable(scenario, self._desk.inputs).to_toml()}}
-            about.clear()  # it is sent once
+        if "problem" in update:
+            # While the same problem lasts, it stays beneath the control that first caused it.
+            if update["problem"] != self._problem or self._problem_key not in self._rows:
+                self._problem_key, self._problem = simulation.moved_key, update["problem"]
+        elif "charts" in update and not simulation.about_sent:
+            # The first charts show that the setting is possible, so the page may take its title.
+            self._problem_key = self._problem = ""
+            toml = portable(simulation.scenario, self._panel.inputs).to_toml()
+            update |= {"about": simulation.about | {"toml": toml}}
+            simulation.about_sent = True
         for key, row in self._rows.items():
-            row.say(self._blamed[1] if key == self._blamed[0] else "")
-        self._send(report)
-        if "charts" not in report:
-            self._reserve.restock()
+            row.show_problem(self._problem if key == self._problem_key else "")
+        self._send(update)
+        if "charts" not in update:  # Starting a process any sooner would delay the first charts.
+            self._workers.refill()
 
-    def _send(self, report: Info) -> None:
-        self._serial += 1
-        self._feed.text = json.dumps(report | {"serial": self._serial})
+    def _send(self, update: Info) -> None:
+        """Send an update to `receive` in `explorer.js`."""
+        # Bokeh sends only changes, so the serial number makes two equal updates differ.
+        self._updates_sent += 1
+        self._channel.text = json.dumps(update | {"serial": self._updates_sent})
 
 
-def _examples(chosen: str) -> Control:
-    return Control("example", "example", {name: name for name in runs.names()}, chosen, False)
+def _example_control(chosen: str) -> Control:
+    """Return the drop-down list of the bundled examples, with this one chosen."""
+    options: dict[str, object] = {name: name for name in runs.names()}
+    return Control("example", "example", options, chosen, is_slider=False)

@@ -1,4 +1,4 @@
-"""A process for each setting, so that a new move can end the old work at any moment."""
+"""Runs each setting in its own process, which can be killed as soon as a control moves again."""
 
 import multiprocessing
 import signal
@@ -12,45 +12,57 @@ from pathlib import Path
 
 from iterlearn.base.errors import InputError, Notice, brief
 from iterlearn.base.plugin_code import load_plugin
-from iterlearn.pages import account, charts
-from iterlearn.pages.learners import learners
+from iterlearn.pages import charts, writeup
+from iterlearn.pages.learners import replicate_data
 from iterlearn.results.format import Info
-from iterlearn.running.unfolding import Unfolding
+from iterlearn.running.progressive import ProgressiveRun
 from iterlearn.running.workers import follow_the_parent
 from iterlearn.scenario.data import Scenario
 
 _UNRECORDED = "Its learners are not recorded: it is too large, or [record] says so."
 
 
-def reports(scenario: Scenario) -> Iterator[Info]:
-    """What the page is to show, in the order in which it becomes known."""
-    unfolding = Unfolding(scenario)
-    progress = {"total": unfolding.replicates}
-    if theory := unfolding.theory():
-        sentence = account.theory_sentence(theory.info["points"][0])
-        yield progress | {"charts": charts.theory(theory), "meaning": sentence, "replicates": 0}
-    for count, result in enumerate(unfolding.results()):
+def page_updates(scenario: Scenario) -> Iterator[Info]:
+    """Run a scenario, and yield the updates that `explorer.js` shows, as each becomes known.
+
+    Theory comes first, then charts of ever more replicates. The recorded learners follow the first
+    simulated charts, and the last update has the key "finished".
+    """
+    run = ProgressiveRun(scenario)
+    if theory := run.theory():
+        yield {
+            "charts": charts.theory(theory),
+            "caption": writeup.theory_sentence(theory.info["points"][0]),
+            "replicates": 0,
+            "total": run.replicates,
+        }
+    for index, result in enumerate(run.results()):
         point = result.info["points"][0]
-        drawn, meaning = charts.trajectories(result)
-        meaning = " ".join([meaning, account.theory_sentence(point), *result.info["notices"]])
-        yield progress | {"charts": drawn, "meaning": meaning, "replicates": point["replicates"]}
-        if not count:
-            recorded = unfolding.recorded()
-            yield {"learners": learners(recorded) if recorded else _UNRECORDED}
+        chart_data, caption = charts.trajectories(result)
+        yield {
+            "charts": chart_data,
+            "caption": " ".join([caption, writeup.theory_sentence(point), *result.info["notices"]]),
+            "replicates": point["replicates"],
+            "total": run.replicates,
+        }
+        if index == 0:
+            recorded = run.recorded()
+            yield {"learners": replicate_data(recorded) if recorded else _UNRECORDED}
     yield {"finished": True}
 
 
-def _work(connection: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    warnings.simplefilter("ignore", Notice)  # the page shows them
+def _serve_one_scenario(connection: Connection) -> None:
+    """In a worker process, wait for a scenario, and send back its updates or what went wrong."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to handle.
+    warnings.simplefilter("ignore", Notice)  # The page shows the notices instead.
     with suppress(EOFError, OSError):
         plugins, scenario = connection.recv()
         follow_the_parent(connection)
         try:
             for plugin in plugins:
                 load_plugin(plugin)
-            for report in reports(scenario):
-                connection.send(report)
+            for update in page_updates(scenario):
+                connection.send(update)
         except InputError as error:
             connection.send({"problem": str(InputError(error.problem, error.key))})
         except Exception as error:
@@ -58,48 +70,54 @@ def _work(connection: Connection) -> None:
 
 
 class Worker:
-    """It is started ahead of need, and then takes one scenario."""
+    """A process that starts as soon as it is created, waits for one scenario, and runs it."""
 
     def __init__(self) -> None:
         if sys.platform == "win32":
-            start = multiprocessing.get_context("spawn").Process
+            process_class = multiprocessing.get_context("spawn").Process
         else:
-            multiprocessing.set_forkserver_preload(["iterlearn.explorer.warm"])
-            start = multiprocessing.get_context("forkserver").Process
-        self._connection, theirs = multiprocessing.Pipe()
-        self._process = start(target=_work, args=(theirs,), daemon=True)
+            multiprocessing.set_forkserver_preload(["iterlearn.explorer.preload"])
+            process_class = multiprocessing.get_context("forkserver").Process
+        self._connection, child_end = multiprocessing.Pipe()
+        self._process = process_class(target=_serve_one_scenario, args=(child_end,), daemon=True)
         self._process.start()
-        theirs.close()
+        child_end.close()
 
-    def begin(
-        self, scenario: Scenario, plugins: Sequence[Path], deliver: Callable[[Info], None]
+    def run(
+        self, scenario: Scenario, plugins: Sequence[Path], on_update: Callable[[Info], None]
     ) -> None:
-        """`deliver` gets each report, on another thread."""
+        """Start the scenario without waiting. Another thread passes each update to `on_update`."""
 
-        def relay() -> None:
-            report: Info = {}
+        def relay_updates() -> None:
+            update: Info = {}
             with self._connection:
                 try:
                     self._connection.send((plugins, scenario))
-                    while "finished" not in report and "problem" not in report:
-                        deliver(report := self._connection.recv())
+                    while "finished" not in update and "problem" not in update:
+                        update = self._connection.recv()
+                        on_update(update)
                 except (EOFError, OSError):
-                    deliver({"problem": "The work stopped, perhaps for lack of memory."})
+                    on_update({"problem": "The work stopped, perhaps for lack of memory."})
 
-        threading.Thread(target=relay, daemon=True).start()
+        threading.Thread(target=relay_updates, daemon=True).start()
 
-    def end(self) -> None:
+    def kill(self) -> None:
         self._process.kill()
 
 
-class Reserve:
-    """Keeps one waiting, since starting it is a good part of the time that theory takes."""
+class WorkerPool:
+    """Keeps one spare worker ready, because starting one would noticeably delay the first chart."""
 
     def __init__(self, plugins: Sequence[Path]) -> None:
-        self.plugins, self._waiting = plugins, [Worker()]
+        self.plugins = plugins
+        self._spare: Worker | None = Worker()
 
     def take(self) -> Worker:
-        return self._waiting.pop() if self._waiting else Worker()
+        """Hand over the spare worker, or a new one if there is no spare."""
+        worker = self._spare or Worker()
+        self._spare = None
+        return worker
 
-    def restock(self) -> None:
-        self._waiting = self._waiting or [Worker()]
+    def refill(self) -> None:
+        """Start a spare worker, unless there already is one."""
+        self._spare = self._spare or Worker()

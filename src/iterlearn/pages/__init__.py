@@ -1,1 +1,1 @@
-"""A result's pictures as files, and its page."""
+"""Turns a saved result into picture files, a write-up in `methods.md`, and `report.html`."""

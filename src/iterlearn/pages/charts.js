@@ -1,160 +1,377 @@
-// A line chart. A series has `x` and `mean`, and perhaps `low`, `high`, `exact` and `limit`.
-// One with a `pin` is from an earlier setting, and is drawn faintly under that number.
-const COLUMNS = {mean: "mean", low: "low", high: "high", exact: "exact theory", limit: "infinite population"};
-const MOST_LINES = 60, MOST_KEYS = 12;
+// A line chart over the generations, drawn as SVG from the numbers that charts.py prepares.
+//
+// A series has a `name`, a `colour`, its generations in `x`, and a `mean` for each of them. It may
+// also have a band from `low` to `high`, and the theories `exact` and `limit`. An unknown value is
+// null. A series with a `pin` is from an earlier setting, and is drawn faintly beside that number.
 
-function ticks(low, high, count, whole) {
-  const rough = (high - low) / count, power = 10 ** Math.floor(Math.log10(rough));
-  const step = Math.max([1, 2, 5, 10].find((x) => x * power >= rough) * power, whole ? 1 : 0), found = [];
-  for (let i = Math.ceil(low / step); i * step <= high + step * 1e-9; i++) found.push(Number((i * step).toPrecision(12)));
-  return found;
+const COLUMN_TITLES = {
+  mean: "mean",
+  low: "low",
+  high: "high",
+  exact: "exact theory",
+  limit: "infinite population",
+};
+const THEORIES = ["exact", "limit"];
+const MAX_LINES = 60;
+const MAX_LEGEND_ENTRIES = 12;
+
+/** Return about `count` round values from `low` to `high`, to mark on an axis. */
+function axisTicks(low, high, count, wholeNumbers) {
+  const roughStep = (high - low) / count;
+  const power = 10 ** Math.floor(Math.log10(roughStep));
+  const roundStep = [1, 2, 5, 10].find((digit) => digit * power >= roughStep) * power;
+  const step = Math.max(roundStep, wholeNumbers ? 1 : 0);
+  const ticks = [];
+  for (let i = Math.ceil(low / step); i * step <= high + step * 1e-9; i++) {
+    ticks.push(Number((i * step).toPrecision(12)));
+  }
+  return ticks;
 }
 
-// The place in a series of the last generation that is no later than `t`.
-const placeAt = (series, t) => Math.max(series.x.findLastIndex((x) => x <= t), 0);
-const dashOf = (series, name) => name === "limit" && series.exact ? "1.5 3" : "5 3";
+/** Return a series' value in one column at `generation` or the last before it, or else null. */
+function valueAt(series, column, generation) {
+  const index = series.x.findLastIndex((x) => x <= generation);
+  return series[column]?.[Math.max(index, 0)] ?? null;
+}
 
+/** Return, in order, every generation for which any of these series has a point. */
+function generationsOf(allSeries) {
+  return [...new Set(allSeries.flatMap((series) => series.x))].sort((a, b) => a - b);
+}
+
+/** Return the dash pattern of a theory's line. Beside exact theory, the limit is dotted. */
+function dashOf(series, theory) {
+  return theory === "limit" && series.exact ? "1.5 3" : "5 3";
+}
+
+/** Create an unfilled SVG line along the path `d`. */
+function svgLine(d, colour, dash = "none", width = 1) {
+  return svg("path", {
+    d,
+    fill: "none",
+    stroke: colour,
+    "stroke-dasharray": dash,
+    "stroke-width": width,
+  });
+}
+
+/** Create SVG text, which is centred on `x` unless the attributes say otherwise. */
+function svgText(x, y, text, attributes = {}) {
+  return svg("text", { x, y, "text-anchor": "middle", ...attributes }, text);
+}
+
+/** Create the short line that stands before a name in a legend. */
+function legendLine(d, { colour, dash }) {
+  return svgLine(d, colour, dash, dash === "none" ? 3 : 1.3);
+}
+
+/** Return the SVG path of one column of a series, with a gap wherever a value is unknown. */
+function columnPath(series, column, { toX, toY }) {
+  const values = series[column];
+  const segments = values.map((value, i) => {
+    if (value === null) return "";
+    const followsGap = (values[i - 1] ?? null) === null;
+    return `${followsGap ? "M" : "L"}${toX(series.x[i])} ${toY(value)}`;
+  });
+  return segments.join("");
+}
+
+/** Create the shaded band between the `low` and `high` values of a series. */
+function bandPolygon(series, { toX, toY }) {
+  const known = [...series.x.keys()].filter((i) => series.low[i] !== null);
+  const lowerEdge = known.map((i) => `${toX(series.x[i])},${toY(series.low[i])}`);
+  const upperEdge = known.toReversed().map((i) => `${toX(series.x[i])},${toY(series.high[i])}`);
+  return svg("polygon", {
+    points: [...lowerEdge, ...upperEdge].join(" "),
+    fill: series.colour,
+    opacity: 0.18,
+  });
+}
+
+/** A chart with a legend, a readout that follows the pointer or keys, and buttons to save it. */
 class LineChart {
-  // With `banded` false, only a series that is singled out shows its band.
-  constructor(parent, title, banded = true) {
-    Object.assign(this, {title, banded, chosen: null, marker: null, reading: null});
-    this.heading = tag("h3");
-    this.keys = tag("div", {class: "keys"});
-    this.readout = tag("div", {class: "readout", role: "status"});
-    this.plot = tag("div", {class: "plot", tabindex: 0, role: "img",
-      onpointermove: (event) => this.point(event), onpointerdown: (event) => this.point(event),
-      onpointerleave: (event) => event.pointerType === "mouse" && this.read(null),
-      onblur: () => this.read(null), onkeydown: (event) => this.press(event)});
-    const buttons = tag("div", {class: "controls"},
-      button("Save the numbers", () => save("numbers.csv", csv(this.rows()))),
-      button("Save the figure", () => save("figure.svg", new XMLSerializer().serializeToString(this.figure()))));
-    parent.append(this.box = tag("div", {class: "chart"}, this.heading, this.keys, this.readout, this.plot, buttons));
+  /** Add an empty chart to `parent`. Without `allBands`, only the chosen series shows its band. */
+  constructor(parent, title, allBands = true) {
+    this.title = title;
+    this.allBands = allBands;
+    this.chosenSeries = null;
+    this.markedGeneration = null;
+    this.readoutGeneration = null;
+    this.heading = html("h3");
+    this.legend = html("div", { class: "keys" });
+    this.readout = html("div", { class: "readout", role: "status" });
+    this.plot = html("div", {
+      class: "plot",
+      tabindex: 0,
+      role: "img",
+      onpointermove: (event) => this.onPointer(event),
+      onpointerdown: (event) => this.onPointer(event),
+      onpointerleave: (event) => event.pointerType === "mouse" && this.showReadout(null),
+      onblur: () => this.showReadout(null),
+      onkeydown: (event) => this.onKey(event),
+    });
+    const buttons = html(
+      "div",
+      { class: "controls" },
+      button("Save the numbers", () => download("numbers.csv", toCsv(this.csvRows()))),
+      button("Save the figure", () =>
+        download("figure.svg", new XMLSerializer().serializeToString(this.figure())),
+      ),
+    );
+    this.box = html(
+      "div",
+      { class: "chart" },
+      this.heading,
+      this.legend,
+      this.readout,
+      this.plot,
+      buttons,
+    );
+    parent.append(this.box);
     onResize(this.plot, () => this.draw());
   }
 
-  show({label, series, changes = []}) {
-    Object.assign(this, {label, series, changes});
-    this.generations = [...new Set(series.flatMap((one) => one.x))].sort((a, b) => a - b);
+  /** Replace the chart's data. `changes` lists the generations in which the society changes. */
+  show({ label, series, changes = [] }) {
+    Object.assign(this, { label, series, changes });
+    this.generations = generationsOf(series);
     this.heading.textContent = label;
     this.plot.setAttribute("aria-label", `${label}, by generation`);
     this.draw();
   }
 
-  drawn() {
-    const step = Math.ceil(this.series.length / MOST_LINES);
-    const others = this.series.filter((one, i) => i % step === 0 && one !== this.chosen);
-    return this.chosen ? [...others, this.chosen] : others;
+  /** Return evenly spaced series to draw. The chosen one comes last, so that it lies on top. */
+  visibleSeries() {
+    const step = Math.ceil(this.series.length / MAX_LINES);
+    const others = this.series.filter(
+      (series, i) => i % step === 0 && series !== this.chosenSeries,
+    );
+    return this.chosenSeries ? [...others, this.chosenSeries] : others;
   }
 
-  // Entries of the legend: a name, a colour and a dash.
-  legend() {
-    const own = this.series.filter((one) => !one.pin), named = own.length <= MOST_KEYS ? own : this.chosen ? [this.chosen] : [];
-    const theories = ["exact", "limit"].flatMap((name) => {
-      const owner = own.find((one) => one[name]);
-      return owner ? [[COLUMNS[name], "#222", dashOf(owner, name)]] : [];
-    });
-    return [...named.map((one) => [one.name, one.colour, "none"]), ...theories];
+  showsBand(series) {
+    return Boolean(series.low) && (this.allBands || series === this.chosenSeries);
+  }
+
+  /** Return the name, colour and dash of each entry. Among many series, only the chosen has one. */
+  legendEntries() {
+    const unpinned = this.series.filter((series) => !series.pin);
+    const chosen = this.chosenSeries ? [this.chosenSeries] : [];
+    const named = unpinned.length <= MAX_LEGEND_ENTRIES ? unpinned : chosen;
+    const entries = named.map(({ name, colour }) => ({ name, colour, dash: "none" }));
+    for (const theory of THEORIES) {
+      const example = unpinned.find((series) => series[theory]);
+      if (example)
+        entries.push({
+          name: COLUMN_TITLES[theory],
+          colour: "#222",
+          dash: dashOf(example, theory),
+        });
+    }
+    return entries;
   }
 
   draw() {
     if (!this.series) return;
-    const sample = (colour, dash) => shape("svg", {width: 24, height: 10}, stroke("M0 5H20", colour, dash, dash === "none" ? 3 : 1.3));
-    this.keys.replaceChildren(...this.legend().map(([name, colour, dash]) => tag("span", {}, sample(colour, dash), name)));
-    this.plot.replaceChildren(this.axes(this.plot.clientWidth || 600, 260));
-    this.cursor = this.plot.firstChild.appendChild(shape("path", {stroke: "#222"}));
-    this.read(this.reading);
+    const entries = this.legendEntries().map((entry) =>
+      html(
+        "span",
+        {},
+        svg("svg", { width: 24, height: 10 }, legendLine("M0 5H20", entry)),
+        entry.name,
+      ),
+    );
+    this.legend.replaceChildren(...entries);
+    this.scale = this.scaleFor(this.plot.clientWidth || 600, 260);
+    this.plot.replaceChildren(this.plotSvg(this.scale));
+    this.cursor = this.plot.firstChild.appendChild(svg("path", { stroke: "#222" }));
+    this.showReadout(this.readoutGeneration);
   }
 
-  axes(width, height) {
-    const drawn = this.drawn(), banded = (one) => one.low && (this.banded || one === this.chosen);
-    let low = Infinity, high = -Infinity;
-    for (const one of drawn) {
-      for (const name of ["mean", "exact", "limit", ...(banded(one) ? ["low", "high"] : [])]) {
-        for (const y of one[name] ?? []) if (y !== null) [low, high] = [Math.min(low, y), Math.max(high, y)];
+  /** Return the two ends of the vertical axis, which hold all that is drawn with a small margin. */
+  valueRange() {
+    let low = Infinity;
+    let high = -Infinity;
+    for (const series of this.visibleSeries()) {
+      const columns = ["mean", ...THEORIES, ...(this.showsBand(series) ? ["low", "high"] : [])];
+      for (const value of columns.flatMap((column) => series[column] ?? [])) {
+        if (value !== null) [low, high] = [Math.min(low, value), Math.max(high, value)];
       }
     }
-    if (/^(share|chance)/.test(this.label) && high - low > 0.3) [low, high] = [0, Math.max(high, 1)];
+    const isProbability = /^(share|chance)/.test(this.label);
+    if (isProbability && high - low > 0.3) [low, high] = [0, Math.max(high, 1)];
     if (low > high) [low, high] = [0, 1];
-    const pad = high - low > 1e-9 * Math.abs(high) ? (high - low) * 0.04 : Math.abs(high) * 0.1 || 1;
-    [low, high] = [low - pad, high + pad];
-    const left = 64, right = width - 14, top = 8, bottom = height - 40, last = this.generations.at(-1) || 1;
-    const X = (t) => +(left + t / last * (right - left)).toFixed(1);
-    const Y = (y) => +(bottom - (y - low) / (high - low) * (bottom - top)).toFixed(1);
-    const path = (one, name) => one[name].map((y, i) => y === null ? "" : `${(one[name][i - 1] ?? null) === null ? "M" : "L"}${X(one.x[i])} ${Y(y)}`).join("");
-    const text = (x, y, words, more = {}) => shape("text", {x, y, "text-anchor": "middle", ...more}, words);
-    const layers = drawn.map((one, rank) => {
-      const known = one.x.map((_, i) => i).filter((i) => (one.low?.[i] ?? null) !== null);
-      const outline = [...known.map((i) => `${X(one.x[i])},${Y(one.low[i])}`), ...known.toReversed().map((i) => `${X(one.x[i])},${Y(one.high[i])}`)];
-      // Each line is thinner than the one beneath it, so that both show where they coincide.
-      const thickness = this.banded || one === this.chosen ? 2.6 : 1.4 + 4.5 * (1 - (rank + 1) / drawn.length) * (drawn.length <= MOST_KEYS);
-      // Until there is a simulation, theory wears the series' colour.
-      const ink = one.mean.some((y) => y !== null) ? "#222" : one.colour, end = one.mean.at(-1) ?? (one.exact ?? one.limit)?.at(-1);
-      return shape("g", {opacity: one.pin ? 0.4 : this.chosen && one !== this.chosen ? 0.2 : 1, "data-series": one.name},
-        one.pin ? text(X(one.x.at(-1)) + 7, Y(end) + 4, String(one.pin)) : null,
-        banded(one) ? shape("polygon", {points: outline.join(" "), fill: one.colour, opacity: 0.18}) : null,
-        stroke(path(one, "mean"), one.colour === "#222222" ? "#777" : one.colour, "none", thickness),
-        ["exact", "limit"].filter((name) => one[name]).map((name) => stroke(path(one, name), ink, dashOf(one, name), 1.1)));
-    });
-    if (width === (this.plot.clientWidth || 600)) this.scale = {X, left, right, top, bottom, last};
-    return shape("svg", {width, height, "font-size": 12, "font-family": "sans-serif"},
-      ticks(low, high, 5).map((y) => [stroke(`M${left} ${Y(y)}H${right}`, "#eee"), text(left - 6, Y(y) + 4, short(y, 6), {"text-anchor": "end"})]),
-      ticks(0, last, Math.max(width / 110, 3), true).map((t) => [stroke(`M${X(t)} ${bottom}v4`, "#555"), text(X(t), bottom + 17, short(t, 6))]),
-      (this.chosen?.changes ?? this.changes).map((t) => [stroke(`M${X(t)} ${top}V${bottom}`, "#999"), text(X(t) + 4, top + 12, "change", {"text-anchor": "start", fill: "#555"})]),
-      this.marker === null ? null : stroke(`M${X(this.marker)} ${top}V${bottom}`, "#bbb", "2 2"),
-      stroke(`M${left} ${top}V${bottom}H${right}`, "#555"), layers, text((left + right) / 2, height - 4, "generation"),
-      text(0, 0, this.label.length > 36 ? `${this.label.slice(0, 35)}…` : this.label, {transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)`}));
+    const varies = high - low > 1e-9 * Math.abs(high);
+    const margin = varies ? (high - low) * 0.04 : Math.abs(high) * 0.1 || 1;
+    return [low - margin, high + margin];
   }
 
-  point(event) {
-    const {left, right, last} = this.scale, x = event.clientX - this.plot.getBoundingClientRect().left;
-    const wanted = (x - left) / (right - left) * last;
-    this.read(this.generations.reduce((a, b) => Math.abs(b - wanted) < Math.abs(a - wanted) ? b : a));
+  /** Return the edges of a plot of this size, and the functions that turn data into pixels. */
+  scaleFor(width, height) {
+    const [low, high] = this.valueRange();
+    const [left, right, top, bottom] = [64, width - 14, 8, height - 40];
+    const lastGeneration = this.generations.at(-1) || 1;
+    const toX = (generation) =>
+      Number((left + (generation / lastGeneration) * (right - left)).toFixed(1));
+    const toY = (value) =>
+      Number((bottom - ((value - low) / (high - low)) * (bottom - top)).toFixed(1));
+    return { width, height, left, right, top, bottom, low, high, lastGeneration, toX, toY };
   }
 
-  press(event) {
-    const place = this.generations.indexOf(this.reading), last = this.generations.length - 1;
-    const next = {ArrowRight: place + 1, ArrowLeft: place - 1, Home: 0, End: last}[event.key];
+  /** Create the lines and band of the series at `index` among the `count` that are drawn. */
+  seriesSvg(series, index, count, scale) {
+    const isChosen = series === this.chosenSeries;
+    // Each line is thinner than the one beneath it, so that both show where they coincide.
+    const taperedWidth = count <= MAX_LEGEND_ENTRIES ? 1.4 + 4.5 * (1 - (index + 1) / count) : 1.4;
+    const width = this.allBands || isChosen ? 2.6 : taperedWidth;
+    const meanColour = series.colour === "#222222" ? "#777" : series.colour;
+    // Until there is a simulation, the theory is drawn in the series' colour.
+    const theoryColour = series.mean.some((value) => value !== null) ? "#222" : series.colour;
+    const theoryLines = THEORIES.filter((theory) => series[theory]).map((theory) =>
+      svgLine(columnPath(series, theory, scale), theoryColour, dashOf(series, theory), 1.1),
+    );
+    const lastValue = series.mean.at(-1) ?? (series.exact ?? series.limit)?.at(-1);
+    const opacity = this.chosenSeries && !isChosen ? 0.2 : 1;
+    return svg(
+      "g",
+      { opacity: series.pin ? 0.4 : opacity, "data-series": series.name },
+      series.pin
+        ? svgText(scale.toX(series.x.at(-1)) + 7, scale.toY(lastValue) + 4, String(series.pin))
+        : null,
+      this.showsBand(series) ? bandPolygon(series, scale) : null,
+      svgLine(columnPath(series, "mean", scale), meanColour, "none", width),
+      theoryLines,
+    );
+  }
+
+  /** Create the axes, their labels and all the visible series as one SVG element. */
+  plotSvg(scale) {
+    const { width, height, left, right, top, bottom, toX, toY } = scale;
+    const vertical = (generation) => `M${toX(generation)} ${top}V${bottom}`;
+    const valueTicks = axisTicks(scale.low, scale.high, 5, false).map((value) => [
+      svgLine(`M${left} ${toY(value)}H${right}`, "#eee"),
+      svgText(left - 6, toY(value) + 4, formatNumber(value, 6), { "text-anchor": "end" }),
+    ]);
+    const generationTicks = axisTicks(0, scale.lastGeneration, Math.max(width / 110, 3), true).map(
+      (generation) => [
+        svgLine(`M${toX(generation)} ${bottom}v4`, "#555"),
+        svgText(toX(generation), bottom + 17, formatNumber(generation, 6)),
+      ],
+    );
+    const changeLines = (this.chosenSeries?.changes ?? this.changes).map((generation) => [
+      svgLine(vertical(generation), "#999"),
+      svgText(toX(generation) + 4, top + 12, "change", { "text-anchor": "start", fill: "#555" }),
+    ]);
+    const visible = this.visibleSeries();
+    return svg(
+      "svg",
+      { width, height, "font-size": 12, "font-family": "sans-serif" },
+      valueTicks,
+      generationTicks,
+      changeLines,
+      this.markedGeneration === null
+        ? null
+        : svgLine(vertical(this.markedGeneration), "#bbb", "2 2"),
+      svgLine(`M${left} ${top}V${bottom}H${right}`, "#555"),
+      visible.map((series, index) => this.seriesSvg(series, index, visible.length, scale)),
+      svgText((left + right) / 2, height - 4, "generation"),
+      svgText(0, 0, truncate(this.label, 36), {
+        transform: `translate(11 ${(top + bottom) / 2}) rotate(-90)`,
+      }),
+    );
+  }
+
+  /** Show the readout for the generation that is nearest to the pointer. */
+  onPointer(event) {
+    const { left, right, lastGeneration } = this.scale;
+    const x = event.clientX - this.plot.getBoundingClientRect().left;
+    const target = ((x - left) / (right - left)) * lastGeneration;
+    const nearer = (a, b) => (Math.abs(b - target) < Math.abs(a - target) ? b : a);
+    this.showReadout(this.generations.reduce(nearer));
+  }
+
+  /** Move the readout with the arrow keys, Home and End. */
+  onKey(event) {
+    const index = this.generations.indexOf(this.readoutGeneration);
+    const last = this.generations.length - 1;
+    const next = { ArrowRight: index + 1, ArrowLeft: index - 1, Home: 0, End: last }[event.key];
     if (next === undefined) return;
     event.preventDefault();
-    this.read(this.generations[Math.min(Math.max(next, 0), last)]);
+    this.showReadout(this.generations[clamp(next, 0, last)]);
   }
 
-  read(t) {
-    this.reading = t;
-    const {X, left, right, top, bottom} = this.scale;
-    this.cursor.setAttribute("d", t === null ? "" : `M${X(t)} ${top}V${bottom}`);
-    if (t === null) return this.readout.replaceChildren();
-    const listed = this.chosen ? [this.chosen] : this.series.slice(0, MOST_KEYS);
-    const lines = listed.map((one) => {
-      const value = (name) => one[name]?.[placeAt(one, t)] ?? null;
-      const theories = ["exact", "limit"].filter((name) => value(name) !== null).map((name) => `, ${COLUMNS[name]} ${short(value(name))}`);
-      return tag("div", {}, dot(one.colour), `${one.name}: ${short(value("mean")) || "no value"}${theories.join("")}`);
+  /** Put the cursor on a generation and list the values there, or hide both if it is null. */
+  showReadout(generation) {
+    this.readoutGeneration = generation;
+    if (generation === null) {
+      this.cursor.setAttribute("d", "");
+      this.readout.replaceChildren();
+      return;
+    }
+    const { toX, left, right, top, bottom } = this.scale;
+    this.cursor.setAttribute("d", `M${toX(generation)} ${top}V${bottom}`);
+    const listed = this.chosenSeries
+      ? [this.chosenSeries]
+      : this.series.slice(0, MAX_LEGEND_ENTRIES);
+    const lines = listed.map((series) => {
+      const textOf = (column) => formatNumber(valueAt(series, column, generation));
+      const theories = THEORIES.filter(textOf).map(
+        (theory) => `, ${COLUMN_TITLES[theory]} ${textOf(theory)}`,
+      );
+      return html(
+        "div",
+        {},
+        colourDot(series.colour),
+        `${series.name}: ${textOf("mean") || "no value"}${theories.join("")}`,
+      );
     });
-    const more = this.chosen ? 0 : this.series.length - listed.length;
-    this.readout.replaceChildren(tag("b", {}, `generation ${t}`), ...lines, more ? `and ${more} more` : "");
-    const side = X(t) > (left + right) / 2 ? `left: ${left + 6}px` : "right: 6px";
+    const unlisted = this.chosenSeries ? 0 : this.series.length - listed.length;
+    this.readout.replaceChildren(
+      html("b", {}, `generation ${generation}`),
+      ...lines,
+      unlisted ? `and ${unlisted} more` : "",
+    );
+    // The readout goes on the side that is away from the cursor.
+    const side = toX(generation) > (left + right) / 2 ? `left: ${left + 6}px` : "right: 6px";
     this.readout.setAttribute("style", `top: ${this.plot.offsetTop}px; ${side}`);
   }
 
-  rows() {
-    const names = Object.keys(COLUMNS);
-    const own = (one) => one.x.map((t, i) => [this.label, one.name, t, ...names.map((name) => one[name]?.[i])]);
-    return [["measure", "series", "generation", ...Object.values(COLUMNS)], ...this.series.flatMap(own)];
+  /** Return a header, and a row for each series and generation. */
+  csvRows() {
+    const columns = Object.keys(COLUMN_TITLES);
+    const rowsOf = (series) =>
+      series.x.map((generation, i) => [
+        this.label,
+        series.name,
+        generation,
+        ...columns.map((column) => series[column]?.[i]),
+      ]);
+    return [
+      ["measure", "series", "generation", ...Object.values(COLUMN_TITLES)],
+      ...this.series.flatMap(rowsOf),
+    ];
   }
 
-  // The chart on its own, with its title and legend.
+  /** Create the chart as one SVG element with its title and legend, to be saved as a file. */
   figure() {
-    const title = wrapped(this.title, 80), entries = this.legend(), top = 12 + 20 * title.length, below = top + 350;
-    const height = below + 18 * entries.length + 8, inner = this.axes(721, 330);
-    inner.setAttribute("y", top);
-    return shape("svg", {width: 721, height, "font-size": 12, "font-family": "sans-serif"},
-      shape("rect", {width: 721, height, fill: "white"}),
-      title.map((line, i) => shape("text", {x: 8, y: 22 + 20 * i, "font-size": 15}, line)), inner,
-      entries.map(([name, colour, dash], i) => [stroke(`M64 ${below + 18 * i}h24`, colour, dash, dash === "none" ? 3 : 1.3),
-        shape("text", {x: 94, y: below + 18 * i + 4}, name)]));
+    const titleLines = wrapText(this.title, 80);
+    const entries = this.legendEntries();
+    const plotTop = 12 + 20 * titleLines.length;
+    const legendTop = plotTop + 350;
+    const width = 721;
+    const height = legendTop + 18 * entries.length + 8;
+    const plot = this.plotSvg(this.scaleFor(width, 330));
+    plot.setAttribute("y", plotTop);
+    return svg(
+      "svg",
+      { width, height, "font-size": 12, "font-family": "sans-serif" },
+      svg("rect", { width, height, fill: "white" }),
+      titleLines.map((line, i) => svg("text", { x: 8, y: 22 + 20 * i, "font-size": 15 }, line)),
+      plot,
+      entries.map((entry, i) => [
+        legendLine(`M64 ${legendTop + 18 * i}h24`, entry),
+        svg("text", { x: 94, y: legendTop + 18 * i + 4 }, entry.name),
+      ]),
+    );
   }
-}
-
-function stroke(d, colour, dash = "none", width = 1) {
-  return shape("path", {d, fill: "none", stroke: colour, "stroke-dasharray": dash, "stroke-width": width});
 }

@@ -1,4 +1,6 @@
-"""The numbers of the page's charts, as `charts.js` and `sweep.js` take them."""
+"""Prepares the numbers of the page's charts, as the JSON that `charts.js` and `sweep.js` read."""
+
+import math
 
 import numpy as np
 
@@ -8,108 +10,131 @@ from iterlearn.plots.words import axis_label, key_label, setting_label, value_la
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info
 
-_MOST_GENERATIONS = 2000
-_SWEEP_ROWS = 150_000
+# These limits keep the page small. Beyond them, it holds evenly spaced generations.
+_MAX_GENERATIONS = 2000  # in one line of a run that is no sweep
+_MAX_SWEEP_GENERATIONS = 500  # in one line of a sweep
+_MAX_SWEEP_ROWS = 150_000  # generations in all the lines of a sweep together
+_MAX_SWEEP_MEASURES = 24
+
 _COLUMNS = ("mean", "low", "high", "exact", "limit")
 
 
-def _numbers(values: Array) -> list[float | None]:
-    return [float(f"{x:.7g}") if x == x else None for x in values.tolist()]
-
-
-def _line(name: str, colour: str, generation: Array, columns: list[Array], most: int) -> Info:
-    """With at most about that many generations, the last among them."""
-    kept = np.unique(
-        np.append(np.arange(0, len(generation), -(-len(generation) // most)), len(generation) - 1)
-    )
-    known = ((key, x[kept]) for key, x in zip(_COLUMNS, columns, strict=True))
-    numbers = {key: _numbers(x) for key, x in known if key == "mean" or np.isfinite(x).any()}
-    return {"name": name, "colour": colour, "x": generation[kept].tolist(), **numbers}
-
-
-def _charts(result: ResultData, panels: dict[str, list[series.Series]]) -> list[Info]:
-    changes = result.info["points"][0].get("changes", [])
-    return [
-        {
-            "label": label,
-            "changes": changes,
-            "series": [
-                _line(x.name, x.colour, x.generation, list(x[3:]), _MOST_GENERATIONS) for x in group
-            ],
-        }
-        for label, group in panels.items()
-    ]
-
-
 def trajectories(result: ResultData) -> tuple[list[Info], str]:
-    """A chart for each panel of the picture, and what their bands mean."""
-    found, meaning = series.panels(result)
-    if result.info["points"][0]["generations"] >= _MOST_GENERATIONS:
-        meaning += " The charts hold evenly spaced generations, and summary.csv has them all."
-    return _charts(result, found), meaning
+    """Return the charts of a run's measures over time, and a caption that explains their bands."""
+    panels, caption = series.panels(result)
+    if result.info["points"][0]["generations"] >= _MAX_GENERATIONS:
+        caption += " The charts hold evenly spaced generations, and summary.csv has them all."
+    return _charts(result, panels), caption
 
 
 def theory(result: ResultData) -> list[Info]:
-    """The same charts with their theory alone."""
-    panels = series.panels(result, band="none")[0].items()
-    blank = {label: [x._replace(mean=x.mean * np.nan) for x in group] for label, group in panels}
-    return _charts(result, blank)
+    """Return the charts of a run's measures with only their theory, and no simulated means."""
+    panels, _ = series.panels(result, band="none")
+    without_means = {
+        label: [line._replace(mean=line.mean * np.nan) for line in lines]
+        for label, lines in panels.items()
+    }
+    return _charts(result, without_means)
 
 
 def sweep(result: ResultData) -> Info:
-    """Each setting's line, for the main measure and for as many others as there is room for."""
-    points, scenario, leading = (
-        result.info["points"],
-        result.info["scenario"],
-        reader_of(result).choose_measure(None),
-    )
-    longest = max(point["generations"] for point in points) + 1
-    most = int(np.clip(_SWEEP_ROWS // len(points), 2, 500))
-    room = max(_SWEEP_ROWS // (len(points) * min(longest, most)), 1)
-    others = [
-        name
-        for name in reader_of(result).measure_names
-        if name not in (leading, "items", "total_items")
+    """Return a sweep's chart data, with a line for each setting in each measure that fits.
+
+    The main measure comes first, and is always included.
+    """
+    points, scenario, reader = result.info["points"], result.info["scenario"], reader_of(result)
+    longest_run = max(point["generations"] for point in points) + 1
+    max_generations = int(np.clip(_MAX_SWEEP_ROWS // len(points), 2, _MAX_SWEEP_GENERATIONS))
+    rows_per_measure = len(points) * min(longest_run, max_generations)
+    max_measures = int(np.clip(_MAX_SWEEP_ROWS // rows_per_measure, 1, _MAX_SWEEP_MEASURES))
+
+    main_measure = reader.choose_measure(None)
+    skipped = (main_measure, "items", "total_items")
+    names = [main_measure, *(name for name in reader.measure_names if name not in skipped)]
+    measures = [
+        {
+            "name": name,
+            "label": axis_label(reader.measure_names[name]),
+            "series": _sweep_lines(result, name, max_generations),
+        }
+        for name in names[:max_measures]
     ]
-    names = [leading, *others][: min(room, 24)]
-    few = len(points) <= len(style.PALETTE)
-    shades = style.PALETTE if few else style.ramp(len(points), 0.9)
-    labels = [[setting_label(k, x, scenario) for k, x in p["parameters"].items()] for p in points]
-    measures = []
-    for name in names:
-        rows = result.summary[result.summary["measure"] == name]
-        columns = [
-            rows["mean"].to_numpy(),
-            *bands.interval(result, rows, "mean"),
-            *bands.theories(result, rows),
-        ]
-        owners, generation = (
-            reader_of(result).point_of_rows()[rows.index],
-            rows["generation"].to_numpy(),
-        )
-        starts, lines = owners.searchsorted(np.arange(len(points) + 1)), []
-        for index, own in enumerate(map(slice, starts, starts[1:])):
-            if own.stop > own.start:
-                line = _line(
-                    "; ".join(labels[index]),
-                    shades[index],
-                    generation[own],
-                    [x[own] for x in columns],
-                    most,
-                )
-                lines.append(line | {"point": index, "changes": points[index].get("changes", [])})
-        measures.append(
-            {
-                "name": name,
-                "label": axis_label(reader_of(result).measure_names[name]),
-                "series": lines,
-            }
-        )
-    notes = ["The lines hold evenly spaced generations."] if longest > most else []
-    notes += ["Some measures are left out."] if len(names) <= len(others) else []
+    notes = []
+    if longest_run > max_generations:
+        notes.append("The lines hold evenly spaced generations.")
+    if len(names) > max_measures:
+        notes.append("Some measures are left out.")
     return {
         "keys": [key_label(key, scenario) for key in result.swept],
-        "values": [[value_label(x) for x in point["parameters"].values()] for point in points],
+        "values": [list(map(value_label, point["parameters"].values())) for point in points],
         "measures": measures,
         "note": " ".join([*notes, "summary.csv has everything."]) if notes else "",
     }
+
+
+def _sweep_lines(result: ResultData, measure: str, max_generations: int) -> list[Info]:
+    """Return the line of one measure for each setting of a sweep that has that measure."""
+    points, scenario = result.info["points"], result.info["scenario"]
+    colours = style.PALETTE if len(points) <= len(style.PALETTE) else style.ramp(len(points), 0.9)
+    rows = result.summary[result.summary["measure"] == measure]
+    generations = rows["generation"].to_numpy()
+    columns = [
+        rows["mean"].to_numpy(),
+        *bands.interval(result, rows, "mean"),
+        *bands.theories(result, rows),
+    ]
+    # The summary is ordered by point, so each point's rows are one slice of it.
+    point_of_row = reader_of(result).point_of_rows()[rows.index]
+    first_rows = point_of_row.searchsorted(np.arange(len(points) + 1))
+    lines = []
+    for index, point in enumerate(points):
+        start, stop = first_rows[index], first_rows[index + 1]
+        if start == stop:
+            continue
+        labels = (setting_label(key, value, scenario) for key, value in point["parameters"].items())
+        point_columns = [column[start:stop] for column in columns]
+        line = _line(
+            "; ".join(labels),
+            colours[index],
+            generations[start:stop],
+            point_columns,
+            max_generations,
+        )
+        lines.append(line | {"point": index, "changes": point.get("changes", [])})
+    return lines
+
+
+def _charts(result: ResultData, panels: dict[str, list[series.Series]]) -> list[Info]:
+    """Return the data of one chart for each panel, which is a list of lines under an axis label."""
+    changes = result.info["points"][0].get("changes", [])
+    charts = []
+    for label, panel in panels.items():
+        lines = []
+        for line in panel:
+            columns = [line.mean, line.low, line.high, line.exact, line.limit]
+            lines.append(_line(line.name, line.colour, line.generation, columns, _MAX_GENERATIONS))
+        charts.append({"label": label, "changes": changes, "series": lines})
+    return charts
+
+
+def _line(
+    name: str, colour: str, generations: Array, columns: list[Array], max_generations: int
+) -> Info:
+    """Return the data of one line, thinned to about `max_generations` that include the last.
+
+    `columns` are in the order of `_COLUMNS`, and each is shaped (generations,). One that has no
+    finite value is left out, unless it is the mean.
+    """
+    count = len(generations)
+    step = math.ceil(count / max_generations)
+    kept = np.unique(np.append(np.arange(0, count, step), count - 1))
+    line = {"name": name, "colour": colour, "x": generations[kept].tolist()}
+    for column_name, values in zip(_COLUMNS, columns, strict=True):
+        if column_name == "mean" or np.isfinite(values[kept]).any():
+            line[column_name] = _json_numbers(values[kept])
+    return line
+
+
+def _json_numbers(values: Array) -> list[float | None]:
+    """Round values to seven significant digits, and replace NaN, which JSON lacks, with None."""
+    return [None if math.isnan(value) else float(f"{value:.7g}") for value in values.tolist()]

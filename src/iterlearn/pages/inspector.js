@@ -1,94 +1,182 @@
-// A recorded replicate, and all that is known of one of its learners. A `cell` is a frame's seat.
-async function unpacked({type, bytes}) {
-  const text = atob(bytes), raw = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) raw[i] = text.charCodeAt(i);
-  const stream = new Blob([raw]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new window[`${type[0].toUpperCase()}${type.slice(1)}Array`](await new Response(stream).arrayBuffer());
+// Reads the recorded replicate that learners.py packs, and describes any one of its learners.
+//
+// A frame is one of the generations that the page holds, which in a long run are not all of them.
+// A cell is one seat in one frame, and its index is `frame * seats + seat`.
+
+const ZERO_PROBABILITY_CODE = 65535;
+
+/** Decode a compressed array from base64 into a typed array, such as a Uint8Array. */
+async function unpackArray({ type, bytes }) {
+  const text = atob(bytes);
+  const compressed = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) compressed[i] = text.charCodeAt(i);
+  const stream = new Blob([compressed]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const TypedArray = window[`${type[0].toUpperCase()}${type.slice(1)}Array`];
+  return new TypedArray(await new Response(stream).arrayBuffer());
 }
 
+/** One recorded history. It has every property that `replicate_data` in learners.py returns. */
 class Replicate {
-  static async of(data) {
-    const entries = Object.entries(data.arrays).map(async ([name, packed]) => [name, await unpacked(packed)]);
+  static async unpack(data) {
+    const entries = Object.entries(data.arrays).map(async ([name, packed]) => [
+      name,
+      await unpackArray(packed),
+    ]);
     return new Replicate(data, Object.fromEntries(await Promise.all(entries)));
   }
 
   constructor(data, arrays) {
-    Object.assign(this, data, {arrays, seats: data.labels.length});
+    Object.assign(this, data, { arrays, seats: data.labels.length });
     this.cells = this.seats * this.frames.length;
-    this.starts = new Uint32Array(this.cells + 1);
-    arrays.teachers.forEach((count, cell) => { this.starts[cell + 1] = this.starts[cell] + count; });
-    this.width = arrays.grammar.length / this.cells;
+    this.numbersPerGrammar = arrays.grammar.length / this.cells;
+    // A cell's entries in the arrays about teachers run from its offset up to the next cell's.
+    this.teacherOffsets = new Uint32Array(this.cells + 1);
+    for (let cell = 0; cell < this.cells; cell++) {
+      this.teacherOffsets[cell + 1] = this.teacherOffsets[cell] + arrays.teacherCount[cell];
+    }
   }
 
-  row(name, index, width = this.arrays[name].length / this.cells) {
-    return Array.from(this.arrays[name].subarray(index * width, (index + 1) * width));
+  /** Return one row of a flattened array. By default the array has a row for each cell. */
+  row(arrayName, index, width = this.arrays[arrayName].length / this.cells) {
+    return Array.from(this.arrays[arrayName].subarray(index * width, (index + 1) * width));
   }
 
+  /** Return the generation in which the learner in this cell was born. */
   born(cell) {
     return this.frames[Math.floor(cell / this.seats)] - this.arrays.age[cell];
   }
 
-  // `frame` is one in which that teacher holds its seat, or −1 if the slider steps over them all.
+  /**
+   * List the teachers of the learner in this cell, starting with the one that it heard most.
+   * A teacher's `entry` indexes the arrays about teachers. Its `frame` is one in which it holds
+   * its seat, or −1 if the page has no such frame.
+   */
   teachers(cell) {
-    const {arrays} = this, own = this.born(cell), found = [];
-    for (let lesson = this.starts[cell]; lesson < this.starts[cell + 1]; lesson++) {
-      const seat = arrays.teacher[lesson], born = own - arrays.teacherBorn[lesson], heard = own - arrays.teacherHeard[lesson];
-      const step = this.frames[1] ?? 1, near = [Math.floor(heard / step), Math.ceil(heard / step)];
-      const frame = near.find((each) => this.born(each * this.seats + seat) === born) ?? -1;
-      found.push({lesson, seat, born, frame, items: arrays.items[lesson]});
+    const { arrays } = this;
+    const learnerBorn = this.born(cell);
+    const frameStep = this.frames[1] ?? 1;
+    const teachers = [];
+    for (let entry = this.teacherOffsets[cell]; entry < this.teacherOffsets[cell + 1]; entry++) {
+      const seat = arrays.teacherSeat[entry];
+      const born = learnerBorn - arrays.teacherBornAgo[entry];
+      const heard = learnerBorn - arrays.teacherHeardAgo[entry];
+      const nearFrames = [Math.floor(heard / frameStep), Math.ceil(heard / frameStep)];
+      const frame = nearFrames.find((near) => this.born(near * this.seats + seat) === born) ?? -1;
+      teachers.push({ entry, seat, born, frame, items: arrays.items[entry] });
     }
-    return found;
+    return teachers;
   }
 
-  // A place in the palette or on the ramp. A lesson's `index` stands for its teacher.
-  shade(colouring, index, seat, ofTeacher = false) {
-    const {array, attribute, span, names, codes} = colouring;
-    const value = attribute !== undefined ? this.attributes[attribute][seat]
-      : this.arrays[ofTeacher ? "teacherGrammar" : array][array === "grammar" ? index * this.width : index];
-    if (span) return Math.round(Math.min(Math.max((value - span[0]) / (span[1] - span[0]), 0), 1) * (this.ramp.length - 1));
-    const code = attribute !== undefined ? names.indexOf(value) : codes ? codes[value] : value;
+  /**
+   * Return a learner's colour as an index into the palette or, for a number, into the ramp.
+   * `index` is the learner's cell or, with `isTeacher`, its entry in the arrays about teachers.
+   */
+  colourIndex(colouring, index, seat, isTeacher = false) {
+    const { array, attribute, span, names, codes } = colouring;
+    const position = array === "grammar" ? index * this.numbersPerGrammar : index;
+    const byAttribute = attribute !== undefined;
+    const value = byAttribute
+      ? this.attributes[attribute][seat]
+      : this.arrays[isTeacher ? "teacherGrammar" : array][position];
+    if (span) {
+      const fraction = clamp((value - span[0]) / (span[1] - span[0]), 0, 1);
+      return Math.round(fraction * (this.ramp.length - 1));
+    }
+    let code = value;
+    if (byAttribute) code = names.indexOf(value);
+    else if (codes) code = codes[value];
+    // The last colour of the palette stands for "other".
     return code >= 0 && code < names.length ? code : this.palette.length - 1;
   }
 
-  colour(colouring, shade) {
-    return (colouring.span ? this.ramp : this.palette)[shade];
+  colour(colouring, colourIndex) {
+    return (colouring.span ? this.ramp : this.palette)[colourIndex];
   }
 
-  grammarText(name, index) {
-    const values = this.row(name, index, this.width);
-    return this.held.length ? this.held[values[0]] : values.map((x) => short(x)).join(", ");
+  /** Return the name or the numbers of a grammar in the array "grammar" or "teacherGrammar". */
+  grammarText(arrayName, index) {
+    const values = this.row(arrayName, index, this.numbersPerGrammar);
+    if (this.heldGrammars.length) return this.heldGrammars[values[0]];
+    return values.map((value) => formatNumber(value)).join(", ");
   }
 
-  beliefText(values, which) {
-    if (this.belief === "listed") return values.map((p, i) => `${this.grammars[which?.[i] ?? i]}: ${short(p, 3)}`).join("\n");
-    if (this.grammars.length) return `chance of a 1, by bit: ${values.map((p) => short(p, 2)).join(" ")}`;
-    const half = values.length / 2, name = (i) => this.parts.length ? `${this.parts[i]}: ` : "";
-    return values.slice(0, half).map((mean, i) => `${name(i)}${short(mean)} ± ${short(Math.sqrt(values[half + i]))}`).join("\n");
-  }
-
-  // Rows of a name and a value. `go(frame, seat)` leads to a teacher.
-  describe(frame, seat, go) {
-    const cell = frame * this.seats + seat, type = this.types[this.arrays.type[cell]], born = this.born(cell);
-    const which = this.arrays.which && this.row("which", cell), grammar = this.grammarText("grammar", cell);
-    const chance = (steps) => steps === 65535 ? 0 : 2 ** (-steps / this.octave), posterior = this.row("posterior", cell);
-    const prior = this.arrays.prior ? this.row("prior", cell) : which ? which.map((g) => type.prior[g]) : type.prior;
-    const teachers = this.teachers(cell).map((each) => {
-      const who = `${this.seats > 1 ? `seat ${this.labels[each.seat]}, ` : ""}generation ${each.born}`;
-      const name = each.frame < 0 ? who : button(who, () => go(each.frame, each.seat), {class: "link"});
-      return tag("li", {}, name, `: ${this.grammarText("teacherGrammar", each.lesson)}, ${short(each.items, 9)} item${each.items > 1 ? "s" : ""}`);
+  /**
+   * Write out a prior or a posterior. Its `values` are a probability for each grammar (or for each
+   * of `topGrammars`, if given), a probability for each bit, or means followed by variances.
+   */
+  beliefText(values, topGrammars) {
+    if (this.belief === "listed") {
+      return values
+        .map((p, i) => `${this.grammars[topGrammars?.[i] ?? i]}: ${formatNumber(p, 3)}`)
+        .join("\n");
+    }
+    if (this.grammars.length)
+      return `chance of a 1, by bit: ${values.map((p) => formatNumber(p, 2)).join(" ")}`;
+    const means = values.slice(0, values.length / 2);
+    const variances = values.slice(values.length / 2);
+    const lines = means.map((mean, i) => {
+      const prefix = this.weightNames.length ? `${this.weightNames[i]}: ` : "";
+      return `${prefix}${formatNumber(mean)} ± ${formatNumber(Math.sqrt(variances[i]))}`;
     });
-    return [
-      this.seats > 1 && ["seat", this.labels[seat]],
-      ...Object.entries(this.attributes).map(([name, values]) => values[seat] && [name, values[seat]]),
-      ["generation", String(this.frames[frame])],
-      born !== this.frames[frame] && ["here since", `generation ${born}`],
-      ["type", type.name],
-      ["grammar", grammar],
-      this.meanings.length && ["signals", grammar.split(" ").pop().split("-").map((x, i) => `${this.meanings[i]} → ${x}`).join("\n")],
-      this.arrays.rate && this.held.length && ["rate", short(this.arrays.rate[cell])],
-      ["prior", prior.some(Number.isNaN) ? "not recorded" : this.beliefText(prior, which)],
-      ["posterior", this.beliefText(this.grammars.length ? posterior.map(chance) : posterior, which)],
-      ["teachers", teachers.length ? tag("ul", {}, teachers) : born ? "not recorded" : "none: a founder"],
-    ].filter(Boolean);
+    return lines.join("\n");
+  }
+
+  /** Return the prior and the posterior of the learner in this cell, each as text. */
+  beliefsOf(cell) {
+    const topGrammars = this.arrays.topGrammars && this.row("topGrammars", cell);
+    let prior = this.types[this.arrays.type[cell]].prior;
+    if (this.arrays.prior) prior = this.row("prior", cell);
+    else if (topGrammars) prior = topGrammars.map((grammar) => prior[grammar]);
+    const decode = (code) =>
+      code === ZERO_PROBABILITY_CODE ? 0 : 2 ** (-code / this.stepsPerHalving);
+    const stored = this.row("posterior", cell);
+    return {
+      prior: prior.some(Number.isNaN) ? "not recorded" : this.beliefText(prior, topGrammars),
+      posterior: this.beliefText(this.grammars.length ? stored.map(decode) : stored, topGrammars),
+    };
+  }
+
+  /** Create a list of a learner's teachers, in which a click on one calls `goTo(frame, seat)`. */
+  teacherList(cell, goTo) {
+    const listItems = this.teachers(cell).map(({ entry, seat, born, frame, items }) => {
+      const who = `${this.seats > 1 ? `seat ${this.labels[seat]}, ` : ""}generation ${born}`;
+      const link = frame < 0 ? who : button(who, () => goTo(frame, seat), { class: "link" });
+      const heard = `${formatNumber(items, 9)} item${items > 1 ? "s" : ""}`;
+      return html("li", {}, link, `: ${this.grammarText("teacherGrammar", entry)}, ${heard}`);
+    });
+    if (listItems.length) return html("ul", {}, listItems);
+    return this.born(cell) ? "not recorded" : "none: a founder";
+  }
+
+  /** Return all that is known of one learner, as pairs of a heading and its contents. */
+  describe(frame, seat, goTo) {
+    const cell = frame * this.seats + seat;
+    const born = this.born(cell);
+    const grammar = this.grammarText("grammar", cell);
+    const rows = [];
+    if (this.seats > 1) rows.push(["seat", this.labels[seat]]);
+    for (const [name, values] of Object.entries(this.attributes)) {
+      if (values[seat]) rows.push([name, values[seat]]);
+    }
+    rows.push(["generation", String(this.frames[frame])]);
+    if (born !== this.frames[frame]) rows.push(["here since", `generation ${born}`]);
+    rows.push(["type", this.types[this.arrays.type[cell]].name], ["grammar", grammar]);
+    if (this.meanings.length) {
+      // Such a grammar's name ends with its signals, joined by hyphens.
+      const signals = grammar.split(" ").pop().split("-");
+      rows.push([
+        "signals",
+        signals.map((signal, i) => `${this.meanings[i]} → ${signal}`).join("\n"),
+      ]);
+    }
+    if (this.arrays.rate && this.heldGrammars.length)
+      rows.push(["rate", formatNumber(this.arrays.rate[cell])]);
+    const { prior, posterior } = this.beliefsOf(cell);
+    rows.push(
+      ["prior", prior],
+      ["posterior", posterior],
+      ["teachers", this.teacherList(cell, goTo)],
+    );
+    return rows;
   }
 }

@@ -1,6 +1,10 @@
-"""A recorded replicate as `network.js` takes it: every seat, in as many generations as fit."""
+"""Packs the first recorded replicate into the JSON that `inspector.js` and `network.js` read.
+
+It holds every seat, in as many generations as fit. Each generation that it holds is a frame.
+"""
 
 import base64
+import math
 import zlib
 
 import numpy as np
@@ -14,144 +18,207 @@ from iterlearn.plots.seats import pupils_with_arrows
 from iterlearn.results.data import ResultData
 from iterlearn.results.format import Info
 
-_BYTES = 14_000_000  # before they are compressed
-_GRAMMARS = 8  # of a posterior
-_OCTAVE = 1024  # a chance is kept as −log₂ of it in these steps, so small ones keep their digits
+_MAX_BYTES = 14_000_000  # in all the arrays, before they are compressed
+# A posterior over more grammars than the first number keeps only the most probable few.
+_MAX_WHOLE_POSTERIOR = 8
+_TOP_GRAMMARS = 4
+# A probability p is stored in 16 bits as −log₂(p) times this, so that small ones keep their digits.
+_STEPS_PER_HALVING = 1024
+_ZERO_PROBABILITY_CODE = 65535
 
 
-def _whole(array: Array) -> Array:
-    """Whole numbers in the fewest bytes that hold them."""
-    top = array.max(initial=0)
-    return array.astype(np.min_scalar_type(top) if top < 2**32 else np.float64)
-
-
-def _packed(array: Array) -> Info:
-    data = np.ascontiguousarray(array, array.dtype.newbyteorder("<")).tobytes()
-    return {"type": array.dtype.name, "bytes": base64.b64encode(zlib.compress(data, 1)).decode()}
-
-
-def _held(recorded: RecordedReplicate) -> tuple[list[str], Array]:
-    """The names of the grammars that occur, and each learner's place among them, or its numbers."""
-    if not recorded.has("grammar"):
-        return [], recorded.grid("value" if recorded.has("value") else "weights").astype(np.float32)
-    held = [str(name) for name in recorded.learners["grammar"].unique()]
-    return held, _whole(recorded.codes(recorded.learners["grammar"], held).reshape(recorded.shape))
-
-
-def _arrays(recorded: RecordedReplicate, grammar: Array, frames: Array) -> dict[str, Array]:
-    """By frame and seat, and then by lesson."""
-    point, seats, all_born = recorded.point, recorded.shape[1], recorded.grid("born")
-    types = recorded.codes(recorded.learners["type"], [each["name"] for each in point["types"]])
-    born, posterior = all_born[frames], recorded.posterior[frames]
-    arrays = {"grammar": grammar[frames], "age": _whole(frames[:, None] - born)}
-    arrays["type"] = _whole(types.reshape(recorded.shape)[frames])
-    if recorded.has("rate"):
-        arrays["rate"] = recorded.grid("rate")[frames].astype(np.float32)
-    if point["belief"] == "listed" and posterior.shape[-1] > _GRAMMARS:
-        arrays["which"] = _whole(np.argsort(-posterior, axis=-1, kind="stable")[..., :4])
-        posterior = np.take_along_axis(posterior, arrays["which"], -1)
-    if recorded.priors_vary:
-        prior = recorded.priors(frames).astype(np.float32)
-        which = arrays.get("which")
-        arrays["prior"] = prior if which is None else np.take_along_axis(prior, which, -1)
-    if point["grammars"]:
-        steps = -_OCTAVE * np.log2(np.maximum(posterior, 1e-30))
-        arrays["posterior"] = np.minimum(steps.round(), 65535).astype(np.uint16)
-    else:
-        arrays["posterior"] = posterior.astype(np.float32)
-    learner = (born * seats + np.arange(seats)).ravel()
-    first, count = recorded.starts[learner], recorded.starts[learner + 1] - recorded.starts[learner]
-    rows = recorded.lessons[
-        np.repeat(first - count.cumsum() + count, count) + np.arange(count.sum())
-    ]
-    heard = recorded.heard_in(rows)
-    return arrays | {
-        "teachers": _whole(count),
-        "teacher": _whole(rows[:, 3]),
-        "teacherBorn": _whole(rows[:, 0] - rows[:, 2]),
-        "teacherHeard": _whole(rows[:, 0] - heard),
-        "teacherGrammar": grammar[heard, rows[:, 3]],
-        "items": _whole(rows[:, 4]),
-    }
-
-
-def _colourings(recorded: RecordedReplicate, held: list[str], attributes: Info) -> list[Info]:
-    """Each reads an array or an attribute, and gives its codes names or its numbers a scale."""
-    found: list[Info] = []
-    for key in recorded.keys.values():
-        codes = [key.codes.get(name, -1) for name in held]
-        found.append({"title": key.title, "array": "grammar", "names": key.names, "codes": codes})
-    if not held:
-        scale = recorded.colouring(None)
-        found.append(
-            {"title": scale.name, "array": "grammar", "span": list(map(float, scale.span or ()))}
-        )
-    elif recorded.has("rate"):
-        found.append({"title": "rate", "array": "rate", "span": [0, 1]})
-    if len(names := [each["name"] for each in recorded.point["types"]]) > 1:
-        found.append({"title": "type", "array": "type", "names": names[: len(style.PALETTE)]})
-    for name, values in attributes.items():
-        numbers, counts = (
-            pd.to_numeric(pd.Series(values), errors="coerce"),
-            pd.Series(values).value_counts(sort=False),
-        )
-        if np.isfinite(numbers).all() and len(counts) > len(style.PALETTE):
-            found.append(
-                {
-                    "title": name,
-                    "attribute": name,
-                    "span": [float(numbers.min()), float(numbers.max())],
-                }
-            )
-        else:
-            common = set(counts.drop("", errors="ignore").nlargest(len(style.PALETTE)).index)
-            found.append(
-                {
-                    "title": name,
-                    "attribute": name,
-                    "names": [x for x in counts.index if x in common],
-                }
-            )
-    return found
-
-
-def _ties(layout: Layout) -> Info:
-    rows = np.column_stack([layout.ties, layout.one_way]).round(4).tolist()
-    return {"rows": rows, "caption": layout.caption, "thick": layout.clustered}
-
-
-def learners(result: ResultData) -> Info:
+def replicate_data(result: ResultData) -> Info:
+    """Return all that the page needs to draw the first replicate and describe its learners."""
     recorded = recorded_replicate(result, 0)
-    (held, grammar), layout, last = _held(recorded), recorded.layout, recorded.shape[0] - 1
-    sampled = np.unique(np.linspace(min(last, 1), last, 3).astype(int))
-    each = sum(x.nbytes for x in _arrays(recorded, grammar, sampled).values()) / len(sampled)
-    step = max(-(-last // max(int(_BYTES / each) - 1, 1)), 1)
+    layout, point = recorded.layout, recorded.point
+    last = recorded.shape[0] - 1
+    held_grammars, grammar = _grammars(recorded)
+    step = _frame_step(recorded, grammar)
     frames = np.unique(np.append(np.arange(0, last, step), last))
-    columns = (name for name in result.seats if name.startswith("attribute:"))
-    attributes = {name.removeprefix("attribute:"): result.seats[name].tolist() for name in columns}
-    networks, point = [recorded.network_of(t) for t in frames.tolist()], recorded.point
-    pupils, note = pupils_with_arrows(recorded, last)
-    note += f" To keep the page small, the slider steps by {step} generations." if step > 1 else ""
-    note = f"{note} {recorded.stop_note}".strip()
-    parts = len(recorded.posterior[0, 0]) // 2
+    arrays = _arrays(recorded, grammar, frames)
+    attributes = {
+        column.removeprefix("attribute:"): result.seats[column].tolist()
+        for column in result.seats
+        if column.startswith("attribute:")
+    }
+    # Each frame's network is known by the generation in which that network began.
+    network_starts = [recorded.network_of(generation) for generation in frames.tolist()]
+    seats_with_arrows, note = pupils_with_arrows(recorded, last)
+    if step > 1:
+        note += f" To keep the page small, the slider steps by {step} generations."
+    # A posterior over weights holds their means and then their variances.
+    weight_count = recorded.posterior.shape[-1] // 2 if recorded.has("weights") else 0
     return {
-        "arrays": {name: _packed(x) for name, x in _arrays(recorded, grammar, frames).items()},
-        "octave": _OCTAVE,
+        "arrays": {name: _packed(array) for name, array in arrays.items()},
+        "stepsPerHalving": _STEPS_PER_HALVING,
         "frames": frames.tolist(),
         "labels": recorded.labels,
         "attributes": attributes,
-        "held": held,
-        "parts": [recorded.part(i) for i in range(parts)] if recorded.has("weights") else [],
+        "heldGrammars": held_grammars,
+        "weightNames": [recorded.part(index) for index in range(weight_count)],
         "meanings": point.get("meanings", []),
-        "colourings": _colourings(recorded, held, attributes),
+        "colourings": _colourings(recorded, held_grammars, attributes),
         "palette": [*style.PALETTE, style.OTHER],
         "ramp": style.ramp(64),
         "shown": layout.shown.tolist(),
         "xy": layout.xy.round(4).tolist(),
         "radius": layout.radius,
-        "networks": networks,
-        "ties": {start: _ties(recorded.layout_at(start)) for start in set(networks)},
-        "pupils": pupils.tolist(),
-        "note": note,
+        "networks": network_starts,
+        "ties": {start: _ties(recorded.layout_at(start)) for start in set(network_starts)},
+        "seatsWithArrows": seats_with_arrows.tolist(),
+        "note": f"{note} {recorded.stop_note}".strip(),
         **{key: point[key] for key in ("belief", "grammars", "types")},
     }
+
+
+def _grammars(recorded: RecordedReplicate) -> tuple[list[str], Array]:
+    """Return the names of the grammars that occur, and each learner's index among those names.
+
+    The array is shaped (generations, seats). Where a grammar is a number or a vector, there are no
+    names and the array holds the grammars themselves, with a third axis for a vector.
+    """
+    if not recorded.has("grammar"):
+        column = "value" if recorded.has("value") else "weights"
+        return [], recorded.grid(column).astype(np.float32)
+    names = [str(name) for name in recorded.learners["grammar"].unique()]
+    indices = recorded.codes(recorded.learners["grammar"], names)
+    return names, _compact(indices.reshape(recorded.shape))
+
+
+def _frame_step(recorded: RecordedReplicate, grammar: Array) -> int:
+    """Return how many generations apart the frames must be for the arrays to fit `_MAX_BYTES`."""
+    last = recorded.shape[0] - 1
+    # The founders have no teachers, so the size of a frame is estimated from later generations.
+    sample = np.unique(np.linspace(min(last, 1), last, 3).astype(int))
+    sample_bytes = sum(array.nbytes for array in _arrays(recorded, grammar, sample).values())
+    max_frames = int(_MAX_BYTES / (sample_bytes / len(sample)))
+    return max(math.ceil(last / max(max_frames - 1, 1)), 1)
+
+
+def _arrays(recorded: RecordedReplicate, grammar: Array, frames: Array) -> dict[str, Array]:
+    """Return the arrays about the learners of the generations `frames`, and about their teachers.
+
+    `grammar` comes from `_grammars`. The arrays about learners are shaped (frames, seats, ...).
+    """
+    born = recorded.grid("born")[frames]
+    type_names = [learner_type["name"] for learner_type in recorded.point["types"]]
+    types = recorded.codes(recorded.learners["type"], type_names).reshape(recorded.shape)
+    arrays = {
+        "grammar": grammar[frames],
+        "age": _compact(frames[:, None] - born),
+        "type": _compact(types[frames]),
+    }
+    if recorded.has("rate"):
+        arrays["rate"] = recorded.grid("rate")[frames].astype(np.float32)
+    return arrays | _belief_arrays(recorded, frames) | _teacher_arrays(recorded, grammar, born)
+
+
+def _belief_arrays(recorded: RecordedReplicate, frames: Array) -> dict[str, Array]:
+    """Return the posteriors, and the priors if they vary, each shaped (frames, seats, numbers).
+
+    Where there are many grammars, "topGrammars" says which of them the numbers are for.
+    """
+    arrays: dict[str, Array] = {}
+    posterior = recorded.posterior[frames]
+    top_grammars = None
+    if recorded.point["belief"] == "listed" and posterior.shape[-1] > _MAX_WHOLE_POSTERIOR:
+        top_grammars = np.argsort(-posterior, axis=-1, kind="stable")[..., :_TOP_GRAMMARS]
+        arrays["topGrammars"] = _compact(top_grammars)
+        posterior = np.take_along_axis(posterior, top_grammars, -1)
+    if recorded.priors_vary:
+        prior = recorded.priors(frames).astype(np.float32)
+        if top_grammars is not None:
+            prior = np.take_along_axis(prior, top_grammars, -1)
+        arrays["prior"] = prior
+    if recorded.point["grammars"]:
+        codes = -_STEPS_PER_HALVING * np.log2(np.maximum(posterior, 1e-30))
+        arrays["posterior"] = np.minimum(codes.round(), _ZERO_PROBABILITY_CODE).astype(np.uint16)
+    else:
+        arrays["posterior"] = posterior.astype(np.float32)
+    return arrays
+
+
+def _teacher_arrays(recorded: RecordedReplicate, grammar: Array, born: Array) -> dict[str, Array]:
+    """Return who taught the learners whose generations of birth are `born`, shaped (frames, seats).
+
+    "teacherCount" has an entry for each of those learners. The other arrays have an entry for each
+    teacher of each learner in turn, and count generations back from that learner's birth.
+    """
+    seats = recorded.shape[1]
+    learners = (born * seats + np.arange(seats)).ravel()
+    first_rows = recorded.starts[learners]
+    counts = recorded.starts[learners + 1] - first_rows
+    # This joins every learner's range of rows without a Python loop.
+    first_entries = counts.cumsum() - counts
+    row_indices = np.repeat(first_rows - first_entries, counts) + np.arange(counts.sum())
+    rows = recorded.lessons[row_indices]
+    learner_born, _, teacher_born, teacher_seat, items = rows.T
+    heard_in = recorded.heard_in(rows)
+    return {
+        "teacherCount": _compact(counts),
+        "teacherSeat": _compact(teacher_seat),
+        "teacherBornAgo": _compact(learner_born - teacher_born),
+        "teacherHeardAgo": _compact(learner_born - heard_in),
+        "teacherGrammar": grammar[heard_in, teacher_seat],
+        "items": _compact(items),
+    }
+
+
+def _colourings(
+    recorded: RecordedReplicate, held_grammars: list[str], attributes: dict[str, list[str]]
+) -> list[Info]:
+    """List the ways in which the page can colour the learners.
+
+    Each reads one "array" or one "attribute" of the seats. It has either the "names" of categories,
+    or the "span" of a numeric scale. Its "codes", if any, give each held grammar's category.
+    """
+    colourings: list[Info] = []
+    for key in recorded.keys.values():
+        codes = [key.codes.get(name, -1) for name in held_grammars]
+        colourings.append(
+            {"title": key.title, "array": "grammar", "names": key.names, "codes": codes}
+        )
+    if not held_grammars:
+        scale = recorded.colouring(None)
+        span = [float(end) for end in scale.span or ()]
+        colourings.append({"title": scale.name, "array": "grammar", "span": span})
+    elif recorded.has("rate"):
+        colourings.append({"title": "rate", "array": "rate", "span": [0, 1]})
+    type_names = [learner_type["name"] for learner_type in recorded.point["types"]]
+    if len(type_names) > 1:
+        coloured_types = type_names[: len(style.PALETTE)]
+        colourings.append({"title": "type", "array": "type", "names": coloured_types})
+    return colourings + [_attribute_colouring(name, values) for name, values in attributes.items()]
+
+
+def _attribute_colouring(name: str, values: list[str]) -> Info:
+    """Return the colouring for an attribute of the seats, given each seat's value.
+
+    Numbers with more values than there are colours get a scale. Otherwise the commonest values
+    each get a colour.
+    """
+    colouring = {"title": name, "attribute": name}
+    numbers = pd.to_numeric(pd.Series(values), errors="coerce")
+    counts = pd.Series(values).value_counts(sort=False)
+    if np.isfinite(numbers).all() and len(counts) > len(style.PALETTE):
+        return colouring | {"span": [float(numbers.min()), float(numbers.max())]}
+    commonest = set(counts.drop("", errors="ignore").nlargest(len(style.PALETTE)).index)
+    return colouring | {"names": [value for value in counts.index if value in commonest]}
+
+
+def _ties(layout: Layout) -> Info:
+    """Return a network's ties, as rows of x and y at each end, strength, and 1 if it is one-way."""
+    rows = np.column_stack([layout.ties, layout.one_way]).round(4).tolist()
+    return {"rows": rows, "caption": layout.caption, "thick": layout.clustered}
+
+
+def _compact(array: Array) -> Array:
+    """Convert non-negative integers to the smallest type that JavaScript can read as numbers."""
+    largest = array.max(initial=0)
+    return array.astype(np.min_scalar_type(largest) if largest < 2**32 else np.float64)
+
+
+def _packed(array: Array) -> Info:
+    """Return an array's type, and its little-endian bytes compressed and encoded as base64."""
+    data = np.ascontiguousarray(array, array.dtype.newbyteorder("<")).tobytes()
+    return {"type": array.dtype.name, "bytes": base64.b64encode(zlib.compress(data, 1)).decode()}

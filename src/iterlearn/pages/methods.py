@@ -1,9 +1,11 @@
 """The paragraphs that say what was simulated, from the scenario and the `model` in `run.json`.
 
+Here `keys` is the scenario as a dictionary, and `point` is the first of the points in `run.json`.
 Results of releases 1.0 and 1.1 have no `model`, and their paragraphs say less.
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 
 from iterlearn.pages import phrases
 from iterlearn.pages.parameters import prior_in_words, type_name
@@ -13,7 +15,7 @@ from iterlearn.results.data import ResultData
 from iterlearn.results.format import Info, learner_class
 from iterlearn.scenario.data import Scenario
 
-# The methods of `Learner` through which a subclass can take the place of a rule or a policy.
+# A subclass of `Learner` that overrides one of these methods replaces the rule or the policy.
 _REPLACES_RULE = ("infer", "learn", "step")
 _REPLACES_POLICY = ("choose", "learn", "step")
 
@@ -25,11 +27,11 @@ def first_setting(result: ResultData) -> Info:
 
 
 def paragraphs(result: ResultData, keys: Info) -> list[str]:
-    """Return the paragraphs about a result whose `first_setting` has these `keys`."""
+    """Return the paragraphs of a result's methods. `keys` comes from `first_setting`."""
     point, model = result.info["points"][0], result.info.get("model", {})
     subclass = learner_class(result.info)
-    parts = (
-        _population(keys, point, model),
+    sentences_by_topic = (
+        chain(_language_and_network(keys, point, model), _founders(keys)),
         _teaching(keys, model),
         _learning(keys, model, subclass),
         _subclass(subclass),
@@ -38,12 +40,14 @@ def paragraphs(result: ResultData, keys: Info) -> list[str]:
         _other_kinds(keys, model),
         *([_plugin(kind)] for kind in model.get("kinds", []) if kind["plugin"]),
     )
-    return list(filter(None, (" ".join(filter(None, sentences)) for sentences in parts)))
+    texts = (" ".join(filter(None, sentences)) for sentences in sentences_by_topic)
+    return [text for text in texts if text]
 
 
-def _population(keys: Info, point: Info, model: Info) -> Iterator[str]:
+def _language_and_network(keys: Info, point: Info, model: Info) -> Iterator[str]:
+    """Yield the opening sentences, which say what is learned and how the seats are connected."""
     language = with_defaults(keys["language"], "language", model)
-    if language["kind"] == "finite":  # a file may have named the grammars
+    if language["kind"] == "finite":  # The grammars may be named in a file, not in the scenario.
         language = {"grammars": point["grammars"]} | language
     yield "This is a simulation of iterated learning: each generation learns from earlier ones."
     yield phrase(
@@ -52,19 +56,23 @@ def _population(keys: Info, point: Info, model: Info) -> Iterator[str]:
     if point["seats"] > 1:
         yield f"There are {point['seats']:,} seats: places that one learner holds at a time."
     network = with_defaults(keys["network"], "topology", model)
-    silent = "size", "edges", "nodes", "attributes", "directed"
-    yield phrase(network, phrases.NETWORKS, "The network is {kind}.", *silent)
+    omitted = "size", "edges", "nodes", "attributes", "directed"
+    yield phrase(network, phrases.NETWORKS, "The network is {kind}.", *omitted)
     if keys.get("resample_network"):
         yield "Each replicate has a network of its own."
+
+
+def _founders(keys: Info) -> Iterator[str]:
+    """Yield the sentences that say how generation 0 speaks."""
     start = keys.get("start", {})
-    founders = [f"hold {start['grammar']}"] if "grammar" in start else []
+    clauses = [f"hold {start['grammar']}"] if "grammar" in start else []
     if "shares" in start:
-        chances = " and ".join(f"{k} with chance {spelt(x)}" for k, x in start["shares"].items())
-        founders.append(f"hold {chances}")
-    own = (key for key in start if key not in ("grammar", "shares", "seats", "groups"))
-    founders += [f"have the {key} {spelt(start[key])}" for key in own]
-    if founders:
-        yield f"The founders, who are generation 0, {', and '.join(founders)}."
+        shares = (f"{name} with chance {spelt(share)}" for name, share in start["shares"].items())
+        clauses.append(f"hold {' and '.join(shares)}")
+    traits = (key for key in start if key not in ("grammar", "shares", "seats", "groups"))
+    clauses += [f"have the {trait} {spelt(start[trait])}" for trait in traits]
+    if clauses:
+        yield f"The founders, who are generation 0, {', and '.join(clauses)}."
     for grammar, seats in start.get("seats", {}).items():
         yield f"Some founders hold {grammar} instead (seats: {spelt(seats)})."
     if start.get("groups"):
@@ -72,6 +80,7 @@ def _population(keys: Info, point: Info, model: Info) -> Iterator[str]:
 
 
 def _teaching(keys: Info, model: Info) -> Iterator[str]:
+    """Yield the sentences that say how much a learner hears, and from whom."""
     teaching = keys["teaching"]
     items = teaching["items"]
     if isinstance(items, Mapping | str):
@@ -94,13 +103,13 @@ def _teaching(keys: Info, model: Info) -> Iterator[str]:
     if teaching.get("prefer"):
         preference = with_defaults(teaching["prefer"], "preference", model)
         yield phrase(preference, phrases.PREFERENCES, "Learners prefer teachers by {kind}.")
-    for key, usual, text in (
+    for key, default, text in (
         ("parent", 0, "With chance {}, a teacher is the last holder of the learner's own seat."),
         ("depth", 1, "Teachers come from {} of the past generations."),
         ("turnover", 1, "In each generation a seat gets a new learner with chance {}."),
         ("redraw", "never", "A teacher chooses its grammar anew for each {}."),
     ):
-        if teaching.get(key, usual) != usual:
+        if teaching.get(key, default) != default:
             yield text.format(spelt(teaching[key]))
 
 
@@ -133,12 +142,13 @@ def _learning(keys: Info, model: Info, subclass: Info | None) -> Iterator[str]:
 
 
 def _own_code(subclass: Info | None, methods: tuple[str, ...]) -> str:
-    """Name the first of these `methods` that the subclass overrides, or return ""."""
+    """Return "Class.method" for the first of `methods` that the subclass overrides, or else ""."""
     if not subclass:
         return ""
-    if "overrides" not in subclass:  # an older result does not say which
+    if "overrides" not in subclass:  # Older results do not record which methods it overrides.
         return f"the class {subclass['name']}"
-    return next((f"{subclass['name']}.{x}" for x in methods if x in subclass["overrides"]), "")
+    overridden = [method for method in methods if method in subclass["overrides"]]
+    return f"{subclass['name']}.{overridden[0]}" if overridden else ""
 
 
 def _history(keys: Info, point: Info) -> Iterator[str]:
@@ -161,20 +171,23 @@ def _history(keys: Info, point: Info) -> Iterator[str]:
 
 
 def _sweep(scenario: Scenario, result: ResultData) -> Iterator[str]:
+    """Yield a sentence that says which keys a sweep varies, or nothing if there is no sweep."""
     if result.swept:
         varied = [
-            f"{key_label(key, result.info['scenario'])} ({_values(x)})"
-            for key, x in scenario.sweep.items()
+            f"{key_label(key, result.info['scenario'])} ({_swept_values(values)})"
+            for key, values in scenario.sweep.items()
         ]
         count = len(scenario.points())
         yield f"That is the first of {count:,} settings, which vary {' and '.join(varied)}."
 
 
-def _values(values: list[object]) -> str:
+def _swept_values(values: list[object]) -> str:
+    """List the values that a swept key takes or, if there are many, say how many."""
     return "; ".join(map(spelt, values)) if len(values) <= 8 else f"{len(values):,} values"
 
 
 def _subclass(subclass: Info | None) -> Iterator[str]:
+    """Yield the sentences about the user's subclass of `Learner`, if the run had one."""
     if not subclass:
         return
     overrides = subclass.get("overrides", {})
@@ -190,27 +203,33 @@ def _subclass(subclass: Info | None) -> Iterator[str]:
 def _other_kinds(keys: Info, model: Info) -> Iterator[str]:
     """Describe the built-in kinds that only a change or another point of the sweep brings in."""
     teaching, learners = keys["teaching"], keys["learners"]
-    first = [("language", keys["language"]), ("topology", keys["network"])]
-    first += [("schedule", teaching["items"]), ("preference", teaching.get("prefer"))]
-    first += [("rule", each.get("rule", "bayes")) for each in learners]
-    first += [("policy", each.get("policy", "sample")) for each in learners]
-    described = {(noun, as_table(given)["kind"]) for noun, given in first}
+    first_settings = [
+        ("language", keys["language"]),
+        ("topology", keys["network"]),
+        ("schedule", teaching["items"]),
+        ("preference", teaching.get("prefer")),
+        *(("rule", learner.get("rule", "bayes")) for learner in learners),
+        *(("policy", learner.get("policy", "sample")) for learner in learners),
+    ]
+    described = {(noun, as_table(given)["kind"]) for noun, given in first_settings}
     for kind in model.get("kinds", []):
         noun, name = kind["noun"], kind["name"]
         if (noun, name) in described or kind["plugin"] or noun not in phrases.OTHER_KINDS:
             continue
         sentence, texts = phrases.OTHER_KINDS[noun]
-        # The values of its keys differ from one use to the next, so each key stands for itself.
+        # The values of its keys differ from one use to the next, so the text shows their names.
         text = texts.get(name, "").replace("{", "‹").replace("}", "›").removesuffix(".")
         yield sentence.format(name=name, text=text) + _defaults(kind)
 
 
 def _plugin(kind: Info) -> str:
+    """Describe a kind that the user registered, by quoting its docstring and its defaults."""
     doc = f"Its docstring says: “{kind['doc']}”" if kind["doc"] else "It has no docstring."
     return f"The {kind['noun']} {kind['name']} is a plug-in. {doc}{_defaults(kind)}"
 
 
 def _defaults(kind: Info) -> str:
+    """Return a space and a sentence that lists a kind's defaults, or "" if it has none."""
     # The scenario does not hold a default, so a list is written out however long it is.
     defaults = (
         f"{key}: {value if isinstance(value, list | dict) else spelt(value)}"

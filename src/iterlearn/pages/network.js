@@ -1,242 +1,508 @@
-// The seats in one generation or, where there is only one, its holders over the generations.
-const LINEAGE = 40;  // generations in view
+// Draws the learners of a recorded replicate on a canvas. Frames and cells are as in inspector.js.
+// A node is a dot on the canvas: its `x` and `y` in pixels, and its `frame` and `seat`.
 
-class Stage {
+const CHAIN_FRAMES_IN_VIEW = 40;
+
+/** Begin a circular path, which the caller then fills or strokes. */
+function traceCircle(context, { x, y }, radius) {
+  context.beginPath();
+  context.arc(x, y, radius, 0, 2 * Math.PI);
+}
+
+/**
+ * A picture of the network in one generation, with controls and a table about the chosen learner.
+ * A chain has only one seat, so its picture shows that seat's learners over the generations.
+ */
+class PopulationView {
   constructor(parent, title, replicate) {
-    const single = replicate.seats === 1, {frames, colourings, labels} = replicate;
-    Object.assign(this, {title, replicate, single, frame: 0, seat: single ? 0 : null, hovered: null, timer: null, colouring: colourings[0]});
-    this.placeOf = new Map(replicate.shown.map((seat, place) => [seat, place]));
-    this.play = button("Play", () => this.timer ? this.pause() : this.start(), {style: "width: 5em"});
-    this.slider = slider(frames, 0, (frame) => this.go(frame, this.seat));
-    const find = tag("input", {type: "search", list: "seats", size: 12, "aria-label": "find a seat", oninput: () => this.find(find.value)});
-    this.canvas = tag("canvas", {tabindex: 0, role: "img",
-      "aria-label": single ? "The chain. The arrow keys go from learner to learner." : "The network. The arrow keys go from seat to seat.",
-      onpointermove: (event) => this.hover(this.under(event)), onpointerleave: () => this.hover(null),
-      onclick: (event) => this.choose(this.under(event)), onkeydown: (event) => this.press(event)});
-    [this.keys, this.caption] = [tag("div", {class: "keys", id: "counts"}), tag("p", {class: "quiet", id: "caption"})];
-    [this.hint, this.table] = [tag("p", {class: "quiet", role: "status"}), tag("table", {id: "inspector", tabindex: -1})];
-    this.box = tag("div", {class: "stage"}, this.keys, this.canvas, this.caption);
+    this.title = title;
+    this.replicate = replicate;
+    this.isChain = replicate.seats === 1;
+    this.frame = 0;
+    this.chosenSeat = this.isChain ? 0 : null;
+    this.hoveredSeat = null;
+    this.timer = null;
+    this.colouring = replicate.colourings[0];
+    this.nodeIndexOfSeat = new Map(replicate.shown.map((seat, index) => [seat, index]));
+
+    this.playButton = button("Play", () => (this.timer ? this.pause() : this.play()), {
+      style: "width: 5em",
+    });
+    this.slider = generationSlider(replicate.frames, 0, (frame) =>
+      this.goTo(frame, this.chosenSeat),
+    );
+    this.canvas = html("canvas", {
+      tabindex: 0,
+      role: "img",
+      "aria-label": this.isChain
+        ? "The chain. The arrow keys go from learner to learner."
+        : "The network. The arrow keys go from seat to seat.",
+      onpointermove: (event) => this.hover(this.nodeUnder(event)),
+      onpointerleave: () => this.hover(null),
+      onclick: (event) => this.choose(this.nodeUnder(event)),
+      onkeydown: (event) => this.onKey(event),
+    });
+    this.legend = html("div", { class: "keys", id: "counts" });
+    this.caption = html("p", { class: "quiet", id: "caption" });
+    this.hint = html("p", { class: "quiet", role: "status" });
+    this.table = html("table", { id: "inspector", tabindex: -1 });
+    this.box = html("div", { class: "population-view" }, this.legend, this.canvas, this.caption);
     parent.append(
-      tag("div", {class: "controls"}, this.play, this.slider),
-      tag("div", {class: "controls"},
-        chooser("colour", colourings.map((each) => each.title), (index) => this.draw(this.colouring = colourings[index])),
-        !single && tag("label", {}, "find a seat", find, tag("datalist", {id: "seats"}, labels.slice(0, 500).map((value) => tag("option", {value}))))),
-      tag("div", {class: "beside"}, this.box, tag("div", {class: "inspector"}, this.hint, this.table)),
-      tag("div", {class: "controls"}, button("Save the numbers", () => save("learners.csv", csv(this.rows()))),
-        button("Save the figure", () => save("learners.png", this.figure().toDataURL()))));
+      html("div", { class: "controls" }, this.playButton, this.slider),
+      html("div", { class: "controls" }, this.colouringList(), !this.isChain && this.searchBox()),
+      html(
+        "div",
+        { class: "beside" },
+        this.box,
+        html("div", { class: "inspector" }, this.hint, this.table),
+      ),
+      html(
+        "div",
+        { class: "controls" },
+        button("Save the numbers", () => download("learners.csv", toCsv(this.csvRows()))),
+        button("Save the figure", () => download("learners.png", this.figure().toDataURL())),
+      ),
+    );
     onResize(this.box, () => this.draw());
     this.draw();
   }
 
-  start() {
+  /** Create the drop-down list with which the user chooses what the colours show. */
+  colouringList() {
+    const { colourings } = this.replicate;
+    const titles = colourings.map((colouring) => colouring.title);
+    return dropdown("colour", titles, (index) => {
+      this.colouring = colourings[index];
+      this.draw();
+    });
+  }
+
+  /** Create the box in which the user types the name of a seat. */
+  searchBox() {
+    const input = html("input", {
+      type: "search",
+      list: "seats",
+      size: 12,
+      "aria-label": "find a seat",
+      oninput: () => this.findSeat(input.value),
+    });
+    const suggestions = this.replicate.labels
+      .slice(0, 500)
+      .map((value) => html("option", { value }));
+    return html("label", {}, "find a seat", input, html("datalist", { id: "seats" }, suggestions));
+  }
+
+  /** Step through the frames until the last. From the last, start again at the first. */
+  play() {
     const last = this.replicate.frames.length - 1;
-    const step = () => {
-      this.draw(this.slider.show(this.frame = this.frame < last ? this.frame + 1 : 0));
+    const advance = () => {
+      this.frame = this.frame < last ? this.frame + 1 : 0;
+      this.slider.show(this.frame);
+      this.draw();
       if (this.frame === last) this.pause();
     };
-    [this.timer, this.play.textContent] = [setInterval(step, 250), "Pause"];
+    this.timer = setInterval(advance, 250);
+    this.playButton.textContent = "Pause";
   }
 
   pause() {
     clearInterval(this.timer);
-    [this.timer, this.play.textContent] = [null, "Play"];
+    this.timer = null;
+    this.playButton.textContent = "Play";
   }
 
-  go(frame, seat) {
+  /** Stop playing, and show this frame with this seat chosen, or with none if `seat` is null. */
+  goTo(frame, seat) {
     this.pause();
-    Object.assign(this, {frame: this.slider.show(frame), seat, hovered: null});
+    this.frame = frame;
+    this.chosenSeat = seat;
+    this.hoveredSeat = null;
+    this.slider.show(frame);
     this.draw();
   }
 
-  find(text) {
-    const {labels} = this.replicate, wanted = text.trim().toLowerCase();
-    const tests = [(x) => x === text, (x) => x.toLowerCase() === wanted, (x) => x.toLowerCase().includes(wanted)];
-    const seat = wanted ? tests.map((test) => labels.findIndex(test)).find((each) => each >= 0) ?? null : null;
-    this.go(this.frame, seat);
-    if (wanted && seat === null) this.hint.textContent = `No seat is named “${text}”.`;
+  /** Choose the seat whose name matches `text` exactly, or else in any case, or else in part. */
+  findSeat(text) {
+    const query = text.trim().toLowerCase();
+    const matchers = [
+      (label) => label === text,
+      (label) => label.toLowerCase() === query,
+      (label) => label.toLowerCase().includes(query),
+    ];
+    const matches = query
+      ? matchers.map((matcher) => this.replicate.labels.findIndex(matcher))
+      : [];
+    const seat = matches.find((index) => index >= 0) ?? null;
+    this.goTo(this.frame, seat);
+    if (query && seat === null) this.hint.textContent = `No seat is named “${text}”.`;
   }
 
-  under(event) {
-    let [nearest, least] = [null, Math.max(this.radius, 14)];
+  /** Return the node that is nearest to the pointer, or null if none is close to it. */
+  nodeUnder(event) {
+    let nearest = null;
+    let shortest = Math.max(this.radius, 14);
     for (const node of this.nodes) {
       const distance = Math.hypot(node.x - event.offsetX, node.y - event.offsetY);
-      if (distance < least) [nearest, least] = [node, distance];
+      if (distance < shortest) [nearest, shortest] = [node, distance];
     }
     return nearest;
   }
 
+  /** Describe the learner under the pointer, unless the user has chosen one. */
   hover(node) {
-    if (this.seat === null && (node?.seat ?? null) !== this.hovered) this.draw(this.hovered = node?.seat ?? null);
+    const seat = node?.seat ?? null;
+    if (this.chosenSeat !== null || seat === this.hoveredSeat) return;
+    this.hoveredSeat = seat;
+    this.draw();
   }
 
+  /** Choose the learner at a node. Null clears the choice, except that a chain always has one. */
   choose(node) {
-    if (node || !this.single) this.go(node?.frame ?? this.frame, node?.seat ?? null);
+    if (node) this.goTo(node.frame, node.seat);
+    else if (!this.isChain) this.goTo(this.frame, null);
   }
 
-  press(event) {
-    const step = {ArrowRight: 1, ArrowLeft: -1}[event.key], {seats, frames} = this.replicate;
+  /** Move to a neighbouring learner with the arrow keys, and clear the choice with Escape. */
+  onKey(event) {
     if (event.key === "Escape") this.choose(null);
+    const step = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
     if (!step) return;
     event.preventDefault();
-    if (this.single) this.go(Math.min(Math.max(this.frame + step, 0), frames.length - 1), 0);
-    else this.go(this.frame, this.seat === null ? 0 : (this.seat + step + seats) % seats);
+    const { seats, frames } = this.replicate;
+    if (this.isChain) this.goTo(clamp(this.frame + step, 0, frames.length - 1), 0);
+    else
+      this.goTo(
+        this.frame,
+        this.chosenSeat === null ? 0 : (this.chosenSeat + step + seats) % seats,
+      );
   }
 
-  shade(frame, seat) {
-    return this.replicate.shade(this.colouring, frame * this.replicate.seats + seat, seat);
+  colourIndex(frame, seat) {
+    return this.replicate.colourIndex(this.colouring, frame * this.replicate.seats + seat, seat);
   }
 
-  // The legend: each colour's name, with how many seats have it now or, in a chain, ever.
-  counts() {
-    const {replicate, colouring} = this, counts = replicate.palette.map(() => 0);
-    if (colouring.span) return [];
-    if (this.single) replicate.frames.forEach((_, frame) => counts[this.shade(frame, 0)]++);
-    else replicate.labels.forEach((_, seat) => counts[this.shade(this.frame, seat)]++);
-    const named = colouring.names.map((name, shade) => [`${name}: ${counts[shade]}`, replicate.palette[shade]]);
-    return counts.at(-1) ? [...named, [`other: ${counts.at(-1)}`, replicate.palette.at(-1)]] : named;
+  /** Return the cells that are counted and saved: this frame's or, in a chain, all of them. */
+  currentCells() {
+    const { frames, labels, seats } = this.replicate;
+    return this.isChain ? [...frames.keys()] : labels.map((_, seat) => this.frame * seats + seat);
+  }
+
+  /** Return the name and colour of each category, with how many of the current cells are in it. */
+  categories() {
+    const { replicate, colouring } = this;
+    const { palette, seats } = replicate;
+    const counts = palette.map(() => 0);
+    for (const cell of this.currentCells())
+      counts[replicate.colourIndex(colouring, cell, cell % seats)] += 1;
+    const categories = colouring.names.map((name, i) => ({
+      name,
+      colour: palette[i],
+      count: counts[i],
+    }));
+    if (counts.at(-1))
+      categories.push({ name: "other", colour: palette.at(-1), count: counts.at(-1) });
+    return categories;
+  }
+
+  /** Return the text and colour of each entry: the categories, or the two ends of a scale. */
+  legendEntries() {
+    const { span } = this.colouring;
+    const { ramp } = this.replicate;
+    if (!span)
+      return this.categories().map(({ name, colour, count }) => ({
+        text: `${name}: ${count}`,
+        colour,
+      }));
+    return [
+      { text: formatNumber(span[0], 3), colour: ramp[0] },
+      { text: formatNumber(span[1], 3), colour: ramp.at(-1) },
+    ];
   }
 
   draw() {
-    const {replicate, canvas} = this, {span} = this.colouring, width = Math.min(this.box.clientWidth || 360, this.single ? 900 : 600);
-    const height = this.single ? 260 : width, ratio = window.devicePixelRatio, seat = this.seat ?? this.hovered;
-    Object.assign(canvas, {width: width * ratio, height: height * ratio});
+    const { canvas } = this;
+    const width = Math.min(this.box.clientWidth || 360, this.isChain ? 900 : 600);
+    const height = this.isChain ? 260 : width;
+    const pixelRatio = window.devicePixelRatio;
+    canvas.width = width * pixelRatio;
+    canvas.height = height * pixelRatio;
     canvas.setAttribute("style", `width: ${width}px; height: ${height}px`);
-    const pen = canvas.getContext("2d");
-    pen.scale(ratio, ratio);
-    pen.font = "11px sans-serif";
-    this.caption.textContent = this.single ? this.drawLineage(pen, width, height) : this.drawNetwork(pen, width, seat);
-    const scale = span && tag("span", {}, short(span[0], 3), tag("i", {class: "ramp", style: `background: linear-gradient(to right, ${replicate.ramp})`}), short(span[1], 3));
-    this.keys.replaceChildren(...(span ? [scale] : this.counts().map(([text, colour]) => tag("span", {}, dot(colour), text))));
-    this.hint.textContent = seat === null ? "Point at a learner, click it or find it by name. The arrow keys go from seat to seat."
-      : this.placeOf.has(seat) ? "" : "This seat is not among those drawn.";
-    const lead = (frame, teacher) => { this.go(frame, teacher); this.table.focus(); };
-    const rows = seat === null ? [] : replicate.describe(this.frame, seat, lead);
-    this.table.replaceChildren(...rows.map(([name, value]) => tag("tr", {}, tag("th", {}, name), tag("td", {}, value))));
+    const context = canvas.getContext("2d");
+    context.scale(pixelRatio, pixelRatio);
+    context.font = "11px sans-serif";
+    const seat = this.chosenSeat ?? this.hoveredSeat;
+    if (this.isChain) this.drawChain(context, width, height);
+    else this.drawNetwork(context, width, seat);
+    this.drawLegend();
+    this.drawTable(seat);
   }
 
-  drawNetwork(pen, size, seat) {
-    const {replicate, frame} = this, ties = replicate.ties[replicate.networks[frame]];
-    const at = (x, y) => ({x: (0.05 + 0.9 * x) * size, y: (0.95 - 0.9 * y) * size});
+  drawLegend() {
+    const entries = this.legendEntries();
+    if (this.colouring.span) {
+      const ramp = html("i", {
+        class: "ramp",
+        style: `background: linear-gradient(to right, ${this.replicate.ramp})`,
+      });
+      this.legend.replaceChildren(html("span", {}, entries[0].text, ramp, entries[1].text));
+    } else {
+      this.legend.replaceChildren(
+        ...entries.map(({ text, colour }) => html("span", {}, colourDot(colour), text)),
+      );
+    }
+  }
+
+  /** Describe the learner in this seat or, if `seat` is null, say how to choose one. */
+  drawTable(seat) {
+    if (seat === null) {
+      this.hint.textContent =
+        "Point at a learner, click it or find it by name. The arrow keys go from seat to seat.";
+      this.table.replaceChildren();
+      return;
+    }
+    this.hint.textContent = this.nodeIndexOfSeat.has(seat)
+      ? ""
+      : "This seat is not among those drawn.";
+    const goToTeacher = (teacherFrame, teacherSeat) => {
+      this.goTo(teacherFrame, teacherSeat);
+      this.table.focus();
+    };
+    const rows = this.replicate.describe(this.frame, seat, goToTeacher);
+    this.table.replaceChildren(
+      ...rows.map(([heading, contents]) =>
+        html("tr", {}, html("th", {}, heading), html("td", {}, contents)),
+      ),
+    );
+  }
+
+  /**
+   * Draw the seats and their ties in a square of `size` pixels. Arrows run from all the teachers
+   * of `focusSeat` or, if that is null, from the main teacher of each new learner.
+   */
+  drawNetwork(context, size, focusSeat) {
+    const { replicate, frame } = this;
+    const ties = replicate.ties[replicate.networks[frame]];
+    const toPixels = (x, y) => ({ x: (0.05 + 0.9 * x) * size, y: (0.95 - 0.9 * y) * size });
+    const nodeOf = (seat) => this.nodes[this.nodeIndexOfSeat.get(seat)];
+    const cellOf = (seat) => frame * replicate.seats + seat;
     this.radius = Math.max(replicate.radius * 0.9 * size, 1);
-    this.nodes = replicate.shown.map((each, place) => ({...at(...replicate.xy[place]), frame, seat: each}));
+    this.nodes = replicate.shown.map((seat, index) => ({
+      ...toPixels(...replicate.xy[index]),
+      frame,
+      seat,
+    }));
     for (const [x0, y0, x1, y1, strength, oneWay] of ties.rows) {
-      this.arrow(pen, at(x0, y0), at(x1, y1), "#bbb", 0.5 + strength * (ties.thick ? 3 : 0.7), oneWay);
+      const lineWidth = 0.5 + strength * (ties.thick ? 3 : 0.7);
+      this.drawArrow(context, toPixels(x0, y0), toPixels(x1, y1), "#bbb", lineWidth, oneWay);
     }
-    this.dots(pen);
-    const node = (each) => this.nodes[this.placeOf.get(each)], isNew = (each) => !replicate.arrays.age[frame * replicate.seats + each];
-    for (const pupil of seat === null ? replicate.pupils.filter(isNew) : [seat]) {
-      for (const teacher of replicate.teachers(frame * replicate.seats + pupil).slice(0, seat === null ? 1 : undefined)) {
-        this.lesson(pen, node(teacher.seat), node(pupil), teacher);
+    this.drawDots(context);
+    const isNew = (seat) => replicate.arrays.age[cellOf(seat)] === 0;
+    for (const seat of focusSeat === null ? replicate.seatsWithArrows.filter(isNew) : [focusSeat]) {
+      const teachers = replicate.teachers(cellOf(seat));
+      for (const teacher of focusSeat === null ? teachers.slice(0, 1) : teachers) {
+        this.drawLesson(context, nodeOf(teacher.seat), nodeOf(seat), teacher);
       }
     }
-    if (this.nodes.length <= 60) this.nodes.forEach((each) => this.label(pen, each));
-    if (node(seat)) this.ring(pen, node(seat));
-    return `${ties.caption} ${seat === null ? replicate.note : "Dark arrows run from its teachers."}`;
+    if (this.nodes.length <= 60) {
+      for (const node of this.nodes) this.drawSeatName(context, node);
+    }
+    if (nodeOf(focusSeat)) this.drawRing(context, nodeOf(focusSeat));
+    this.caption.textContent = `${ties.caption} ${focusSeat === null ? replicate.note : "Dark arrows run from its teachers."}`;
   }
 
-  drawLineage(pen, width, height) {
-    const {replicate, colouring} = this, {frames} = replicate, count = Math.min(LINEAGE, Math.floor(width / 18), frames.length);
-    const first = Math.min(Math.floor(this.frame / (count - 1 || 1)) * (count - 1), frames.length - count), left = 84;
-    const view = Array.from({length: count}, (_, i) => first + i);
-    const names = colouring.span ? null : this.counts().map(([text]) => text.replace(/: \d+$/, ""));
-    const level = (frame) => names ? -Math.min(this.shade(frame, 0), names.length - 1) : replicate.row(colouring.array, frame)[0];
-    const [low, high] = names ? [1 - names.length, 0] : [Math.min(...view.map(level)), Math.max(...view.map(level))];
-    const Y = (value) => 20 + (high > low ? (high - value) / (high - low) : 0.5) * (height - 76);
+  /**
+   * Return the vertical axis of a chain: its two ends, its labelled ticks, and the function that
+   * gives a frame's value on it. Categories run downwards from 0, one to a row.
+   */
+  chainAxis(framesInView) {
+    if (this.colouring.span) {
+      const levelOf = (frame) => this.replicate.row(this.colouring.array, frame)[0];
+      const levels = framesInView.map(levelOf);
+      const [low, high] = [Math.min(...levels), Math.max(...levels)];
+      return {
+        low,
+        high,
+        levelOf,
+        ticks: [low, high].map((level) => ({ text: formatNumber(level), level })),
+      };
+    }
+    const ticks = this.categories().map(({ name }, i) => ({ text: name, level: -i }));
+    const levelOf = (frame) => -Math.min(this.colourIndex(frame, 0), ticks.length - 1);
+    return { low: 1 - ticks.length, high: 0, levelOf, ticks };
+  }
+
+  /** Draw the stretch of a chain that holds the current frame, with time running to the right. */
+  drawChain(context, width, height) {
+    const { replicate } = this;
+    const { frames } = replicate;
+    const count = Math.min(CHAIN_FRAMES_IN_VIEW, Math.floor(width / 18), frames.length);
+    // Successive stretches share one learner, so that every arrow is seen in one of them.
+    const stretch = Math.floor(this.frame / (count - 1 || 1));
+    const firstFrame = Math.min(stretch * (count - 1), frames.length - count);
+    const framesInView = Array.from({ length: count }, (_, i) => firstFrame + i);
+    const { low, high, levelOf, ticks } = this.chainAxis(framesInView);
+    const left = 84;
+    const toX = (i) => left + ((i + 0.5) * (width - left)) / count;
+    const toY = (level) => 20 + (high > low ? (high - level) / (high - low) : 0.5) * (height - 76);
     this.radius = Math.min((width - left) / count / 3.2, 9);
-    this.nodes = view.map((frame, i) => ({x: left + (i + 0.5) * (width - left) / count, y: Y(level(frame)), frame, seat: 0}));
-    pen.textAlign = "right";
-    for (const [text, value] of names?.map((name, i) => [name, -i]) ?? [[short(low), low], [short(high), high]]) pen.fillText(text, left - 4, Y(value) + 4, left - 6);
-    pen.textAlign = "center";
-    this.nodes.filter((_, i) => i % 5 === 0).forEach((each) => pen.fillText(frames[each.frame], each.x, height - 24));
-    pen.fillText("generation", (left + width) / 2, height - 6);
-    for (const pupil of this.nodes) {
-      const chosen = pupil.frame === this.frame;
-      for (const teacher of replicate.arrays.age[pupil.frame] ? [] : replicate.teachers(pupil.frame).slice(0, chosen ? undefined : 1)) {
-        const from = this.nodes[teacher.frame - first];
-        if (from) this.arrow(pen, from, pupil, chosen ? "#222" : "#999", chosen ? 1.6 : 1, true);
+    this.nodes = framesInView.map((frame, i) => ({
+      x: toX(i),
+      y: toY(levelOf(frame)),
+      frame,
+      seat: 0,
+    }));
+
+    context.textAlign = "right";
+    for (const { text, level } of ticks) context.fillText(text, left - 4, toY(level) + 4, left - 6);
+    context.textAlign = "center";
+    for (const node of this.nodes.filter((_, i) => i % 5 === 0))
+      context.fillText(frames[node.frame], node.x, height - 24);
+    context.fillText("generation", (left + width) / 2, height - 6);
+
+    for (const node of this.nodes) {
+      if (replicate.arrays.age[node.frame] > 0) continue; // Only new learners get arrows.
+      const isChosen = node.frame === this.frame;
+      const teachers = replicate.teachers(node.frame);
+      for (const teacher of isChosen ? teachers : teachers.slice(0, 1)) {
+        const teacherNode = this.nodes[teacher.frame - firstFrame];
+        if (teacherNode)
+          this.drawArrow(
+            context,
+            teacherNode,
+            node,
+            isChosen ? "#222" : "#999",
+            isChosen ? 1.6 : 1,
+            true,
+          );
       }
     }
-    this.dots(pen);
-    this.ring(pen, this.nodes[this.frame - first]);
-    return `Each dot is a learner, and arrows run from its teacher. Click one, or use the slider. ${frames[1] > 1 ? replicate.note : ""}`;
+    this.drawDots(context);
+    this.drawRing(context, this.nodes[this.frame - firstFrame]);
+    const note = frames[1] > 1 ? replicate.note : "";
+    this.caption.textContent = `Each dot is a learner, and arrows run from its teacher. Click one, or use the slider. ${note}`;
   }
 
-  dots(pen) {
-    for (const [shade, nodes] of Map.groupBy(this.nodes, (node) => this.shade(node.frame, node.seat))) {
-      pen.fillStyle = this.replicate.colour(this.colouring, shade);
-      for (const node of nodes) this.disc(pen, node, this.radius).fill();
+  /** Draw every node as a dot, one colour at a time. */
+  drawDots(context) {
+    const nodesByColour = Map.groupBy(this.nodes, (node) =>
+      this.colourIndex(node.frame, node.seat),
+    );
+    for (const [colourIndex, nodes] of nodesByColour) {
+      context.fillStyle = this.replicate.colour(this.colouring, colourIndex);
+      for (const node of nodes) {
+        traceCircle(context, node, this.radius);
+        context.fill();
+      }
     }
   }
 
-  disc(pen, {x, y}, radius) {
-    pen.beginPath();
-    pen.arc(x, y, radius, 0, 2 * Math.PI);
-    return pen;
+  /** Draw the black ring that marks the chosen learner. */
+  drawRing(context, node) {
+    Object.assign(context, { strokeStyle: "black", lineWidth: 2 });
+    traceCircle(context, node, this.radius + 3);
+    context.stroke();
   }
 
-  ring(pen, node) {
-    Object.assign(pen, {strokeStyle: "black", lineWidth: 2});
-    this.disc(pen, node, this.radius + 3).stroke();
+  /** Write a seat's name inside its dot if it fits there, and otherwise below it. */
+  drawSeatName(context, { x, y, seat }) {
+    const name = truncate(this.replicate.labels[seat], 14);
+    Object.assign(context, {
+      textAlign: "center",
+      fillStyle: "#222",
+      strokeStyle: "white",
+      lineWidth: 3,
+    });
+    const offset = context.measureText(name).width < 1.8 * this.radius ? 4 : this.radius + 11;
+    context.strokeText(name, x, y + offset);
+    context.fillText(name, x, y + offset);
   }
 
-  label(pen, {x, y, seat}) {
-    const text = this.replicate.labels[seat], name = text.length > 14 ? `${text.slice(0, 13)}…` : text;
-    Object.assign(pen, {textAlign: "center", fillStyle: "#222", strokeStyle: "white", lineWidth: 3});
-    const down = pen.measureText(name).width < 1.8 * this.radius ? 4 : this.radius + 11;
-    pen.strokeText(name, x, y + down);
-    pen.fillText(name, x, y + down);
-  }
-
-  // The teacher's seat has another holder by now, so a small dot shows the teacher as it was.
-  lesson(pen, from, to, teacher) {
-    const tail = from && to && this.arrow(pen, from, to, "#333", 1.1, true);
+  /**
+   * Draw an arrow from a teacher's node to its learner's, if both are in the picture. The teacher's
+   * seat may have a new holder, so a small dot at the tail shows the grammar that was taught.
+   */
+  drawLesson(context, from, to, teacher) {
+    const tail = from && to && this.drawArrow(context, from, to, "#333", 1.1, true);
     if (!tail || this.colouring.array !== "grammar") return;
-    pen.fillStyle = this.replicate.colour(this.colouring, this.replicate.shade(this.colouring, teacher.lesson, teacher.seat, true));
-    this.disc(pen, tail, Math.max(this.radius * 0.35, 2.5)).fill();
-    pen.stroke();
+    const colourIndex = this.replicate.colourIndex(
+      this.colouring,
+      teacher.entry,
+      teacher.seat,
+      true,
+    );
+    context.fillStyle = this.replicate.colour(this.colouring, colourIndex);
+    traceCircle(context, tail, Math.max(this.radius * 0.35, 2.5));
+    context.fill();
+    context.stroke();
   }
 
-  // From the edge of one dot to that of the other. Returns where it starts.
-  arrow(pen, from, to, colour, width, headed) {
-    const length = Math.hypot(to.x - from.x, to.y - from.y), r = this.radius;
-    if (length <= 2 * r) return null;
-    const dx = (to.x - from.x) / length, dy = (to.y - from.y) / length, x = to.x - r * dx, y = to.y - r * dy;
-    const tail = {x: from.x + r * dx, y: from.y + r * dy};
-    Object.assign(pen, {strokeStyle: colour, fillStyle: colour, lineWidth: width});
-    pen.beginPath();
-    pen.moveTo(tail.x, tail.y);
-    pen.lineTo(x, y);
-    pen.stroke();
-    if (headed) pen.fill(new Path2D(`M${x} ${y}l${-7 * dx - 3 * dy} ${-7 * dy + 3 * dx}l${6 * dy} ${-6 * dx}z`));
+  /** Draw a line between the edges of two dots. Return its start, or null if the dots touch. */
+  drawArrow(context, from, to, colour, lineWidth, hasHead) {
+    const { radius } = this;
+    const length = Math.hypot(to.x - from.x, to.y - from.y);
+    if (length <= 2 * radius) return null;
+    const dx = (to.x - from.x) / length;
+    const dy = (to.y - from.y) / length;
+    const tail = { x: from.x + radius * dx, y: from.y + radius * dy };
+    const tip = { x: to.x - radius * dx, y: to.y - radius * dy };
+    Object.assign(context, { strokeStyle: colour, fillStyle: colour, lineWidth });
+    context.beginPath();
+    context.moveTo(tail.x, tail.y);
+    context.lineTo(tip.x, tip.y);
+    context.stroke();
+    // The head is a triangle that is 7 pixels long and 6 wide.
+    if (hasHead)
+      context.fill(
+        new Path2D(
+          `M${tip.x} ${tip.y}l${-7 * dx - 3 * dy} ${-7 * dy + 3 * dx}l${6 * dy} ${-6 * dx}z`,
+        ),
+      );
     return tail;
   }
 
-  // This generation's learners or, in a chain, all of them.
-  rows() {
-    const {replicate} = this, {seats, frames, arrays} = replicate;
-    const cells = this.single ? frames.map((_, frame) => frame) : replicate.labels.map((_, seat) => this.frame * seats + seat);
-    const grammar = (cell) => replicate.held.length || replicate.width > 1 ? replicate.grammarText("grammar", cell) : arrays.grammar[cell];
-    return [["generation", "seat", "born", "type", "grammar"], ...cells.map((cell) =>
-      [frames[Math.floor(cell / seats)], replicate.labels[cell % seats], replicate.born(cell), replicate.types[arrays.type[cell]].name, grammar(cell)])];
+  /** Return a header, and a row for each learner of this generation or, in a chain, of them all. */
+  csvRows() {
+    const { replicate } = this;
+    const { seats, frames, labels, types, arrays } = replicate;
+    const grammarIsNumber = !replicate.heldGrammars.length && replicate.numbersPerGrammar === 1;
+    const rows = this.currentCells().map((cell) => [
+      frames[Math.floor(cell / seats)],
+      labels[cell % seats],
+      replicate.born(cell),
+      types[arrays.type[cell]].name,
+      grammarIsNumber ? arrays.grammar[cell] : replicate.grammarText("grammar", cell),
+    ]);
+    return [["generation", "seat", "born", "type", "grammar"], ...rows];
   }
 
-  // The canvas with its title and legend.
+  /** Create a canvas that holds the picture with its title and legend, to be saved as a file. */
   figure() {
-    const {canvas, replicate, colouring} = this, width = canvas.clientWidth, {span} = colouring;
-    const when = this.single ? "" : `, generation ${replicate.frames[this.frame]}`, title = wrapped(this.title + when, width / 8);
-    const entries = span ? [[short(span[0], 3), replicate.ramp[0]], [short(span[1], 3), replicate.ramp.at(-1)]] : this.counts();
-    const top = 10 + 20 * title.length, below = top + canvas.clientHeight + 16, height = below + 18 * entries.length + 10;
-    const whole = tag("canvas", {width: 2 * width, height: 2 * height}), pen = whole.getContext("2d");
-    pen.scale(2, 2);
-    Object.assign(pen, {fillStyle: "white", font: "15px sans-serif"}).fillRect(0, 0, width, height);
-    pen.drawImage(canvas, 0, top, width, canvas.clientHeight);
-    pen.fillStyle = "#222";
-    title.forEach((line, i) => pen.fillText(line, 8, 22 + 20 * i));
-    Object.assign(pen, {font: "12px sans-serif"}).fillText(colouring.title, 8, below);
-    entries.forEach(([text, colour], i) => {
-      Object.assign(pen, {fillStyle: "#222"}).fillText(text, 26, below + 18 * (i + 1));
-      this.disc(Object.assign(pen, {fillStyle: colour}), {x: 14, y: below + 18 * (i + 1) - 4}, 6).fill();
-    });
-    return whole;
+    const width = this.canvas.clientWidth;
+    const when = this.isChain ? "" : `, generation ${this.replicate.frames[this.frame]}`;
+    const titleLines = wrapText(this.title + when, width / 8);
+    const entries = this.legendEntries();
+    const pictureTop = 10 + 20 * titleLines.length;
+    const legendTop = pictureTop + this.canvas.clientHeight + 16;
+    const height = legendTop + 18 * entries.length + 10;
+    const figure = html("canvas", { width: 2 * width, height: 2 * height });
+    const context = figure.getContext("2d");
+    context.scale(2, 2);
+    context.fillStyle = "white";
+    context.fillRect(0, 0, width, height);
+    context.drawImage(this.canvas, 0, pictureTop, width, this.canvas.clientHeight);
+    context.fillStyle = "#222";
+    context.font = "15px sans-serif";
+    for (const [i, line] of titleLines.entries()) context.fillText(line, 8, 22 + 20 * i);
+    context.font = "12px sans-serif";
+    context.fillText(this.colouring.title, 8, legendTop);
+    for (const [i, { text, colour }] of entries.entries()) {
+      const y = legendTop + 18 * (i + 1);
+      context.fillStyle = "#222";
+      context.fillText(text, 26, y);
+      context.fillStyle = colour;
+      traceCircle(context, { x: 14, y: y - 4 }, 6);
+      context.fill();
+    }
+    return figure;
   }
 }

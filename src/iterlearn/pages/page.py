@@ -1,15 +1,18 @@
-"""report.html: one offline file. Users' text reaches it only through the template and as JSON."""
+"""Builds `report.html`, which is one file that works offline.
+
+Users' text reaches the page only through the template, which escapes it, and as JSON.
+"""
 
 import base64
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import jinja2
 import pandas as pd
 
-from iterlearn.pages import account, charts
-from iterlearn.pages.learners import learners
+from iterlearn.pages import charts, writeup
+from iterlearn.pages.learners import replicate_data
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info
 
@@ -19,46 +22,67 @@ _HEADINGS = {"finite": "exact for this size"}
 
 
 def template(name: str) -> jinja2.Template:
+    """Load an HTML template from this folder or from `papers`. It escapes what it is given."""
     loader = jinja2.FileSystemLoader([_HERE, _HERE.parent / "papers"])
     return jinja2.Environment(loader=loader, autoescape=True).get_template(name)
 
 
 def render(name: str, **values: object) -> str:
+    """Return the HTML of the named template, filled with these values."""
     return template(name).render(values)
 
 
-def script(names: Iterable[str]) -> str:
-    """Some of the parts of a page, as one script."""
+def joined_scripts(names: Iterable[str]) -> str:
+    """Return the named JavaScript files of this folder as one script, to embed in a page."""
     return "\n".join((_HERE / name).read_text("utf-8") for name in names)
 
 
-def page(result: ResultData) -> Callable[[dict[str, tuple[str, bytes]]], str]:
-    """Gathers the data. What it returns takes the captions and PNGs to embed, by their names."""
-    data: Info = {"title": result.title, "scenario": account.scenario_text(result)}
-    data["methods"], meaning = account.markdown(result), ""
-    if result.swept:
-        data["sweep"] = charts.sweep(result)
-    else:
-        data["charts"], meaning = charts.trajectories(result)
-        if reader_of(result).has_table("learners"):
-            data["learners"] = learners(result)
-    table = reader_of(result).brief_summary()
-    return lambda pictures: render(
-        "report.html",
-        result=result,
-        account=account.account(result),
-        command=account.command(result),
-        meaning=meaning,
-        theories=Counter(map(account.theory_sentence, result.info["points"])),
-        data=data,
-        script=script(_SCRIPTS),
-        columns=[_HEADINGS.get(name, name) for name in table.columns],
-        rows=[]
-        if result.swept
-        else [list(map(_cell, row)) for row in table.itertuples(index=False)],
-        pictures={k: (text, base64.b64encode(png).decode()) for k, (text, png) in pictures.items()},
-    )
+class ReportPage:
+    """The page of one result.
+
+    Its data are gathered when it is created, so that this work can overlap the drawing of figures.
+    """
+
+    def __init__(self, result: ResultData) -> None:
+        self._result = result
+        self._chart_caption = ""
+        self._script_data: Info = {
+            "title": result.title,
+            "scenario": writeup.scenario_text(result),
+            "methods": writeup.markdown(result),
+        }
+        if result.swept:
+            self._script_data["sweep"] = charts.sweep(result)
+        else:
+            self._script_data["charts"], self._chart_caption = charts.trajectories(result)
+            if reader_of(result).has_table("learners"):
+                self._script_data["learners"] = replicate_data(result)
+        self._last_generation = reader_of(result).brief_summary()
+
+    def html(self, pictures: Mapping[str, tuple[str, bytes]]) -> str:
+        """Return the whole page. `pictures` has the caption and PNG of each figure, by its name."""
+        result, table = self._result, self._last_generation
+        rows = [] if result.swept else table.itertuples(index=False)
+        return render(
+            "report.html",
+            result=result,
+            write_up=writeup.write_up(result),
+            command=writeup.command(result),
+            chart_caption=self._chart_caption,
+            theories=Counter(map(writeup.theory_sentence, result.info["points"])),
+            data=self._script_data,
+            script=joined_scripts(_SCRIPTS),
+            columns=[_HEADINGS.get(name, name) for name in table.columns],
+            rows=[[_cell_text(value) for value in row] for row in rows],
+            pictures={
+                name: (caption, base64.b64encode(png).decode())
+                for name, (caption, png) in pictures.items()
+            },
+        )
 
 
-def _cell(value: object) -> str:
-    return "" if pd.isna(value) else f"{value:.4g}" if isinstance(value, float) else str(value)
+def _cell_text(value: object) -> str:
+    """Format a value for a table, with four significant digits, and blank if it is missing."""
+    if pd.isna(value):
+        return ""
+    return f"{value:.4g}" if isinstance(value, float) else str(value)

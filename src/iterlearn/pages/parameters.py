@@ -1,4 +1,7 @@
-"""A model's numbers for its methods: the priors in words, and tables of chances and utilities."""
+"""Describes a model's numbers for its methods: priors in words, and tables of probabilities.
+
+Here `keys` is the scenario as a dictionary, and `model` is that section of `run.json`.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -11,7 +14,7 @@ _MOST_LISTED = 32  # grammars in a table of priors or utilities
 
 
 class Table(NamedTuple):
-    """The first cell of each row names that row."""
+    """A table of text for the write-up, in which the first cell of each row names that row."""
 
     caption: str
     header: list[str]
@@ -19,12 +22,14 @@ class Table(NamedTuple):
 
 
 def type_name(learner: Info, index: int) -> str:
+    """Return the name of a type of learner, or one such as "type 2" if it has none."""
     return str(learner.get("name") or f"type {index + 1}")
 
 
 def prior_in_words(keys: Info, model: Info, index: int) -> str:
-    """Return what follows "Its prior is" for the type at `index`."""
-    kind, given = as_table(keys["language"])["kind"], keys["learners"][index].get("prior")
+    """Describe the prior of the type of learner at `index`, in words that follow "Its prior is"."""
+    kind = as_table(keys["language"])["kind"]
+    given = keys["learners"][index].get("prior")
     default = model.get("default_prior")
     if isinstance(default, Mapping) and isinstance(given, int | float):
         given = dict.fromkeys(default, given)
@@ -57,7 +62,7 @@ def prior_in_words(keys: Info, model: Info, index: int) -> str:
 
 
 def tables(keys: Info, model: Info) -> Iterator[Table]:
-    """Yield the tables that hold at the start of the run's first setting."""
+    """Yield the tables of likelihoods, priors and utilities with which the first setting starts."""
     grammars, learners = model.get("grammars", []), keys["learners"]
     if "likelihood" in model:
         caption = "Likelihood: each grammar's chance of each sentence at the start, with any noise"
@@ -84,5 +89,6 @@ def tables(keys: Info, model: Info) -> Iterator[Table]:
 def _table(
     caption: str, corner: str, columns: list[str], names: list[str], numbers: list[list[float]]
 ) -> Table:
+    """Lay out a matrix with its rows' `names`, which have the heading `corner` above them."""
     rows = [[name, *map(spelt, row)] for name, row in zip(names, numbers, strict=True)]
     return Table(caption, [corner, *columns], rows)

@@ -1,58 +1,120 @@
-// What every part of the page uses. Users' text only ever becomes a text node or an attribute.
-function fill(node, attributes, children) {
+// Helpers that every other script uses. The scripts are joined into one, so they share their names.
+// Users' text only ever becomes a text node or an attribute, and is never read as HTML.
+
+const byId = (id) => document.getElementById(id);
+
+/**
+ * Give a node its attributes and children, and return it. An attribute such as `onclick` adds an
+ * event listener. Children may be nested in arrays, and any that is null or false is skipped.
+ */
+function fillNode(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
     else node.setAttribute(name, value);
   }
-  for (const child of children.flat(2)) if (child !== null && child !== false) node.append(child);
+  for (const child of children.flat(2)) {
+    if (child !== null && child !== false) node.append(child);
+  }
   return node;
 }
-const tag = (name, attributes = {}, ...children) => fill(document.createElement(name), attributes, children);
-const shape = (name, attributes = {}, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", name), attributes, children);
-const dot = (colour) => tag("i", {style: `background: ${colour}`});
-const button = (text, onclick, attributes = {}) => tag("button", {type: "button", onclick, ...attributes}, text);
 
-// Significant digits, so that a small number never reads as 0.
-function short(x, digits = 4) {
-  if (x === null || x === undefined) return "";
-  if (x !== 0 && (Math.abs(x) < 1e-3 || Math.abs(x) >= 1e9)) return Number(x.toPrecision(digits)).toExponential();
-  return Math.abs(x) >= 1e4 ? Math.round(x).toLocaleString("en") : String(Number(x.toPrecision(digits)));
+/** Create an HTML element with these attributes and children. */
+function html(name, attributes = {}, ...children) {
+  return fillNode(document.createElement(name), attributes, children);
 }
 
-function chooser(text, names, onchange) {
-  const select = tag("select", {"aria-label": text, onchange: () => onchange(select.selectedIndex)},
-    names.map((name) => tag("option", {}, name)));
-  return Object.assign(tag("label", {}, text, select), {select});
+/** Create an SVG element with these attributes and children. */
+function svg(name, attributes = {}, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", name);
+  return fillNode(node, attributes, children);
 }
 
-// It steps through `generations`, and tells `oninput` the place among them.
-function slider(generations, start, oninput) {
-  const output = tag("output");
-  const input = tag("input", {type: "range", min: 0, max: generations.length - 1, "aria-label": "generation",
-    oninput: () => oninput(label.show(input.valueAsNumber))});
-  const label = Object.assign(tag("label", {class: "slider"}, "generation", input, output), {
-    show(place) {
-      input.value = place;
-      input.setAttribute("aria-valuetext", output.textContent = generations[place]);
-      return place;
-    },
+/** Create the coloured dot that stands before a name in a legend. */
+function colourDot(colour) {
+  return html("i", { style: `background: ${colour}` });
+}
+
+function button(text, onclick, attributes = {}) {
+  return html("button", { type: "button", onclick, ...attributes }, text);
+}
+
+function clamp(value, low, high) {
+  return Math.min(Math.max(value, low), high);
+}
+
+/** Format a number with significant digits, so that a small one never reads as 0. */
+function formatNumber(value, digits = 4) {
+  if (value === null || value === undefined) return "";
+  const size = Math.abs(value);
+  const rounded = Number(value.toPrecision(digits));
+  if (value !== 0 && (size < 1e-3 || size >= 1e9)) return rounded.toExponential();
+  return size >= 1e4 ? Math.round(value).toLocaleString("en") : String(rounded);
+}
+
+/**
+ * Create a labelled drop-down list, which calls `onchange` with the index of the chosen name.
+ * The label is returned, and its property `select` is the list itself.
+ */
+function dropdown(text, names, onchange) {
+  const options = names.map((name) => html("option", {}, name));
+  const select = html(
+    "select",
+    { "aria-label": text, onchange: () => onchange(select.selectedIndex) },
+    options,
+  );
+  return Object.assign(html("label", {}, text, select), { select });
+}
+
+/**
+ * Create a labelled slider over `generations`, which calls `oninput` with an index among them.
+ * The label is returned, and its method `show(index)` moves the slider without that call.
+ */
+function generationSlider(generations, startIndex, oninput) {
+  const output = html("output");
+  const input = html("input", {
+    type: "range",
+    min: 0,
+    max: generations.length - 1,
+    "aria-label": "generation",
   });
-  label.show(start);
-  return label;
+  const show = (index) => {
+    input.value = index;
+    input.setAttribute("aria-valuetext", generations[index]);
+    output.textContent = generations[index];
+  };
+  input.addEventListener("input", () => {
+    show(input.valueAsNumber);
+    oninput(input.valueAsNumber);
+  });
+  show(startIndex);
+  return Object.assign(html("label", { class: "slider" }, "generation", input, output), { show });
 }
 
-function save(name, contents) {
-  const address = contents.startsWith?.("data:") ? contents : URL.createObjectURL(new Blob([contents]));
-  tag("a", {href: address, download: name}).click();
+/** Have the browser download a file. Its `contents` are text, bytes or a data URL. */
+function download(fileName, contents) {
+  const isDataUrl = contents.startsWith?.("data:");
+  const address = isDataUrl ? contents : URL.createObjectURL(new Blob([contents]));
+  html("a", { href: address, download: fileName }).click();
 }
 
-// With the mark that Excel needs, and no cell that a spreadsheet would run.
-function csv(rows) {
-  const cell = (x) => typeof x === "string" ? `"${x.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"` : x ?? "";
-  return `\ufeff${rows.map((row) => row.map(cell).join(",")).join("\n")}\n`;
+/** Download a user's text. It is passed as bytes, so that it is never taken for a data URL. */
+function downloadText(fileName, text) {
+  download(fileName, new TextEncoder().encode(text));
 }
 
+/** Return rows as CSV text, with the byte-order mark that Excel needs to read it as UTF-8. */
+function toCsv(rows) {
+  const formatCell = (value) => {
+    if (typeof value !== "string") return value ?? "";
+    // A leading apostrophe stops a spreadsheet from running the text as a formula.
+    const inert = value.replace(/^[=+\-@\t\r]/, "'$&");
+    return `"${inert.replaceAll('"', '""')}"`;
+  };
+  const lines = rows.map((row) => row.map(formatCell).join(","));
+  return `\ufeff${lines.join("\n")}\n`;
+}
+
+/** Call `draw` whenever the node's width changes while it is visible. */
 function onResize(node, draw) {
   let width = 0;
   new ResizeObserver(() => {
@@ -61,11 +123,17 @@ function onResize(node, draw) {
   }).observe(node);
 }
 
-function wrapped(text, columns) {
+/** Split text at its spaces into lines of about `columns` characters at most. */
+function wrapText(text, columns) {
   const lines = [""];
   for (const word of text.split(" ")) {
     if (lines.at(-1) && lines.at(-1).length + word.length >= columns) lines.push("");
     lines[lines.length - 1] += (lines.at(-1) ? " " : "") + word;
   }
   return lines;
+}
+
+/** Cut text that is longer than `length` characters, and end it with an ellipsis. */
+function truncate(text, length) {
+  return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }

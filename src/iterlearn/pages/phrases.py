@@ -1,5 +1,6 @@
-"""What the account says of each built-in kind, and whom it cites for it."""
+"""The words that the write-up uses for each built-in kind, and the works that it cites."""
 
+# A work is listed among the references if its key here occurs in the text of the methods.
 REFERENCES = {
     "Briscoe 2002": "Briscoe, T. (2002), as summarised by Lai (2008).",
     "Burkett and Griffiths 2010": "Burkett, D. and Griffiths, T. L. (2010). Iterated learning of "
@@ -32,7 +33,7 @@ _PORTUGUESE = (
     "where a clitic pronoun goes: before the verb (proclisis) or after it (enclisis)."
 )
 
-# A kind's keys fill the braces, and any that it does not mention are listed after it.
+# In these texts, a kind's keys fill the braces. Keys that a text does not mention follow it.
 LANGUAGES = {
     "finite": "Each grammar ({grammars}) says each of a list of sentences with a fixed chance.",
     "meanings": "Each grammar ({grammars}) gives a chance to each utterance for each meaning "
@@ -90,7 +91,7 @@ LAI_LEARNER = (
     "speakers use enclisis, taking each item to be enclitic with chance α + (1 − α)p, so that its "
     "belief in EP is the posterior mean of α (Lai 2008)"
 )
-# Each of these completes "Its prior is". The first are by language, and filled by the prior's keys.
+# The texts for priors complete "Its prior is". These are by language, and take the prior's keys.
 PRIORS = {
     "clitics": "proportional to exp(−s(p − 0.05 − 0.95α)²), where α is the share of EP speakers, "
     "p is CIP's rate of enclisis, and the sharpness s is {sharpness} (Lai 2008)",
@@ -128,7 +129,8 @@ SCHEDULES = {
     "sustain": "as many items as a theorem needs to keep the language (Chazelle and Wang 2017)",
     "cheapest": "the fewest items that keep the language until the last generation",
 }
-# By the noun of a registry: how to introduce a kind that only a sweep or a change brings in.
+# These introduce a kind that only a sweep or a change brings in. For each noun, such as "rule",
+# there is a sentence, and the table that supplies its {text}.
 OTHER_KINDS = {
     "language": ("The language {name} is also used. {text}.", LANGUAGES),
     "topology": ("The seats are also connected by the network {name}. {text}.", NETWORKS),

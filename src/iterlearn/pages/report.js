@@ -1,10 +1,18 @@
-// Puts the parts on the page.
-const data = JSON.parse(document.getElementById("data").textContent), part = (id) => document.getElementById(id);
-if (data.sweep) showSweep(part("charts"), data.title, data.sweep);
-for (const chart of data.charts ?? []) new LineChart(part("charts"), data.title).show(chart);
-if (data.learners) Replicate.of(data.learners).then((replicate) => { window.stage = new Stage(part("learners"), data.title, replicate); });
-part("scenario").onclick = () => save("scenario.toml", new TextEncoder().encode(data.scenario));
-part("methods").onclick = () => save("methods.md", new TextEncoder().encode(data.methods));
-for (const each of document.querySelectorAll("[data-picture]")) {
-  each.onclick = () => save(`${each.dataset.picture}.png`, each.parentNode.previousElementSibling.src);
+// Fills report.html with its charts and learners, and makes its buttons work.
+
+const data = JSON.parse(byId("data").textContent);
+
+if (data.sweep) showSweep(byId("charts"), data.title, data.sweep);
+for (const chart of data.charts ?? []) new LineChart(byId("charts"), data.title).show(chart);
+if (data.learners) {
+  Replicate.unpack(data.learners).then((replicate) => {
+    window.populationView = new PopulationView(byId("learners"), data.title, replicate);
+  });
+}
+
+byId("scenario").onclick = () => downloadText("scenario.toml", data.scenario);
+byId("methods").onclick = () => downloadText("methods.md", data.methods);
+for (const saveButton of document.querySelectorAll("[data-picture]")) {
+  const image = saveButton.parentNode.previousElementSibling;
+  saveButton.onclick = () => download(`${saveButton.dataset.picture}.png`, image.src);
 }

@@ -7,7 +7,7 @@ from iterlearn.base import files
 from iterlearn.base.errors import InputError
 from iterlearn.base.reading import announce
 from iterlearn.networks.files import export
-from iterlearn.pages.artist import hired
+from iterlearn.pages.figure_process import claim_figure_process
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import finished_info
 from iterlearn.results.ownership import add_pictures
@@ -16,8 +16,9 @@ from iterlearn.scenario.data import ScenarioLike, single
 
 PAGE = "report.html"
 _FORMATS = ("png", "svg", "pdf")
-# The network needs the same layout as the page, and the page leaves time for one or two more.
-_ARTISTS = ("trajectories", "distribution", "genealogy", "posteriors", "sweep", "classes")
+# The figure process draws these while this process builds the page and draws the others. The
+# network is not among them, because it shares a slow layout with the page.
+_DELEGATED = ("trajectories", "distribution", "genealogy", "posteriors", "sweep", "classes")
 
 
 def report(
@@ -34,44 +35,52 @@ def report(
         gif: Whether to animate the spread as well.
         measure: The one to plot. By default, all that say something.
     """
-    result = (
-        result
-        if isinstance(result, ResultData)
-        else ResultData(Path(result), finished_info(Path(result)))
-    )
+    if not isinstance(result, ResultData):
+        result = ResultData(Path(result), finished_info(Path(result)))
     if reader_of(result).is_point_of_sweep:
         raise InputError("this is one point of a sweep. Draw it with iterlearn.plots.")
     if (format := format.lower()) not in _FORMATS:
         raise InputError(f"should be png, svg or pdf, not {format!r}.", "format")
-    recorded = reader_of(result).has_table("learners") and not result.swept
-    if gif and not recorded:
+    can_animate = reader_of(result).has_table("learners") and not result.swept
+    if gif and not can_animate:
         raise InputError("needs the recorded learners of a run that is no sweep.", "gif")
-    # Matplotlib takes a second to import, and an artist can draw meanwhile.
-    if artist := hired() if (format, measure) == ("png", None) else None:
-        artist.order(result.folder, list(_ARTISTS))
-    from iterlearn.pages.account import markdown
-    from iterlearn.pages.page import page
+    figure_process = claim_figure_process() if format == "png" and measure is None else None
+    if figure_process:
+        figure_process.request(result.folder, list(_DELEGATED))
+    # These import Matplotlib, which takes a second, so the figure process is set to work first.
+    from iterlearn.pages.page import ReportPage
+    from iterlearn.pages.writeup import markdown
     from iterlearn.plots.gallery import drawn, pictures_of
     from iterlearn.plots.seats import animation
 
     pictures = pictures_of(result, measure)
-    finish = page(result)
-    made = drawn(result, [x for x in pictures if not (artist and x in _ARTISTS)], format, measure)
-    made |= artist.collect() if artist else {}
-    made |= drawn(result, [x for x in pictures if f"{x}.{format}" not in made], format, measure)
-    images = {f"{name}.{format}": made[f"{name}.{format}"] for name in pictures}
+    page = ReportPage(result)
+    delegated = _DELEGATED if figure_process else ()
+    figures = drawn(result, [name for name in pictures if name not in delegated], format, measure)
+    if figure_process:
+        figures |= figure_process.collect()
+        missing = [name for name in pictures if f"{name}.{format}" not in figures]
+        figures |= drawn(result, missing, format, measure)
+
+    outputs = {f"{name}.{format}": figures[f"{name}.{format}"] for name in pictures}
     if gif:
-        images["spread.gif"] = animation(result)
-    shown = {name: (x.caption, made[f"{name}.png"]) for name, x in pictures.items() if x.caption}
-    images["methods.md"] = markdown(result).encode()
-    images[PAGE] = finish(shown).encode()  # last, since a run takes it for "all drawn"
-    result.info["pictures"] = add_pictures(result.folder, images)["pictures"]
-    return [result.folder / name for name in images]
+        outputs["spread.gif"] = animation(result)
+    outputs["methods.md"] = markdown(result).encode()
+    embedded = {
+        name: (picture.caption, figures[f"{name}.png"])
+        for name, picture in pictures.items()
+        if picture.caption
+    }
+    # The page is written last, because a resumed run takes it as a sign that all was drawn.
+    outputs[PAGE] = page.html(embedded).encode()
+    result.info["pictures"] = add_pictures(result.folder, outputs)["pictures"]
+    return [result.folder / name for name in outputs]
 
 
 def write_network(scenario: ScenarioLike, path: Path) -> None:
     """Draw the network with its founders, or export it, by the file's ending."""
-    ending, endings = path.suffix.lower(), [*(f".{end}" for end in _FORMATS), *export.ENDINGS]
+    ending = path.suffix.lower()
+    endings = [*(f".{end}" for end in _FORMATS), *export.ENDINGS]
     if ending not in endings:
         raise InputError(f"{path} should end in one of {', '.join(endings)}.", "--out")
     scenario = single(scenario)

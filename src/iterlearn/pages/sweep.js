@@ -1,41 +1,117 @@
-// A sweep: every setting's line, of which one can be singled out, and a table of any generation.
+// Shows a sweep: a line for each setting, one of which can be chosen, and a table by generation.
+
+const NO_POINT = -1;
+
+/** Return sentences that name the series whose means are identical, since one hides the others. */
+function describeCoinciding(allSeries) {
+  const byMeans = Map.groupBy(allSeries, (series) => String(series.mean));
+  const groups = [...byMeans.values()].filter((group) => group.length > 1);
+  const sentences = groups.slice(0, 4).map((group) => {
+    const names = group.slice(0, 4).map((series) => `“${series.name}”`);
+    if (group.length > 4) names.push(`${group.length - 4} more`);
+    return `${names.join(" and ")} coincide.`;
+  });
+  if (groups.length > 4) sentences.push("So do others.");
+  return sentences.join(" ");
+}
+
+/** Add the controls, chart and table of a sweep to `parent`. `sweep` comes from charts.py. */
 function showSweep(parent, title, sweep) {
-  const generations = [...new Set(sweep.measures[0].series.flatMap((one) => one.x))].sort((a, b) => a - b);
-  let measure = sweep.measures[0], point = -1, generation = generations.at(-1);
-  const settings = chooser("setting", ["all", ...sweep.values.map((values) => values.map((x, i) => `${sweep.keys[i]}: ${x}`).join("; "))],
-    (index) => update(point = index - 1));
-  const note = tag("p", {class: "quiet", id: "coinciding"}), body = tag("tbody");
-  parent.append(tag("div", {class: "controls"},
-    chooser("measure", sweep.measures.map((one) => one.label), (index) => update(measure = sweep.measures[index])), settings));
+  const generations = generationsOf(sweep.measures[0].series);
+  const chosen = { measure: sweep.measures[0], point: NO_POINT, generation: generations.at(-1) };
+  const choose = (change) => {
+    Object.assign(chosen, change);
+    draw();
+  };
+
+  const measureNames = sweep.measures.map((measure) => measure.label);
+  const measureList = dropdown("measure", measureNames, (index) =>
+    choose({ measure: sweep.measures[index] }),
+  );
+  const settingNames = sweep.values.map((values) =>
+    values.map((value, i) => `${sweep.keys[i]}: ${value}`).join("; "),
+  );
+  const settingList = dropdown("setting", ["all", ...settingNames], (index) =>
+    choose({ point: index - 1 }),
+  );
+  parent.append(html("div", { class: "controls" }, measureList, settingList));
+
   const chart = new LineChart(parent, title, false);
-  const headings = [...sweep.keys, "mean", "95% interval of the mean", COLUMNS.exact, COLUMNS.limit];
-  parent.append(note,
-    tag("div", {class: "controls"}, slider(generations, generations.length - 1, (place) => update(generation = generations[place]))),
-    tag("div", {class: "scrolls", tabindex: 0, role: "region", "aria-label": "Each setting in that generation"},
-      tag("table", {id: "settings"}, tag("thead", {}, tag("tr", {}, headings.map((name) => tag("th", {}, name)))), body)));
+  const note = html("p", { class: "quiet", id: "coinciding" });
+  const slider = generationSlider(generations, generations.length - 1, (index) =>
+    choose({ generation: generations[index] }),
+  );
+  const headings = [
+    ...sweep.keys,
+    "mean",
+    "95% interval of the mean",
+    COLUMN_TITLES.exact,
+    COLUMN_TITLES.limit,
+  ];
+  const headingCells = headings.map((heading) => html("th", {}, heading));
+  const tableBody = html("tbody");
+  const table = html(
+    "table",
+    { id: "settings" },
+    html("thead", {}, html("tr", {}, headingCells)),
+    tableBody,
+  );
+  parent.append(
+    note,
+    html("div", { class: "controls" }, slider),
+    html(
+      "div",
+      {
+        class: "scrolls",
+        tabindex: 0,
+        role: "region",
+        "aria-label": "Each setting in that generation",
+      },
+      table,
+    ),
+  );
 
-  function coinciding() {
-    const alike = Map.groupBy(measure.series, (one) => String(one.mean));
-    const groups = [...alike.values()].filter((group) => group.length > 1);
-    const named = (group) => `${group.slice(0, 4).map((one) => `“${one.name}”`).join(" and ")}${group.length > 4 ? ` and ${group.length - 4} more` : ""} coincide.`;
-    return groups.slice(0, 4).map(named).join(" ") + (groups.length > 4 ? " So do others." : "");
+  /** Create one setting's row. It has no numbers if the setting ends before this generation. */
+  function tableRow(series) {
+    const reached = series.x.at(-1) >= chosen.generation;
+    const textOf = (column) =>
+      reached ? formatNumber(valueAt(series, column, chosen.generation)) : "";
+    const interval = textOf("low") && `${textOf("low")} to ${textOf("high")}`;
+    const texts = [
+      ...sweep.values[series.point],
+      textOf("mean"),
+      interval,
+      textOf("exact"),
+      textOf("limit"),
+    ];
+    const cells = texts.map((text) => html("td", {}, text));
+    const isChosen = series.point === chosen.point;
+    const onclick = () => choose({ point: isChosen ? NO_POINT : series.point });
+    return html("tr", { class: isChosen ? "chosen" : "", onclick }, cells);
   }
 
-  function row(one) {
-    const reached = one.x.at(-1) >= generation, value = (name) => reached ? short(one[name]?.[placeAt(one, generation)]) : "";
-    const cells = [...sweep.values[one.point], value("mean"), value("low") && `${value("low")} to ${value("high")}`, value("exact"), value("limit")];
-    return tag("tr", {class: one.point === point ? "chosen" : "", onclick: () => update(point = one.point === point ? -1 : one.point)},
-      cells.map((cell) => tag("td", {}, cell)));
+  function draw() {
+    const { measure, point, generation } = chosen;
+    settingList.select.selectedIndex = point + 1;
+    const { changes } = measure.series[0];
+    const allChangeAlike = measure.series.every(
+      (series) => String(series.changes) === String(changes),
+    );
+    chart.chosenSeries = measure.series.find((series) => series.point === point) ?? null;
+    chart.markedGeneration = generation;
+    chart.show({ ...measure, changes: allChangeAlike ? changes : [] });
+    const limitNote =
+      measure.series.length > MAX_LINES
+        ? `Up to ${MAX_LINES} lines are drawn, with any that you choose.`
+        : "";
+    note.textContent = [
+      "Lines are means over replicates.",
+      describeCoinciding(measure.series),
+      limitNote,
+      sweep.note,
+    ].join(" ");
+    tableBody.replaceChildren(...measure.series.map(tableRow));
   }
 
-  function update() {
-    settings.select.selectedIndex = point + 1;
-    const [first] = measure.series, common = measure.series.every((one) => String(one.changes) === String(first.changes));
-    Object.assign(chart, {chosen: measure.series.find((one) => one.point === point) ?? null, marker: generation});
-    chart.show({...measure, changes: common ? first.changes : []});
-    const thinned = measure.series.length > MOST_LINES ? `Up to ${MOST_LINES} lines are drawn, with any that you choose.` : "";
-    note.textContent = ["Lines are means over replicates.", coinciding(), thinned, sweep.note].join(" ");
-    body.replaceChildren(...measure.series.map(row));
-  }
-  update();
+  draw();
 }

@@ -7,11 +7,12 @@ from iterlearn.results.format import Info
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun in the singular or plural, such as "1 item" or "20 items"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def spelt(value: object) -> str:
-    """Return a value as running text. A long or nested list is left to the scenario."""
+    """Return a value as running text. A long or nested list becomes "as in the scenario"."""
     if isinstance(value, Mapping):
         return ", ".join(
             f"{key} {spelt(inner)}".removeprefix("kind ") for key, inner in value.items()
@@ -25,28 +26,32 @@ def spelt(value: object) -> str:
 
 
 def as_table(given: object) -> Info:
-    """Return a pluggable value, which is a name or a table, as a table with `kind`."""
+    """Return a setting such as a network, given by name or as a table, as a table with "kind"."""
     table = dict(given) if isinstance(given, Mapping) else {"kind": given}
     return table | {"kind": str(table["kind"]).strip().lower()}
 
 
 def with_defaults(given: object, noun: str, model: Info) -> Info:
-    """Return `as_table` of a value, with the defaults that the run's `model` records for it."""
+    """Return a setting as a table, with the defaults of its kind for the keys that it omits.
+
+    `noun` says what the setting is, such as "policy". `model` is that section of `run.json`.
+    """
     table = as_table(given)
     for kind in model.get("kinds", []):
         if (kind["noun"], kind["name"]) == (noun, table["kind"]):
-            return table | {key: x for key, x in kind["defaults"].items() if key not in table}
+            defaults = kind["defaults"]
+            return table | {key: defaults[key] for key in defaults if key not in table}
     return table
 
 
-def phrase(table: Info, texts: Mapping[str, str], otherwise: str, *silent: str) -> str:
+def phrase(table: Info, texts: Mapping[str, str], otherwise: str, *omitted: str) -> str:
     """Return the text for a table's kind, followed by the keys that the text does not mention.
 
-    `otherwise` is the text for a kind that `texts` lacks, and the `silent` keys are left out.
+    `otherwise` is the text for a kind that `texts` lacks, and the `omitted` keys are left out.
     """
     text = texts.get(table["kind"], otherwise)
-    used = {"kind", *re.findall(r"{(\w+)}", text), *silent}
-    filled = re.sub(r"{(\w+)}", lambda key: spelt(table.get(key[1], "…")), text)
+    used = {"kind", *re.findall(r"{(\w+)}", text), *omitted}
+    filled = re.sub(r"{(\w+)}", lambda match: spelt(table.get(match[1], "…")), text)
     rest = "; ".join(f"{key}: {spelt(value)}" for key, value in table.items() if key not in used)
     if not rest:
         return filled

@@ -1,6 +1,7 @@
-"""What was simulated and what came of it, in plain words: for the page, and for `methods.md`.
+"""The write-up of a result, which says in plain words what was simulated and what came of it.
 
-It is written from the saved result alone, so it needs none of the scenario's files or plug-ins.
+The page and `methods.md` both show it. It is written from the saved result alone, so it needs none
+of the scenario's files or plug-ins.
 """
 
 import math
@@ -22,7 +23,9 @@ from iterlearn.results.format import Info, has_finite, learner_class
 _LONGEST_SCENARIO = 20_000  # characters that `methods.md` quotes
 
 
-class Account(NamedTuple):
+class WriteUp(NamedTuple):
+    """The parts of a write-up, as plain text that is not yet escaped for HTML or Markdown."""
+
     methods: list[str]  # paragraphs
     outcome: str
     provenance: str
@@ -30,56 +33,70 @@ class Account(NamedTuple):
     tables: list[Table]
 
 
-def account(result: ResultData) -> Account:
+def write_up(result: ResultData) -> WriteUp:
+    """Describe a result. The methods of a sweep are those of its first setting."""
     keys = first_setting(result)
     methods = paragraphs(result, keys)
     cited = [text for name, text in phrases.REFERENCES.items() if name in " ".join(methods)]
-    numbers = list(tables(keys, result.info.get("model", {})))
+    model_tables = list(tables(keys, result.info.get("model", {})))
     if result.swept:
-        numbers = [x._replace(caption=f"{x.caption} (in the first setting)") for x in numbers]
-    return Account(methods, _outcome(result), _provenance(result), cited, numbers)
+        model_tables = [
+            table._replace(caption=f"{table.caption} (in the first setting)")
+            for table in model_tables
+        ]
+    return WriteUp(methods, _outcome(result), _provenance(result), cited, model_tables)
 
 
 def _number(value: float) -> str:
+    """Format a number with three significant digits or, from 1,000 up, as a whole number."""
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
 
-def _at(result: ResultData, row: Info) -> str:
+def _mean_with_setting(result: ResultData, row: Info) -> str:
+    """Return the mean in a row of a sweep's summary, followed by that row's setting in brackets."""
     settings = (setting_label(key, row[key], result.info["scenario"]) for key in result.swept)
     return f"{_number(row['mean'])} ({'; '.join(settings)})"
 
 
 def _outcome(result: ResultData) -> str:
-    measure = reader_of(result).choose_measure(None)
-    what, last = axis_label(reader_of(result).measure_names[measure]), reader_of(result).last_rows()
-    last = last[(last["measure"] == measure) & last["mean"].notna()]
-    if not len(last):
+    """Say where the main measure ended, or return "" if it has no value in the last generation."""
+    reader = reader_of(result)
+    measure = reader.choose_measure(None)
+    label = axis_label(reader.measure_names[measure])
+    last_rows = reader.last_rows()
+    last_rows = last_rows[(last_rows["measure"] == measure) & last_rows["mean"].notna()]
+    if last_rows.empty:
         return ""
     if result.swept:
-        low, high = (
-            _at(result, last.loc[row]) for row in (last["mean"].idxmin(), last["mean"].idxmax())
-        )
-        return f"In the last generation, the {what} ranged from {low} to {high}."
-    first, mean = result.summary.loc[result.summary["measure"] == measure, "mean"].iloc[[0, -1]]
-    (low,), (high,) = bands.interval(result, last, "mean")
-    (exact,), (limit,) = bands.theories(result, last)
-    start = "" if math.isnan(first) else f" {_number(first)} among the founders, and"
-    text = f"The {what} was{start} {_number(mean)} in the last generation"
-    text += (
-        "." if math.isnan(low) else f" (95% confidence interval {_number(low)} to {_number(high)})."
-    )
-    text += "" if math.isnan(exact) else f" Exact theory gives {_number(exact)}."
-    text += "" if math.isnan(limit) else f" An infinite population would have {_number(limit)}."
+        lowest = _mean_with_setting(result, last_rows.loc[last_rows["mean"].idxmin()])
+        highest = _mean_with_setting(result, last_rows.loc[last_rows["mean"].idxmax()])
+        return f"In the last generation, the {label} ranged from {lowest} to {highest}."
+
+    means = result.summary.loc[result.summary["measure"] == measure, "mean"]
+    first_mean, last_mean = means.iloc[[0, -1]]
+    (low,), (high,) = bands.interval(result, last_rows, "mean")
+    (exact,), (limit,) = bands.theories(result, last_rows)
+    text = f"The {label} was"
+    if not math.isnan(first_mean):
+        text += f" {_number(first_mean)} among the founders, and"
+    text += f" {_number(last_mean)} in the last generation"
+    if not math.isnan(low):
+        text += f" (95% confidence interval {_number(low)} to {_number(high)})"
+    text += "."
+    if not math.isnan(exact):
+        text += f" Exact theory gives {_number(exact)}."
+    if not math.isnan(limit):
+        text += f" An infinite population would have {_number(limit)}."
     if mean_misleads(result):
-        final = result.replicates.groupby("replicate")[measure].last()
-        lowest, highest = np.quantile(final, [0.1, 0.9])
+        final_values = result.replicates.groupby("replicate")[measure].last()
+        bottom_decile, top_decile = np.quantile(final_values, [0.1, 0.9])
         text += " That mean hides a wide spread: the middle 80% of replicates run from "
-        text += f"{_number(lowest)} to {_number(highest)}."
+        text += f"{_number(bottom_decile)} to {_number(top_decile)}."
     return text
 
 
 def theory_sentence(point: Info) -> str:
-    """What the dashed and dotted lines are."""
+    """Say which theory the dashed and dotted lines of a point's chart show, or why it has none."""
     exact = "The dashed line is exact theory for this network and size"
     if point["theory"] == "exact" or has_finite(point):
         limit = ", and the dotted line an infinite population" if point["theory"] == "limit" else ""
@@ -90,16 +107,17 @@ def theory_sentence(point: Info) -> str:
 
 
 def _provenance(result: ResultData) -> str:
+    """Say which engine, versions, seed, input files and plug-ins produced the result."""
     info = result.info
-    versions = {
-        name: x for name, x in info["versions"].items() if name not in ("iterlearn", "engines")
-    }
-    engine = {"mesa": "Mesa agents", "array": "the array engine"}.get(
-        info["engine"], "both engines"
+    engine_names = {"mesa": "Mesa agents", "array": "the array engine"}
+    engine = engine_names.get(info["engine"], "both engines")
+    release = info["versions"].get("iterlearn")
+    libraries = ", ".join(
+        f"{name} {version}"
+        for name, version in info["versions"].items()
+        if name not in ("iterlearn", "engines")
     )
-    others = ", ".join(f"{name} {version}" for name, version in versions.items())
-    ours = info["versions"].get("iterlearn")
-    text = f"It was run on {engine} by iterlearn {ours}, with seed {info['seed']} ({others})."
+    text = f"It was run on {engine} by iterlearn {release}, with seed {info['seed']} ({libraries})."
     for noun, key in (("input files", "inputs"), ("plug-ins", "plugins")):
         if hashes := info.get(key):
             names = ", ".join(f"{name} (SHA-256 {digest[:12]}…)" for name, digest in hashes.items())
@@ -110,22 +128,23 @@ def _provenance(result: ResultData) -> str:
 def command(result: ResultData) -> str:
     """Return the shell command, or the Python, that runs the text of `scenario_text` again."""
     plugins = result.info.get("plugins", {})
-    if subclass := learner_class(result.info):  # the command line cannot name one
+    if subclass := learner_class(result.info):  # The command line cannot name a subclass.
         remark = "  # that file must register the plug-ins too" if len(plugins) > 1 else ""
         return (
             f"import iterlearn\nfrom YOUR_FILE import {subclass['name']}{remark}\n\n"
             f'iterlearn.run("scenario.toml", "results", learner={subclass["name"]})'
         )
-    return "iterlearn run scenario.toml" + " --plugin YOUR_FILE.py" * bool(plugins)
+    return "iterlearn run scenario.toml" + (" --plugin YOUR_FILE.py" if plugins else "")
 
 
 def scenario_text(result: ResultData) -> str:
     """Return the scenario as TOML, with each list of plain values on one line."""
     # The record spells an infinite exponent as text, since JSON has no such number.
     text = re.sub(r'\b(exponent"? = )"inf"', r"\1inf", tomli_w.dumps(result.info["scenario"]))
+    # tomli_w gives each value in a list a line of its own, which this joins again.
     text = re.sub(
         r"\[\n((?: +[^ \[\]{].*,\n)+) *\]",
-        lambda match: "[" + re.sub(r",\n *", ", ", match[1].strip())[:-1] + "]",
+        lambda match: "[" + re.sub(r",\n *", ", ", match[1].strip()).removesuffix(",") + "]",
         text,
     )
     if subclass := learner_class(result.info):
@@ -135,19 +154,21 @@ def scenario_text(result: ResultData) -> str:
 
 def markdown(result: ResultData) -> str:
     """Return the text of `methods.md`."""
-    told, description = account(result), result.info["scenario"].get("description", "")
+    parts = write_up(result)
+    description = result.info["scenario"].get("description", "")
     blocks = [f"# {_escaped(result.title)}", _escaped(description), "## Methods"]
-    blocks += [*map(_escaped, told.methods), *map(_markdown_table, told.tables)]
-    blocks += ["## Results", _escaped(told.outcome), "## To run it again"]
-    blocks.append(_escaped(told.provenance))
+    blocks += [*map(_escaped, parts.methods), *map(_markdown_table, parts.tables)]
+    blocks += ["## Results", _escaped(parts.outcome), "## To run it again"]
+    blocks.append(_escaped(parts.provenance))
     if len(scenario := scenario_text(result)) <= _LONGEST_SCENARIO:
         blocks += ["Save this as `scenario.toml`:", f"```toml\n{scenario}```"]
     else:
         blocks.append("The scenario is too long to quote. Save `scenario.toml` from `report.html`.")
     syntax = "python" if learner_class(result.info) else "sh"
     blocks += ["Then run:", f"```{syntax}\n{command(result)}\n```"]
-    if told.references:
-        blocks += ["## References", "\n".join(f"- {_escaped(each)}" for each in told.references)]
+    if parts.references:
+        bullets = (f"- {_escaped(reference)}" for reference in parts.references)
+        blocks += ["## References", "\n".join(bullets)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
