@@ -1,13 +1,15 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+# Biome formats and lints the JavaScript.
+BIOME = npx --yes @biomejs/biome@2.6.11
 # Without this, a script beside a checkout named iterlearn would import that folder as the package.
 ON_PATH = echo "$(CURDIR)/src" > "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/iterlearn-src.pth"
 
 # Without bytecode, each of the tests' many processes would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: example test test-slow check
+.PHONY: example test test-slow check format
 
 example: $(VENV)/.installed
 	$(BIN)/iterlearn run portuguese
@@ -21,8 +23,13 @@ test-slow: $(VENV)/.installed-dev
 check: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIOME) ci --error-on-warnings
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+format: $(VENV)/.installed-dev
+	$(BIN)/ruff format .
+	$(BIOME) format --write
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "iterlearn needs Python 3.11 or later. Try: make PYTHON=python3.12")'
