@@ -1,4 +1,4 @@
-"""The part of `run.json` that lets `methods.md` describe a model without its files or plug-ins."""
+"""Describes a model in `run.json`, so that `methods.md` needs neither its files nor plug-ins."""
 
 import inspect
 from collections.abc import Iterator, Mapping
@@ -24,13 +24,17 @@ _MOST_TABLE_CELLS = 1024  # nobody would read a larger table, and the scenario g
 def kinds_used(scenario: Scenario, keys: ScenarioKeys) -> Iterator[Kind]:
     """Yield every kind that one point names, built-in or not, including those of its changes."""
     with reading(scenario.folder):  # building the point has already given its notices
-        eras = [draft.keys for draft in keys_by_era(scenario, keys)] if keys.changes else [keys]
+        eras = (
+            [era_keys.keys for era_keys in keys_by_era(scenario, keys)] if keys.changes else [keys]
+        )
     for era in eras:
         named = [("language", era.language), ("network", era.network)]
         named += [("items", era.teaching.items), ("prefer", era.teaching.prefer)]
-        named += [(key, getattr(x, key)) for x in era.learners for key in ("rule", "policy")]
+        for learner in era.learners:
+            named += [("rule", learner.rule), ("policy", learner.policy)]
         registered = [(PLUGGABLE[key], value) for key, value in named]
-        for registry, value in [*registered, *((measure, x) for x in era.record.measures or [])]:
+        registered += [(measure, value) for value in era.record.measures or []]
+        for registry, value in registered:
             if isinstance(value, str | Mapping):
                 name = registry.as_table(value)["kind"]
                 if name in registry.kinds:  # a preference may be "none"
@@ -70,7 +74,7 @@ def describe_numbers(spec: Spec) -> Info:
     language, types = spec.language, spec.at(0).types
     numbers: Info = {
         "default_prior": _as_json(language.usual_prior),
-        "priors": [language.summarise(each.prior).tolist() for each in types],
+        "priors": [language.summarise(learner_type.prior).tolist() for learner_type in types],
         "items": [int(spec.items[1]), int(spec.items[-1])],
     }
     if (listed := language.offers(Listed)) and listed.size <= _MOST_TABLE_CELLS:
@@ -85,6 +89,7 @@ def describe_numbers(spec: Spec) -> Info:
 
 
 def _docstring(definition: object) -> str:
+    """Return the docstring that the author of a class or function wrote, or "" if there is none."""
     text = inspect.cleandoc(definition.__doc__ or "")
     # A dataclass with no docstring is given its signature as one.
     is_signature = inspect.isclass(definition) and text.startswith(f"{definition.__name__}(")
@@ -92,7 +97,7 @@ def _docstring(definition: object) -> str:
 
 
 def _as_json(value: object) -> object:
-    """A plug-in's default may be any object. One that JSON cannot hold is named instead."""
+    """Convert a value to one that JSON can hold, using its name where there is no other way."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Mapping):

@@ -1,4 +1,4 @@
-"""The result folder while a run holds it: its lock, its identity and its saved pieces."""
+"""Manages the result folder during a run: locks it, resumes work in it and saves pieces to it."""
 
 import os
 import shutil
@@ -25,22 +25,29 @@ from iterlearn.results.format import (
 )
 from iterlearn.results.pieces import Piece
 from iterlearn.results.stores import TableWriter, writing
-from iterlearn.running.checkpoint import HALFWAY
+from iterlearn.running.checkpoint import CHECKPOINT_ENDING
 
 _LOCK = ".iterlearn.lock"
 _CURE = "Choose another --out, or add --force to replace the files that iterlearn wrote."
 
 
 class Folder:
-    """It is also the shelf of finished pieces: `folder[key]` is saved under that key."""
+    """The folder that a run writes to.
+
+    It also stores the finished pieces of an unfinished run in its subfolder `parts`: `folder[key] =
+    piece` saves one, and `folder[key]` reads it back.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self.parts = path, path / PARTS
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system frees the lock when its process dies, so a kill leaves none behind."""
-        made = [p for p in (self.path, *self.path.parents) if not p.exists()]
+        """Create the folder and keep other runs out of it for the duration of the block.
+
+        The system frees the lock when its process dies, so a killed run leaves none behind.
+        """
+        new_folders = [folder for folder in (self.path, *self.path.parents) if not folder.exists()]
         lock = filelock.FileLock(files.make_folder(self.path) / _LOCK)
         try:
             lock.acquire(timeout=0)
@@ -56,66 +63,93 @@ class Folder:
             with suppress(OSError):
                 (self.path / _LOCK).unlink()
             lock.release()
-            with suppress(OSError):  # only what is still empty goes
-                for folder in made:
+            with suppress(OSError):  # rmdir removes only folders that are still empty
+                for folder in new_folders:
                     folder.rmdir()
 
-    def holds(self, info: Info, doubt: str) -> bool:
-        """Whether this very run is done here. With `doubt` about a plug-in, nobody can say."""
-        old = info_in(self.path)
-        if doubt or not (old and old["identity"] == info["identity"] and old["status"] == "done"):
+    def holds(self, info: Info, unverifiable: str) -> bool:
+        """Return whether the folder already holds the finished run that `info` describes.
+
+        `unverifiable` is the reason why a plug-in may have changed unnoticed, or "". If there is
+        such a reason, the answer is False.
+        """
+        saved = info_in(self.path)
+        if unverifiable or not saved or not _is_finished_run(saved, info):
             return False
-        for name in set(old["files"]) & set(TABLES):
-            verified(self.path, name, old)
-        if others := versions.differences(old["versions"]):
-            notice(f"The result in {self.path} was made with other versions: {others}.")
+        for name in set(saved["files"]) & set(TABLES):
+            verified(self.path, name, saved)
+        if other_versions := versions.differences(saved["versions"]):
+            notice(f"The result in {self.path} was made with other versions: {other_versions}.")
         return True
 
-    def begin(self, info: Info, force: bool, doubt: str) -> int:
-        """Resume the same run, or start afresh, and return the seed. Old results stay for now."""
-        begun = info_in(self.parts)
-        old = begun or info_in(self.path)
-        same = old is not None and old["identity"] == info["identity"]
-        others = versions.differences(begun["versions"]) if begun else ""
-        if old and same and not others and (begun or (doubt and not force)):
-            if not doubt:
-                return int(old["seed"])
-            notice(f"Earlier work is done again, since {doubt} and so may have changed.")
-            info = info | {"seed": old["seed"]}
-        elif not force and (old or self._visible()):
-            what = f"a run begun with other versions: {others}" if same and others else None
-            raise InputError(f"{self.path} holds {what or self._contents(old, info)}. {_CURE}")
-        self._drop_parts()
+    def begin(self, info: Info, force: bool, unverifiable: str) -> int:
+        """Prepare to resume the same run or to start afresh, and return the seed to use.
+
+        A folder with other contents is refused unless `force` is set. Saved work is not reused if
+        `unverifiable` gives a reason. An earlier result stays in place until `finish`.
+        """
+        unfinished = info_in(self.parts)
+        saved = unfinished or info_in(self.path)
+        same_run = saved is not None and saved["identity"] == info["identity"]
+        other_versions = versions.differences(unfinished["versions"]) if unfinished else ""
+        if (
+            saved
+            and same_run
+            and not other_versions
+            and (unfinished or (unverifiable and not force))
+        ):
+            if not unverifiable:
+                return int(saved["seed"])
+            notice(f"Earlier work is done again, since {unverifiable} and so may have changed.")
+            info = info | {"seed": saved["seed"]}
+        elif not force and (saved or self._visible_files()):
+            contents = (
+                f"a run begun with other versions: {other_versions}"
+                if same_run and other_versions
+                else None
+            )
+            raise InputError(
+                f"{self.path} holds {contents or self._describe_contents(saved, info)}. {_CURE}"
+            )
+        self._remove_unfinished_work()
         self.parts.mkdir()
         write_info(self.parts, info)
         return int(info["seed"])
 
-    def _visible(self) -> list[str]:
+    def _visible_files(self) -> list[str]:
         return [path.name for path in self.path.iterdir() if not path.name.startswith(".")]
 
-    def _contents(self, old: Info | None, info: Info) -> str:
-        if old is None:
-            return f"other files, such as {min(self._visible())}"
+    def _describe_contents(self, saved: Info | None, info: Info) -> str:
+        """Say, for an error message, how the folder's contents differ from the run in `info`.
+
+        `saved` is the record of the run in the folder, or None if there is none.
+        """
+        if saved is None:
+            return f"other files, such as {min(self._visible_files())}"
         for key, thing in (("plugins", "plug-ins"), ("inputs", "files")):
-            if set(old.get(key, ())) == set(info[key]) and old.get(key) != info[key]:
+            if set(saved.get(key, ())) == set(info[key]) and saved.get(key) != info[key]:
                 return f"a run from before its {thing} changed"
         return "a different scenario's run"
 
     @contextmanager
     def resumable(self, reusable: bool) -> Iterator[None]:
-        """If the work fails, say whether any is saved, and leave nothing that is of no use."""
+        """If the block fails, keep any saved work and add a note on resuming to the error.
+
+        Where nothing was saved, or the work is not `reusable`, the temporary files are removed.
+        """
         try:
             yield
         except BaseException as error:
-            if reusable and any(any(self.parts.glob(f"*{x}")) for x in (pieces.ENDING, HALFWAY)):
+            endings = (pieces.ENDING, CHECKPOINT_ENDING)
+            if reusable and any(any(self.parts.glob(f"*{ending}")) for ending in endings):
                 error.add_note("Finished work is saved. Repeat the command to resume.")
             else:
-                self._drop_parts()
+                self._remove_unfinished_work()
             raise
 
     @contextmanager
     def staging(self) -> Iterator[TableWriter]:
-        """Write the new tables out of sight, so that the old ones stay whole."""
+        """Yield a writer that puts new tables in a subfolder, leaving the old ones whole."""
         shutil.rmtree(self.parts / STAGED, ignore_errors=True)
         (self.parts / STAGED).mkdir()
         try:
@@ -126,10 +160,18 @@ class Folder:
             raise
 
     def finish(self, info: Info, force: bool) -> None:
-        """Put the staged result in the place of the old one."""
-        old = info_in(self.path)
-        again = old and old["identity"] == info["identity"] and old["status"] == "done"
-        if old and again and not force and old["files"].get(SUMMARY) != info["files"][SUMMARY]:
+        """Replace the folder's result with the tables that were written in `staging`.
+
+        Without `force`, this is refused if the same run gave different numbers before.
+        """
+        saved = info_in(self.path)
+        is_repeat = saved and _is_finished_run(saved, info)
+        if (
+            saved
+            and is_repeat
+            and not force
+            and saved["files"].get(SUMMARY) != info["files"][SUMMARY]
+        ):
             raise InputError(
                 f"{self.path} holds a run that gave other numbers, so its plug-ins changed, or "
                 f"what they read. {_CURE}"
@@ -138,9 +180,10 @@ class Folder:
         (self.parts / STAGED).rename(self.path / STAGED)  # from here on, readers see the new one
         ownership.publish(self.path)
         if info["status"] == "done":
-            self._drop_parts()
+            self._remove_unfinished_work()
 
     def __contains__(self, key: str) -> bool:
+        """Return whether a piece is saved under this key and can be read."""
         try:
             return bool(self[key])
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):  # missing or damaged
@@ -150,17 +193,27 @@ class Folder:
         return pieces.unpack(self.parts / f"{key}{pieces.ENDING}")
 
     def __setitem__(self, key: str, piece: Piece) -> None:
+        """Save a finished piece, and remove the checkpoint that it supersedes."""
         files.write(self.parts / f"{key}{pieces.ENDING}", pieces.pack(piece))
-        (self.parts / f"{key}{HALFWAY}").unlink(missing_ok=True)
+        (self.parts / f"{key}{CHECKPOINT_ENDING}").unlink(missing_ok=True)
 
-    def _drop_parts(self) -> None:
+    def _remove_unfinished_work(self) -> None:
+        """Delete the saved pieces, the checkpoints and any half-written files."""
         shutil.rmtree(self.parts, ignore_errors=True)
         for leftover in self.path.glob(f".*{files.UNFINISHED}"):
             leftover.unlink()
 
 
+def _is_finished_run(saved: Info, info: Info) -> bool:
+    """Return whether the record `saved` is of a completed run of what `info` describes."""
+    return bool(saved["identity"] == info["identity"] and saved["status"] == "done")
+
+
 def _can_lock(folder: Path) -> bool:
-    """Some file systems refuse every lock, which looks just like one that is taken."""
+    """Return whether files in this folder can be locked at all.
+
+    Some file systems refuse every lock, which looks just like a lock that another run holds.
+    """
     probe = folder / f"{_LOCK}-{os.getpid()}"
     try:
         with filelock.FileLock(probe, timeout=0):

@@ -1,4 +1,4 @@
-"""A run before it starts: every point checked, and its work laid out as tasks."""
+"""Checks every point of a run before it starts, and divides its work into tasks."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ from iterlearn.results.format import FORMAT, Info, described
 from iterlearn.results.joining import Point
 from iterlearn.results.tables import swept_columns
 from iterlearn.running import preflight
-from iterlearn.running.checkpoint import HALFWAY, Checkpoint
+from iterlearn.running.checkpoint import CHECKPOINT_ENDING, Checkpoint
 from iterlearn.running.description import (
     describe_kind,
     describe_learner,
@@ -32,56 +32,66 @@ _SLOW_MESA_LESSONS = 2_000_000
 
 
 class Job:
-    """Builds every point once, so that a wrong one stops the run before it starts."""
+    """The plan of one run: its points, their engines and their blocks of replicates.
+
+    Making it builds every point once, so that a wrong one stops the run before it starts.
+    `settings` has the values of the swept keys at each point.
+    """
 
     def __init__(self, scenario: Scenario, learner: type | None, threads: int) -> None:
         started = perf_counter()
         self.scenario, self._learner, self.settings = scenario, learner, scenario.points()
         with at(source=scenario.source):
             keys = [keys_of(scenario.at(setting)) for setting in self.settings]
-            self._engines = [preflight.engine_for(each, learner, threads) for each in keys]
+            self._engines = [
+                preflight.engine_for(point_keys, learner, threads) for point_keys in keys
+            ]
         self.points: list[Point] = []
         self.notices: list[str] = []
         self.inputs: dict[str, str] = {}
         self.cells = 0  # about how many numbers the result will hold
-        self.weighs_misses = True  # whether every rule does, where a lesson fits no grammar
-        self._kinds: set[Kind] = set()
+        self.weighs_misses = True  # whether all rules prefer grammars that miss fewer items
+        self._plugins: set[Kind] = set()
         self._named_kinds: dict[Kind, None] = {}  # built-in ones too, in the order of first use
         self._first_numbers: Info = {}
         self._summary_rows = self._recorded_rows = self._mesa_lessons = 0.0
         for setting in self.settings:
             point = scenario.at(setting)
-            self._latest = build(point)
-            self._named_kinds |= dict.fromkeys(kinds_used(point, self._latest.keys))
-            self._first_numbers = self._first_numbers or describe_numbers(self._latest.spec)
+            self._last_built = build(point)
+            self._named_kinds |= dict.fromkeys(kinds_used(point, self._last_built.keys))
+            self._first_numbers = self._first_numbers or describe_numbers(self._last_built.spec)
             with at(source=scenario.source):
-                self._add(setting, self._latest)
+                self._add_point(setting, self._last_built)
         if self._mesa_lessons > _SLOW_MESA_LESSONS and learner is None:
             self.notices.append("This is a large run. With --engine array it is many times faster.")
         if learner:
-            from iterlearn.models.learners.agents import (
-                notices_about,  # Mesa takes a second to import
-            )
+            # This is imported late because Mesa takes a second to import.
+            from iterlearn.models.learners.agents import notices_about
 
             self.notices += notices_about(learner)
-        names = {each.engine for each in keys}
-        self.engine = names.pop() if len(names) == 1 else "swept"
-        code: dict[str, object] = {str(k): k.maker for k in sorted(self._kinds, key=str)}
-        code |= {f"learner {learner.__name__!r}": learner} if learner else {}
-        self.fingerprints = {name: fingerprint(definition) for name, definition in code.items()}
-        ship_by_value(code.values())
+        engine_names = {point_keys.engine for point_keys in keys}
+        self.engine = engine_names.pop() if len(engine_names) == 1 else "swept"
+        user_code: dict[str, object] = {
+            str(kind): kind.maker for kind in sorted(self._plugins, key=str)
+        }
+        user_code |= {f"learner {learner.__name__!r}": learner} if learner else {}
+        self.fingerprints = {
+            name: fingerprint(definition) for name, definition in user_code.items()
+        }
+        ship_by_value(user_code.values())
         self.setup_seconds = perf_counter() - started
 
-    def _add(self, setting: dict[str, object], built: Built) -> None:
+    def _add_point(self, setting: dict[str, object], built: Built) -> None:
+        """Check that a built point fits the limits, and add it to `points` and the totals."""
         keys, spec, index = built.keys, built.spec, len(self.points)
         engine = self._engines[index] = preflight.quickest(
             self._engines[index], spec, keys.replicates
         )
         preflight.check_runnable(spec, engine)
-        recording, recorded = preflight.recording(keys, spec, bool(setting))
+        recording, recorded_rows = preflight.recording(keys, spec, bool(setting))
         rows = (spec.generations + 1) * measure_plan(spec).width
         self._summary_rows += rows
-        self._recorded_rows += recorded
+        self._recorded_rows += recorded_rows
         limits.within(
             self._summary_rows, limits.SUMMARY_ROWS, "rows of summary", "Use fewer.", "generations"
         )
@@ -89,39 +99,52 @@ class Job:
             self._recorded_rows, limits.RECORDED_ROWS, "recorded rows", "Record less.", "record"
         )
         if not setting:  # in a sweep, a plug-in that fails at one point must not stop the rest
-            preflight.rehearse(spec, built.plugins)
-        size, total = engine.block_size(spec), keys.replicates
+            preflight.try_one_lesson(spec, built.plugins)
+        block_size, replicates = engine.block_size(spec), keys.replicates
         self.points.append(
             Point(
                 index=index,
                 swept=swept_columns(self.scenario.sweep, setting),
-                description=described(spec, total),
-                blocks=[range(start, min(start + size, total)) for start in range(0, total, size)],
+                description=described(spec, replicates),
+                blocks=[
+                    range(start, min(start + block_size, replicates))
+                    for start in range(0, replicates, block_size)
+                ],
                 recorded=spec if recording.replicates else None,
             )
         )
-        self.weighs_misses &= all(each.rule.weighs_misses for each in spec.opening.types)
-        self.cells += rows * total
+        self.weighs_misses &= all(
+            learner_type.rule.weighs_misses for learner_type in spec.opening.types
+        )
+        self.cells += rows * replicates
         self.notices += built.notices
         self.inputs |= built.inputs
-        self._kinds |= built.plugins
+        self._plugins |= built.plugins
         if keys.engine == "mesa":
-            self._mesa_lessons += total * (spec.seats + 5) * spec.generations
+            self._mesa_lessons += replicates * (spec.seats + 5) * spec.generations
 
     @property
-    def doubt(self) -> str:
-        """Why an unchanged hash would not prove that the plug-ins are unchanged, if so."""
-        doubts = (f"the {name} uses {x.doubt}" for name, x in self.fingerprints.items() if x.doubt)
-        return next(doubts, "")
+    def unverifiable(self) -> str:
+        """The reason why a plug-in could change without its hash changing, or "" if none could."""
+        for name, plugin in self.fingerprints.items():
+            if plugin.doubt:
+                return f"the {name} uses {plugin.doubt}"
+        return ""
 
     def info(self) -> Info:
-        """The record of the run as it begins."""
-        plugins = {name: found.digest for name, found in self.fingerprints.items()}
-        decisive = [self.scenario.to_dict() | {"engine": self.engine}, self.inputs, plugins]
+        """Return the contents of `run.json` as the run begins.
+
+        Its "identity" is a hash of the scenario, input files and plug-ins, by which a later call
+        recognises the same run.
+        """
+        plugins = {name: plugin.digest for name, plugin in self.fingerprints.items()}
+        identifying = [self.scenario.to_dict() | {"engine": self.engine}, self.inputs, plugins]
         return {
             "format": FORMAT,
             "status": "running",
-            "identity": hashlib.sha256(json.dumps(decisive, sort_keys=True).encode()).hexdigest(),
+            "identity": hashlib.sha256(
+                json.dumps(identifying, sort_keys=True).encode()
+            ).hexdigest(),
             "name": self.scenario.name,
             "scenario": resolved(self.scenario),
             "seed": self.scenario.seed,
@@ -138,11 +161,12 @@ class Job:
         }
 
     def tasks(
-        self, point: Point, wanted: Callable[[str], bool], halfway: Path | None
+        self, point: Point, wanted: Callable[[str], bool], checkpoint_folder: Path | None
     ) -> Iterator[tuple[str, Task]]:
-        """A point's tasks by the keys of their pieces. `wanted` is asked just before each.
+        """Yield (key, task) for each block of a point's replicates, and then for its theory.
 
-        A long one saves itself now and then in the folder `halfway`.
+        A task is skipped if `wanted(key)` is false when its turn comes. Long simulations save
+        checkpoints in `checkpoint_folder`, if one is given.
         """
         built, setting = None, self.settings[point.index]
         for block in (*point.blocks, None):
@@ -150,14 +174,14 @@ class Job:
                 continue
             # Only the last point's spec was kept, since each may hold a large network.
             built = built or (
-                self._latest if point is self.points[-1] else build(self.scenario.at(setting))
+                self._last_built if point is self.points[-1] else build(self.scenario.at(setting))
             )
             if block is None:
                 yield point.key(None), Solve(built.spec, self._learner is not None)
             else:
                 recording = preflight.recording(built.keys, built.spec, bool(setting))[0]
                 engine = self._engines[point.index]
-                checkpoints = (
-                    Checkpoint(halfway / f"{point.key(block)}{HALFWAY}") if halfway else None
-                )
-                yield point.key(block), Simulate(built.spec, block, engine, recording, checkpoints)
+                key, checkpoint = point.key(block), None
+                if checkpoint_folder:
+                    checkpoint = Checkpoint(checkpoint_folder / f"{key}{CHECKPOINT_ENDING}")
+                yield key, Simulate(built.spec, block, engine, recording, checkpoint)

@@ -1,4 +1,4 @@
-"""What is settled before a run writes anything: that it fits, works, and what it records."""
+"""Chooses a run's engine and recording, and checks that it can run, before it writes anything."""
 
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -23,14 +23,16 @@ from iterlearn.networks.teachers import Teachers
 from iterlearn.scenario.build import stated_seats
 from iterlearn.scenario.schema import ScenarioKeys
 
+# A run records its learners and lessons by default if they take at most this many rows.
 _SMALL_LEARNERS = 1_000_000
 _SMALL_LESSONS = 3_000_000
-_FEW_LEARNERS = 400  # in a generation
+# The lookup engine is used for at most this many learners a generation, over a run this long.
+_FEW_LEARNERS = 400
 _MANY_GENERATIONS = 500
 
 
 def engine_for(keys: ScenarioKeys, learner: type | None, threads: int) -> Engine:
-    """The engine, once all that the keys alone can show is in order. Nothing is built yet."""
+    """Return the engine that the keys ask for, after the checks that need nothing to be built."""
     rows = keys.replicates * (keys.generations + 1)
     limits.within(
         rows, limits.REPLICATE_ROWS, "replicates × generations", "Use fewer.", "replicates"
@@ -63,9 +65,14 @@ def engine_for(keys: ScenarioKeys, learner: type | None, threads: int) -> Engine
 
 
 def quickest(engine: Engine, spec: Spec, replicates: int) -> Engine:
-    """In place of arrays, look-ups where a generation is too little work for them."""
-    few = spec.seats * replicates <= _FEW_LEARNERS and spec.generations >= _MANY_GENERATIONS
-    if isinstance(engine, ArrayEngine) and few and not LookupEngine().refusal(spec):
+    """Return the lookup engine in place of the array engine for a long run with few learners.
+
+    In such a run, array operations cost more to start than to do. Any other engine is kept.
+    """
+    small_and_long = (
+        spec.seats * replicates <= _FEW_LEARNERS and spec.generations >= _MANY_GENERATIONS
+    )
+    if isinstance(engine, ArrayEngine) and small_and_long and not LookupEngine().refusal(spec):
         return LookupEngine()
     return engine
 
@@ -75,20 +82,23 @@ def check_runnable(spec: Spec, engine: Engine) -> None:
     if problem := engine.refusal(spec):
         raise InputError(problem, "network")
     pooled = any(era.conditions.teaching.pooled for era in spec.eras)
-    wide = pooled or needed_columns(spec) & {"choice", "posterior"}
-    held = spec.seats * (spec.depth + 1) * (3 + (spec.language.effort(1, False) if wide else 0))
-    held += 2 * spec.seats * sum(value.size for value in spec.traits.values())
-    for teaching in (now.teaching for _, now in spec.eras if now.teaching.by_preference):
+    keeps_distributions = pooled or needed_columns(spec) & {"choice", "posterior"}
+    per_learner = 3 + (spec.language.effort(1, False) if keeps_distributions else 0)
+    cells = spec.seats * (spec.depth + 1) * per_learner
+    cells += 2 * spec.seats * sum(value.size for value in spec.traits.values())
+    for teaching in (
+        conditions.teaching for _, conditions in spec.eras if conditions.teaching.by_preference
+    ):
         arcs = teaching.teachers.network.arcs
-        held += 2 * (spec.seats if arcs is None else arcs.nnz) * teaching.teachers.depth
+        cells += 2 * (spec.seats if arcs is None else arcs.nnz) * teaching.teachers.depth
     cure = "Use fewer seats, less depth or shorter traits."
-    limits.within(held, limits.STATE_CELLS, "numbers in memory", cure, "network")
+    limits.within(cells, limits.STATE_CELLS, "numbers in memory", cure, "network")
 
 
-def rehearse(spec: Spec, plugins: Iterable[Kind]) -> None:
+def try_one_lesson(spec: Spec, plugins: Iterable[Kind]) -> None:
     """Teach one learner of each type, so that a faulty plug-in fails before anything is written."""
     rng = np.random.default_rng(0)
-    alone = replace(
+    one_seat = replace(
         spec.at(0),
         network=Network(1),
         type_assignment=TypeAssignment(spec.at(0).type_assignment.shares),
@@ -96,46 +106,56 @@ def rehearse(spec: Spec, plugins: Iterable[Kind]) -> None:
     )
     with ExitStack() as blame:
         for kind in plugins:
-            if kind.noun == "language":  # policies and rules answer for themselves
+            if kind.noun == "language":  # policies and rules name themselves in their errors
                 blame.enter_context(kind.blamed(f"a lesson of {spec.opening.items} items"))
-        small = replace(spec, eras=(Era(0, alone),), founder_group=None)
-        founder = make_founders(small, 1, rng, needed_columns(spec))
-        for t in (max(era.start, 1) for era in spec.eras):
-            now = spec.at(t)
-            speaker = now.teaching.speech_model.for_a_lesson(now.language, founder.columns, rng)
-            for learner_type in now.types:
-                lessons = now.language.speak(speaker, now.length(learner_type), rng)
+        trial_spec = replace(spec, eras=(Era(0, one_seat),), founder_group=None)
+        founder = make_founders(trial_spec, 1, rng, needed_columns(spec))
+        for generation in (max(era.start, 1) for era in spec.eras):
+            conditions = spec.at(generation)
+            speaker = conditions.teaching.speech_model.for_a_lesson(
+                conditions.language, founder.columns, rng
+            )
+            for learner_type in conditions.types:
+                lessons = conditions.language.speak(speaker, conditions.length(learner_type), rng)
                 with at(f"learners.{learner_type.index}"):
-                    learner_type.learn(now.language, lessons, t, rng)
+                    learner_type.learn(conditions.language, lessons, generation, rng)
 
 
 def recording(keys: ScenarioKeys, spec: Spec, swept: bool) -> tuple[Recording, float]:
-    """What to record, and about how many rows. By default, one replicate of a small single run."""
+    """Decide which learners and lessons to record, and estimate how many rows they will take.
+
+    By default, one replicate is recorded if the run is small and is not a sweep.
+    """
     record = keys.record
     width = spec.language.summarise(spec.at(0).types[0].prior).size
     width += sum(value.size for value in spec.traits.values())
-    learners = spec.seats * (spec.generations + 1) * max(width / 8, 1)
-    lessons = spec.generations * max(_lesson_rows(spec, era) for era in spec.eras)
-    count = record.replicates
-    if count is None:
-        small = learners <= _SMALL_LEARNERS and spec.generations <= 10_000 and not swept
-        count = int(bool(record.learners or record.lessons or small))
-    count = 0 if record.learners is False and not record.lessons else min(count, keys.replicates)
-    with_lessons = count * lessons <= _SMALL_LESSONS if record.lessons is None else record.lessons
-    rows = count * learners, count * lessons if with_lessons else 0
+    learner_rows = spec.seats * (spec.generations + 1) * max(width / 8, 1)
+    lesson_rows = spec.generations * max(_lesson_rows(spec, era) for era in spec.eras)
+    replicates = record.replicates
+    if replicates is None:
+        small = learner_rows <= _SMALL_LEARNERS and spec.generations <= 10_000 and not swept
+        replicates = int(bool(record.learners or record.lessons or small))
+    replicates = (
+        0 if record.learners is False and not record.lessons else min(replicates, keys.replicates)
+    )
+    with_lessons = (
+        replicates * lesson_rows <= _SMALL_LESSONS if record.lessons is None else record.lessons
+    )
+    rows = replicates * learner_rows, replicates * lesson_rows if with_lessons else 0
     _check_recorded(*rows)
-    return Recording(count, with_lessons and count > 0), max(rows)
+    return Recording(replicates, with_lessons and replicates > 0), max(rows)
 
 
-def _check_recorded(learners: float, lessons: float) -> None:
+def _check_recorded(learner_rows: float, lesson_rows: float) -> None:
+    """Refuse to record more rows of learners, or of lessons, than the limit allows."""
     cure = "Record fewer replicates, or use fewer seats or generations."
-    limits.within(learners, limits.RECORDED_ROWS, "recorded rows", cure, "record")
+    limits.within(learner_rows, limits.RECORDED_ROWS, "recorded rows", cure, "record")
     cure = "Record fewer replicates, or set lessons = false."
-    limits.within(lessons, limits.RECORDED_ROWS, "recorded rows", cure, "record")
+    limits.within(lesson_rows, limits.RECORDED_ROWS, "recorded rows", cure, "record")
 
 
 def _lesson_rows(spec: Spec, era: Era) -> int:
-    """In one generation."""
+    """Estimate how many rows it takes to record one generation's lessons in this era."""
     teaching, network = era.conditions.teaching, era.conditions.network
     rows = spec.seats * teaching.most_teachers(spec.longest)
     if teaching.pooled:  # attribution looks at every teacher of every sentence

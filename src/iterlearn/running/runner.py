@@ -74,78 +74,98 @@ def run(
     job = Job(scenario, learner, threads)
     if out is None and job.cells <= _IN_MEMORY_CELLS:
         with pool:
-            return _in_memory(job, pool, progress)
+            return _run_in_memory(job, pool, progress)
     scratch = Scratch() if out is None else None
     folder = Folder(scratch.path if scratch else Path(out or ""))
     with pool, folder.locked():
         info = job.info()
-        if fresh := force or not folder.holds(info, job.doubt):
-            if (seed := folder.begin(info, force, job.doubt)) != info["seed"]:
-                job = Job(scenario.set({"seed": seed}), learner, threads)  # drawn when it began
+        must_run = force or not folder.holds(info, job.unverifiable)
+        if must_run:
+            if (seed := folder.begin(info, force, job.unverifiable)) != info["seed"]:
+                # The scenario has no seed, so a resumed run takes the one that it first drew.
+                job = Job(scenario.set({"seed": seed}), learner, threads)
                 info = job.info() | {"identity": info["identity"]}
-            _on_disk(job, info, pool, progress, folder, force)
+            _run_on_disk(job, info, pool, progress, folder, force)
         else:
             announce([*job.notices, f"{folder.path} already holds this run. --force repeats it."])
         result = load(folder.path)
-        if out is not None and plots and (fresh or not (folder.path / PAGE).exists()):
+        if out is not None and plots and (must_run or not (folder.path / PAGE).exists()):
             report(result)
     return Result(OnDisk(folder.path, result.info, scratch), result.info) if scratch else result
 
 
-class _Shelf(Protocol):
-    """Where finished pieces wait, by key."""
+class _PieceStore(Protocol):
+    """Holds the output of each finished task by its key. It is a dict or a `Folder`."""
 
     def __contains__(self, key: str, /) -> bool: ...
     def __getitem__(self, key: str, /) -> Piece: ...
     def __setitem__(self, key: str, piece: Piece, /) -> None: ...
 
 
-def _in_memory(job: Job, pool: Workers, progress: bool) -> Result:
-    shelf: dict[str, Piece] = {}
+def _run_in_memory(job: Job, pool: Workers, progress: bool) -> Result:
+    """Run every task of the job, and return a result that is held in memory."""
+    pieces: dict[str, Piece] = {}
     parts: dict[str, list[pa.Table]] = defaultdict(list)
-    failures = _work(job, pool, progress, shelf)
-    joined = _join(job, failures, shelf, lambda name, table: parts[name].append(table))
-    info = as_written(job.info() | _outcome(job, failures, joined) | {"files": {}})
-    _remark(job, info, joined)
+    failures = _run_tasks(job, pool, progress, pieces)
+    joined = _join(job, failures, pieces, lambda name, table: parts[name].append(table))
+    info = as_written(job.info() | _final_info(job, failures, joined) | {"files": {}})
+    _announce_problems(job, info, joined)
     return Result(InMemory(joined.summary, dict(parts), info), info)
 
 
-def _on_disk(
+def _run_on_disk(
     job: Job, info: Info, pool: Workers, progress: bool, folder: Folder, force: bool
 ) -> None:
-    with folder.resumable(not job.doubt):
-        failures = _work(job, pool, progress, folder, folder.parts if pool.is_local else None)
+    """Run the tasks whose pieces the folder lacks, and write the result's tables there."""
+    with folder.resumable(not job.unverifiable):
+        failures = _run_tasks(job, pool, progress, folder, folder.parts if pool.is_local else None)
         with folder.staging() as writer:
             joined = _join(job, failures, folder, writer.write)
-            info = info | _outcome(job, failures, joined) | {"files": writer.finish(joined.summary)}
+            info = (
+                info | _final_info(job, failures, joined) | {"files": writer.finish(joined.summary)}
+            )
         folder.finish(info, force)
-    _remark(job, info, joined)
+    _announce_problems(job, info, joined)
 
 
-def _work(
-    job: Job, pool: Workers, progress: bool, shelf: _Shelf, halfway: Path | None = None
+def _run_tasks(
+    job: Job,
+    pool: Workers,
+    progress: bool,
+    pieces: _PieceStore,
+    checkpoint_folder: Path | None = None,
 ) -> dict[int, BaseException]:
-    """Put every missing piece on the shelf. Returns the error of each point that failed."""
+    """Run each task whose piece is missing from `pieces`, and store its output there.
+
+    Returns the error of each point that failed, by index. If all failed, the first is raised.
+    """
     announce(job.notices)
     failures: dict[int, BaseException] = {}
-    owner = {p.key(block): p for p in job.points for block in (*p.blocks, None)}
-    steps = {p.key(b): len(b) * p.description["generations"] for p in job.points for b in p.blocks}
-    missing = {key for key in owner if key not in shelf}
+    point_of = {point.key(block): point for point in job.points for block in (*point.blocks, None)}
+    steps = {
+        point.key(block): len(block) * point.description["generations"]
+        for point in job.points
+        for block in point.blocks
+    }
+    missing = {key for key in point_of if key not in pieces}
 
     def wanted(key: str) -> bool:
-        return key in missing and owner[key].index not in failures
+        """Return whether this piece is still missing and its point has not failed."""
+        return key in missing and point_of[key].index not in failures
 
     with Progress(console=Console(stderr=True), disable=not progress) as bar:
         done = sum(count for key, count in steps.items() if key not in missing)
-        line = bar.add_task("Simulating", total=sum(steps.values()), completed=done)
-        tasks = (task for point in job.points for task in job.tasks(point, wanted, halfway))
-        for key, outcome in pool.outcomes(tasks, lambda count: bar.advance(line, count)):
+        bar_id = bar.add_task("Simulating", total=sum(steps.values()), completed=done)
+        tasks = (
+            task for point in job.points for task in job.tasks(point, wanted, checkpoint_folder)
+        )
+        for key, outcome in pool.outcomes(tasks, lambda count: bar.advance(bar_id, count)):
             if isinstance(outcome, BaseException):
-                failures.setdefault(owner[key].index, outcome)
+                failures.setdefault(point_of[key].index, outcome)
             else:
-                shelf[key] = outcome
-            if not pool.here:
-                bar.advance(line, steps.get(key, 0))
+                pieces[key] = outcome
+            if not pool.in_this_process:
+                bar.advance(bar_id, steps.get(key, 0))
     if len(failures) == len(job.points):
         raise failures[0]
     return failures
@@ -154,14 +174,17 @@ def _work(
 def _join(
     job: Job,
     failures: dict[int, BaseException],
-    shelf: _Shelf,
+    pieces: _PieceStore,
     write: Callable[[str, pa.Table], None],
 ) -> Joined:
-    return join([p for p in job.points if p.index not in failures], shelf.__getitem__, write)
+    """Combine the pieces of the points that succeeded, passing each table's rows to `write`."""
+    return join(
+        [point for point in job.points if point.index not in failures], pieces.__getitem__, write
+    )
 
 
-def _outcome(job: Job, failures: dict[int, BaseException], joined: Joined) -> Info:
-    """What the record gains when the work is over."""
+def _final_info(job: Job, failures: dict[int, BaseException], joined: Joined) -> Info:
+    """Return the entries of `run.json` that are known only when the work is over."""
     return {
         "status": "partial" if failures else "done",
         "timing": {
@@ -180,8 +203,12 @@ def _outcome(job: Job, failures: dict[int, BaseException], joined: Joined) -> In
     }
 
 
-def _remark(job: Job, info: Info, joined: Joined) -> None:
-    notices = [f"The point {f['parameters']} failed: {f['error']}" for f in info["failures"]]
+def _announce_problems(job: Job, info: Info, joined: Joined) -> None:
+    """Tell the user about points that failed, and about lessons that fitted no grammar."""
+    notices = [
+        f"The point {failure['parameters']} failed: {failure['error']}"
+        for failure in info["failures"]
+    ]
     summary = joined.summary
     if summary.loc[summary["measure"] == "unexplained", "mean"].any():
         competed = ", so those that missed fewest items competed" if job.weighs_misses else ""

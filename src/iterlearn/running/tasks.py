@@ -1,4 +1,4 @@
-"""The two kinds of work in a run. Either can be sent to another process."""
+"""Defines a run's two tasks, simulating and solving. Either can be sent to another process."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,16 +20,17 @@ from iterlearn.theory.solve import joined, solve, solve_finite
 
 Progress: TypeAlias = Callable[[int], None] | None
 
+# These are budgets for theory, in arithmetic operations.
 _QUICK_THEORY = 4e8  # a few seconds; `predict` allows more
 _QUICK_FINITE = 2.5e8  # about two seconds
-_QUICK_LAWS = 3e7
-_LAW_GENERATIONS = 121
-_LAW_MEASURES = 12
+_QUICK_DISTRIBUTIONS = 3e7
+_MOST_BINNED_GENERATIONS = 121
+_MOST_BINNED_MEASURES = 12
 
 
 @dataclass
 class Simulate:
-    """One block of a point's replicates."""
+    """A task that simulates one block of a point's replicates when it is called."""
 
     spec: Spec
     replicates: range
@@ -45,23 +46,27 @@ class Simulate:
 
 @dataclass
 class Solve:
-    """A point's theory, as far as it is quick. `subclassed` says that a user's agents run."""
+    """A task that works out as much of a point's theory as can be found in a few seconds.
+
+    `subclassed` says that the run uses a subclass of `Learner`, for which there is no theory.
+    """
 
     spec: Spec
     subclassed: bool
 
     def __call__(self, progress: Progress = None) -> Solved:
+        """Return the usual theory and the finite-population theory, or why either is missing."""
         if self.subclassed:
             return Solved({"theory": None, "no_theory": "a learner subclass has no theory."})
         solved, exact = self.usual()
         try:
-            # Exact means already fill the column, so the laws alone are worth less of a wait.
-            complete = exact and not self.spec.outcomes.named
-            work = _QUICK_LAWS if complete else _QUICK_FINITE
+            # If the exact means are known, only distributions remain, which get a smaller budget.
+            has_all_means = exact and not self.spec.outcomes.named
+            work = _QUICK_DISTRIBUTIONS if has_all_means else _QUICK_FINITE
             exact = joined(exact, solve_finite(self.spec, Budget(work)))
         except TooLarge:
-            why = "too large for a run. `iterlearn predict --finite` tries harder."
-            solved.about["no_finite"] = why
+            reason = "too large for a run. `iterlearn predict --finite` tries harder."
+            solved.about["no_finite"] = reason
         except InputError as error:
             solved.about["no_finite"] = error.problem
         if exact:
@@ -70,35 +75,51 @@ class Solve:
         return solved
 
     def usual(self) -> tuple[Solved, Theory | None]:
-        """What `predict` gives without `finite`, and that theory itself if it is exact."""
+        """Solve for the means that `predict` gives without `finite`.
+
+        Returns the piece to save, and also the `Theory` itself if it is exact, or else None.
+        """
         try:
             theory = solve(self.spec, Budget(_QUICK_THEORY))
         except TooLarge:
-            why = "too large for a run. `iterlearn predict` tries harder, or says why not."
-            return Solved({"theory": None, "no_theory": why}), None
+            reason = "too large for a run. `iterlearn predict` tries harder, or says why not."
+            return Solved({"theory": None, "no_theory": reason}), None
         except InputError as error:
             return Solved({"theory": None, "no_theory": error.problem}), None
         solved = Solved({"theory": theory.label}, {"theory": theory.means})
         return solved, theory if theory.label == "exact" else None
 
 
-def _binned(laws: Laws, last: int) -> dict[str, Array]:
-    """The laws as a table that is small enough to save, for the pictures."""
-    generations = np.unique(np.linspace(0, last, _LAW_GENERATIONS).round().astype(np.int32))
+def _binned(distributions: Laws, last: int) -> dict[str, Array]:
+    """Bin each measure's distribution over replicates into a table small enough to save for plots.
+
+    It covers evenly spaced generations up to `last`. The columns are generation, measure, low, high
+    and chance, each of shape (rows,), with a row for each bin.
+    """
+    generations = np.unique(np.linspace(0, last, _MOST_BINNED_GENERATIONS).round().astype(np.int32))
     parts = []
-    for name in [name for name in laws.measures if not name.startswith("fixed:")][:_LAW_MEASURES]:
-        law = laws.of(name, generations, rough=True)
-        seen = law.chances.max(axis=0) > 1e-6
-        if not seen.any():
+    names = [name for name in distributions.measures if not name.startswith("fixed:")]
+    for name in names[:_MOST_BINNED_MEASURES]:
+        distribution = distributions.of(name, generations, rough=True)
+        reachable = distribution.chances.max(axis=0) > 1e-6
+        if not reachable.any():
             continue
-        if (law.low == law.high).all():
-            law = law.binned(edges_for(law.low[seen]))
+        if (distribution.low == distribution.high).all():
+            distribution = distribution.binned(edges_for(distribution.low[reachable]))
         else:
-            law = law.binned(np.linspace(law.low[0], law.high[-1], BINS))
-        row, column = np.indices(law.chances.shape).reshape(2, -1)
-        bins = {"low": law.low[column], "high": law.high[column], "chance": law.chances.ravel()}
+            distribution = distribution.binned(
+                np.linspace(distribution.low[0], distribution.high[-1], BINS)
+            )
+        row, column = np.indices(distribution.chances.shape).reshape(2, -1)
+        bins = {
+            "low": distribution.low[column],
+            "high": distribution.high[column],
+            "chance": distribution.chances.ravel(),
+        }
         parts.append({"generation": generations[row], "measure": np.full(len(row), name), **bins})
-    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]} if parts else {}
+    if not parts:
+        return {}
+    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
 Task: TypeAlias = Simulate | Solve

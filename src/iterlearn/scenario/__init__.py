@@ -1,1 +1,1 @@
-"""Scenarios: their data, their keys, and building them into a `Spec`."""
+"""Reads scenarios, checks their keys, and builds each into a `Spec` that can be simulated."""

@@ -40,7 +40,10 @@ class Built:
 
 
 def build(given: ScenarioLike) -> Built:
-    """Checks every key. Nothing is kept between calls, so edited files and plug-ins count."""
+    """Check every key of a scenario that has no sweep, and build its `Spec`.
+
+    Nothing is cached between calls, so edits to files and plug-ins take effect.
+    """
     scenario = single(given)
     keys = keys_of(scenario)
     with at(source=scenario.source), reading(scenario.folder) as gathered:
@@ -49,7 +52,10 @@ def build(given: ScenarioLike) -> Built:
 
 
 def stated_seats(keys: ScenarioKeys) -> float:
-    """How many seats a built-in network says that it has, or 0. Building it may take long."""
+    """Return the number of seats that the keys give a built-in network, or 0 if they give none.
+
+    This lets limits be checked before the network is built, which may take long.
+    """
     table = keys.network if isinstance(keys.network, dict) else {}
     kind = topology.kinds.get(str(table.get("kind")).strip().lower())
     groups = table.get("groups")
@@ -59,7 +65,7 @@ def stated_seats(keys: ScenarioKeys) -> float:
 
 
 def for_agents(given: ScenarioLike) -> Spec:
-    """The spec of a scenario that is to have an agent in every seat."""
+    """Build the spec for a Mesa model, refusing a network with too many seats for agents."""
     scenario: Scenario = single(given)
     if problem := too_many_agents(stated_seats(keys_of(scenario))):
         raise InputError(problem, "network", scenario.source)
@@ -70,11 +76,11 @@ def for_agents(given: ScenarioLike) -> Spec:
 
 
 def network(scenario: ScenarioLike, generation: int = 0) -> nx.DiGraph:
-    """The teacher network as a NetworkX DiGraph, with weighted arrows from teacher to learner.
+    """Return the teacher network as a DiGraph, with weighted arrows from teacher to learner.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
-        generation: In which it holds, if it changes.
+        generation: The generation whose network is wanted, if the network changes.
 
     Example:
         >>> len(network("dialects"))
@@ -88,6 +94,7 @@ def network(scenario: ScenarioLike, generation: int = 0) -> nx.DiGraph:
 
 
 def _spec(eras: list[EraKeys], seed: int) -> Spec:
+    """Build the language, networks, measures and lesson lengths from the keys of every era."""
     keys = eras[0].keys
     # The network can take long to build, so whatever can be checked without it comes first.
     builder = EraBuilder(eras, seed)
@@ -95,13 +102,14 @@ def _spec(eras: list[EraKeys], seed: int) -> Spec:
     delta = _delta(language, keys)
     with at("language"):
         classes = outcomes.classes(language, outcomes.without_classes(keys.language)[1])
-    named = outcomes.named_measures(language, keys.record.measures or [])
-    stop, by = outcomes.stop(language, keys.stop), keys.record.by or []
+    named_measures = outcomes.named_measures(language, keys.record.measures or [])
+    stop = outcomes.stop(language, keys.stop)
+    by = keys.record.by or []
     schedules = [(era, _schedule(era)) for era in builder.eras_that_change("teaching", "items")]
-    seated = builder.on_networks()
-    network = seated.eras[0].conditions.network
+    network_parts = builder.on_networks()
+    network = network_parts.eras[0].conditions.network
     spec = Spec(
-        **seated._asdict(),
+        **network_parts._asdict(),
         generations=keys.generations,
         seed=seed,
         items=np.append(0, np.ones(keys.generations, dtype=int)),
@@ -109,7 +117,7 @@ def _spec(eras: list[EraKeys], seed: int) -> Spec:
         hops=network.hopped or keys.teaching.depth == "all",
         delta=delta,
         outcomes=Outcomes(
-            classes, named, outcomes.subsets(network, by), any(map(outcomes.is_type, by))
+            classes, named_measures, outcomes.subsets(network, by), any(map(outcomes.is_type, by))
         ),
         stop=stop,
     )
@@ -130,22 +138,27 @@ def _spec(eras: list[EraKeys], seed: int) -> Spec:
 
 @dataclass
 class _Resampled:
-    """Makes a replicate's spec on its own network. It needs no file, so it can go to a worker."""
+    """A callable that gives each replicate a spec with a newly drawn network.
+
+    It reads no file, so it can be sent to a worker. `first` is the spec with the scenario's first
+    network, and `by` lists the attributes of `record.by`.
+    """
 
     first: Spec
     builder: EraBuilder
     by: list[str]
 
     def __call__(self, replicate: int) -> Spec:
-        with reading(Path()):  # the first network's notices stand for all
-            seated = self.builder.on_networks(replicate)
-            subsets = outcomes.subsets(seated.eras[0].conditions.network, self.by)
-        usual = self.first.outcomes.subsets
-        same_names = list(subsets) == list(usual)
-        if not (same_names and all(map(np.array_equal, subsets.values(), usual.values()))):
+        """Return the spec of this replicate, checking that its subsets have the same seats."""
+        with reading(Path()):  # discards notices, which the first network has already given
+            network_parts = self.builder.on_networks(replicate)
+            subsets = outcomes.subsets(network_parts.eras[0].conditions.network, self.by)
+        first_subsets = self.first.outcomes.subsets
+        same_names = list(subsets) == list(first_subsets)
+        if not (same_names and all(map(np.array_equal, subsets.values(), first_subsets.values()))):
             problem = "needs the same seats in each subset, and they differ between networks."
             raise InputError(problem, "record.by")
-        return replace(self.first, **seated._asdict())
+        return replace(self.first, **network_parts._asdict())
 
 
 def _schedule(era: EraKeys) -> Callable[[Spec], Array]:
@@ -158,10 +171,13 @@ def _schedule(era: EraKeys) -> Callable[[Spec], Array]:
         return lambda _: lengths
 
 
-def _delta(spoken: Language, keys: ScenarioKeys) -> float | None:
-    """The tolerance of the measure `within`: `[record]`'s, or else that of Theorem 2."""
+def _delta(language: Language, keys: ScenarioKeys) -> float | None:
+    """Return the tolerance of the measure `within`, or None if the scenario gives none.
+
+    It is `record.delta`, or else the `delta` of a "sustain" schedule of lesson lengths.
+    """
     delta, items = keys.record.delta, keys.teaching.items
-    if not spoken.offers(Separated):
+    if not language.offers(Separated):
         if delta is not None:
             problem = "is for languages with a fixed table of grammars. Remove it."
             raise InputError(problem, "record.delta")
@@ -173,10 +189,13 @@ def _delta(spoken: Language, keys: ScenarioKeys) -> float | None:
 
 
 class _Lengths(Table):
+    """The schema of `teaching.items` when it is a number or a list of numbers."""
+
     items: Count | list[Count]
 
 
 def _lengths(given: object, generations: int) -> Array:
+    """Turn one lesson length or a list of them into an array of shape (generations,)."""
     try:
         items = validated(_Lengths, {"items": given}).items
     except InputError as error:

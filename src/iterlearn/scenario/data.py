@@ -9,7 +9,7 @@ import secrets
 import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import tomli_w
 
@@ -19,7 +19,7 @@ from iterlearn.base.errors import InputError, at, brief, printable, suggestion
 from iterlearn.base.fields import plain, validated
 from iterlearn.base.reading import decoded, notice, read_bytes, reading
 from iterlearn.scenario.adjust import rescaled
-from iterlearn.scenario.schema import ScenarioKeys, as_data, tidied
+from iterlearn.scenario.schema import RawToml, ScenarioKeys, as_data, tidied
 from iterlearn.scenario.setting import with_keys
 
 _FIXED_IN_A_SWEEP = ("sweep", "title", "description", "generation", "measure", "replicate")
@@ -39,12 +39,19 @@ class Scenario:
         ({'items': 10}, {'items': 3})
     """
 
-    def __init__(self, **keys: Any) -> None:
-        self._adopt(as_data(keys), "scenario", "", Path.cwd(), secrets.randbits(32))
+    def __init__(self, **keys: RawToml) -> None:
+        self._initialise(as_data(keys), "scenario", "", Path.cwd(), secrets.randbits(32))
 
-    def _adopt(self, data: dict[str, Any], name: str, source: str, folder: Path, seed: int) -> None:
+    def _initialise(
+        self, data: dict[str, RawToml], name: str, source: str, folder: Path, seed: int
+    ) -> None:
+        """Set the attributes of a new scenario, and check its sweep.
+
+        `source` is what errors call the scenario, and relative paths start from `folder`. The
+        `seed` is used only if the data has none.
+        """
         self._data, self.name, self.source, self.folder = data, name, source, folder
-        self._spare_seed = seed
+        self._fallback_seed = seed
         with at(source=source):
             self._check_sweep()
 
@@ -60,8 +67,8 @@ class Scenario:
         with at(source=str(source)):
             text = decoded(read_bytes(path, limits.SCENARIO_BYTES))
             scenario = cls.__new__(cls)
-            data = as_data(_parsed(re.sub(r"\r\n?", "\n", text).replace("\u00a0", " ")))
-            scenario._adopt(
+            data = as_data(_parse_toml(re.sub(r"\r\n?", "\n", text).replace("\u00a0", " ")))
+            scenario._initialise(
                 data,
                 printable(path.stem),
                 printable(str(source)),
@@ -70,20 +77,20 @@ class Scenario:
             )
         return scenario
 
-    def set(self, changes: Mapping[str, Any]) -> "Scenario":
-        """A copy with `changes` made by dotted key, as by `--set`. None removes a key."""
+    def set(self, changes: Mapping[str, RawToml]) -> "Scenario":
+        """Return a copy with `changes` made by dotted key, as by `--set`. None removes a key."""
         with at(source=self.source):
             data = with_keys(self._data, changes)
         copy = Scenario.__new__(Scenario)
-        copy._adopt(tidied(data), self.name, self.source, self.folder, self._spare_seed)
+        copy._initialise(tidied(data), self.name, self.source, self.folder, self._fallback_seed)
         return copy
 
-    def to_dict(self) -> dict[str, Any]:
-        """The keys as plain Python values."""
+    def to_dict(self) -> dict[str, RawToml]:
+        """Return the keys as plain Python values."""
         return dict(plain(self._data))
 
     def to_toml(self) -> str:
-        """The text of a scenario file."""
+        """Return the text of a scenario file with these keys."""
         return tomli_w.dumps(self._data)
 
     def __repr__(self) -> str:
@@ -92,27 +99,33 @@ class Scenario:
 
     @property
     def seed(self) -> int:
-        """The scenario's own (in a sweep, the first point's), or one drawn when it was read."""
+        """The seed that the keys give, or else one that was drawn when the scenario was made.
+
+        In a sweep, it is the seed of the first point.
+        """
         if "seed" not in self._data and "seed" not in self.sweep:
-            return self._spare_seed
+            return self._fallback_seed
         return keys_of(self.at(self.points()[0])).seed or 0
 
     @property
-    def sweep(self) -> dict[str, list[Any]]:
-        """The values of each swept key."""
+    def sweep(self) -> dict[str, list[RawToml]]:
+        """The list of values of each swept key. It is empty if there is no sweep."""
         return dict(self._data.get("sweep", {}))
 
-    def points(self) -> list[dict[str, Any]]:
-        """The swept keys' values at each point. A scenario with no sweep has one, empty, point."""
-        return [
-            dict(zip(self.sweep, v, strict=True)) for v in itertools.product(*self.sweep.values())
-        ]
+    def points(self) -> list[dict[str, RawToml]]:
+        """List the swept keys' values at each point. With no sweep, there is one empty point."""
+        combinations = itertools.product(*self.sweep.values())
+        return [dict(zip(self.sweep, values, strict=True)) for values in combinations]
 
-    def at(self, point: Mapping[str, Any]) -> "Scenario":
-        """The scenario at one `point` of its sweep. A swept probability rescales the others."""
+    def at(self, point: Mapping[str, RawToml]) -> "Scenario":
+        """Return the scenario at one `point` of its sweep.
+
+        A swept probability rescales the others.
+        """
         return adjusted(self.set({"sweep": None}), point, spare=True) if point else self
 
     def _check_sweep(self) -> None:
+        """Refuse a sweep that is malformed, repeats a value or has too many points."""
         sweep = self._data.get("sweep", {})
         if not isinstance(sweep, dict):
             raise InputError('needs a table, as in "teaching.items" = [1, 3].', "sweep")
@@ -125,10 +138,11 @@ class Scenario:
         limits.within(count, limits.SWEEP_POINTS, "points", "Sweep fewer values.", "sweep")
 
 
-ScenarioLike: TypeAlias = Scenario | str | os.PathLike[str] | Mapping[str, Any]
+ScenarioLike: TypeAlias = Scenario | str | os.PathLike[str] | Mapping[str, RawToml]
 
 
 def as_scenario(given: ScenarioLike) -> Scenario:
+    """Turn a dict, a path or the name of an example into a `Scenario`."""
     if isinstance(given, Scenario):
         return given
     if not isinstance(given, Mapping | str | os.PathLike):
@@ -137,52 +151,58 @@ def as_scenario(given: ScenarioLike) -> Scenario:
     return Scenario(**given) if isinstance(given, Mapping) else Scenario.read(given)
 
 
-def adjusted(scenario: Scenario, values: Mapping[str, Any], spare: bool = False) -> Scenario:
-    """Set keys, tables first. If one is among probabilities, the others make up the rest.
+def adjusted(scenario: Scenario, values: Mapping[str, RawToml], spare: bool = False) -> Scenario:
+    """Return a copy with `values` set by dotted key, and related probabilities rescaled.
 
-    With `spare`, types that have no share do so by themselves, where they can.
+    With `spare`, learner types that state no share take up the difference where they can.
     """
-    whole = {key: x for key, x in values.items() if not isinstance(x, int | float)}
-    numbers = {key: x for key, x in values.items() if key not in whole}
-    scenario = scenario.set(dict(sorted(whole.items(), key=lambda item: item[0].count("."))))
+    non_numbers = {
+        key: value for key, value in values.items() if not isinstance(value, int | float)
+    }
+    numbers = {key: value for key, value in values.items() if key not in non_numbers}
+    # A table is set before the keys inside it, which it would otherwise replace.
+    outermost_first = sorted(non_numbers.items(), key=lambda item: item[0].count("."))
+    scenario = scenario.set(dict(outermost_first))
     with reading(scenario.folder):
         return scenario.set(rescaled(scenario._data, numbers, spare))
 
 
 def keys_of(scenario: Scenario) -> ScenarioKeys:
-    """Its keys, checked as far as that can be done without building anything."""
+    """Return the scenario's keys, checked as far as is possible without building anything."""
     with at(source=scenario.source):
         return validated(ScenarioKeys, scenario._data)
 
 
-def resolved(scenario: Scenario) -> dict[str, Any]:
-    """Its keys with the seed and the defaults written out."""
+def resolved(scenario: Scenario) -> dict[str, RawToml]:
+    """Return the scenario's data with its seed and, unless it is a sweep, its defaults."""
     data = scenario.to_dict() if scenario.sweep else keys_of(scenario).model_dump(exclude_none=True)
     return data | {"seed": scenario.seed}
 
 
 def portable(scenario: Scenario, inputs: Collection[str]) -> Scenario:
-    """The same with full paths for its `inputs`, so that it can be saved anywhere."""
-    data = scenario.to_dict()
-    tables = data | {f"changes.{i}.set": x["set"] for i, x in enumerate(data.get("changes", []))}
-    return scenario.set(
-        {
-            key: (scenario.folder / Path(value).expanduser()).resolve().as_posix()
-            for key, value in _texts(tables)
-            if value in inputs
-        }
-    )
+    """Return a copy that names the files in `inputs` by full paths, to be saved in any folder."""
+    tables = scenario.to_dict()
+    for index, change in enumerate(tables.get("changes", [])):
+        tables[f"changes.{index}.set"] = change["set"]
+    full_paths = {
+        key: (scenario.folder / Path(value).expanduser()).resolve().as_posix()
+        for key, value in _strings_in_tables(tables)
+        if value in inputs
+    }
+    return scenario.set(full_paths)
 
 
-def _texts(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
+def _strings_in_tables(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, str]]:
+    """Yield the dotted key and value of each string in the nested tables, but not the top level."""
     for key, value in table.items():
         if isinstance(value, dict):
-            yield from _texts(value, f"{prefix}{key}.")
+            yield from _strings_in_tables(value, f"{prefix}{key}.")
         elif prefix and isinstance(value, str):
             yield prefix + key, value
 
 
 def single(scenario: ScenarioLike) -> Scenario:
+    """Return the argument as a `Scenario`, refusing one that has a sweep."""
     scenario = as_scenario(scenario)
     if scenario.sweep:
         key = next(iter(scenario.sweep))
@@ -192,49 +212,56 @@ def single(scenario: ScenarioLike) -> Scenario:
     return scenario
 
 
-def settings(assignments: Iterable[str], flag: str = "--set") -> dict[str, Any]:
-    """`--set` flags as keys and values."""
+def settings(assignments: Iterable[str], flag: str = "--set") -> dict[str, RawToml]:
+    """Parse the KEY=VALUE texts of a repeated flag into a value for each dotted key."""
     return {
-        key: _value(text, f"{flag} {key}") for key, text in _assigned(assignments, flag).items()
+        key: _parse_value(text, f"{flag} {key}")
+        for key, text in _split_assignments(assignments, flag).items()
     }
 
 
 def alternatives(assignments: Iterable[str], flag: str) -> dict[str, list[object]]:
-    """The same where each key has several values, with commas between them."""
-    found: dict[str, list[object]] = {}
-    for key, text in _assigned(assignments, flag).items():
+    """Parse the KEY=A,B,C texts of a repeated flag into a list of values for each dotted key."""
+    values_by_key: dict[str, list[object]] = {}
+    for key, text in _split_assignments(assignments, flag).items():
         parts = [""]
         for part in text.split(","):  # a comma inside brackets is part of its value
-            inside = sum(map(parts[-1].count, "[{")) > sum(map(parts[-1].count, "]}"))
-            parts.append(f"{parts.pop()},{part}" if inside else part)
-        found[key] = [_value(part.strip(), f"{flag} {key}") for part in parts if part.strip()]
-    return found
+            opened = sum(map(parts[-1].count, "[{"))
+            closed = sum(map(parts[-1].count, "]}"))
+            in_brackets = opened > closed
+            parts.append(f"{parts.pop()},{part}" if in_brackets else part)
+        values_by_key[key] = [
+            _parse_value(part.strip(), f"{flag} {key}") for part in parts if part.strip()
+        ]
+    return values_by_key
 
 
-def _assigned(assignments: Iterable[str], flag: str) -> dict[str, str]:
+def _split_assignments(assignments: Iterable[str], flag: str) -> dict[str, str]:
+    """Split KEY=VALUE texts into keys and unparsed values. A repeated key keeps its last value."""
     texts: dict[str, str] = {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not equals or not key:
             raise InputError(f"{brief(assignment)} needs the form KEY=VALUE.", flag)
         if key in texts:
-            dropped = brief(_value(texts.pop(key), flag), 40)
+            dropped = brief(_parse_value(texts.pop(key), flag), 40)
             notice(f"{flag} gives {key} twice, so {dropped} is dropped.")
         texts[key] = text
     return texts
 
 
-def _value(text: str, place: str) -> object:
-    """What is not TOML is a bare word."""
+def _parse_value(text: str, place: str) -> object:
+    """Parse a flag's value as TOML, or take it as a string if it is an unquoted word."""
     try:
-        return _parsed(f"value = {text}")["value"]
+        return _parse_toml(f"value = {text}")["value"]
     except InputError as error:
         if text.startswith(("[", "{", '"')):
             raise InputError(f"{brief(text)} is {error.problem}", place) from None
         return text
 
 
-def _parsed(text: str) -> dict[str, Any]:
+def _parse_toml(text: str) -> dict[str, RawToml]:
+    """Parse TOML text, turning any failure into an `InputError` that suggests a cure."""
     try:
         return tomllib.loads(text)
     except RecursionError:

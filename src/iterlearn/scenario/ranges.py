@@ -1,4 +1,4 @@
-"""A numeric key with its lowest and highest value, as `--free` and `--slider` give it."""
+"""Parses and checks the ranges of numeric keys that `--free` and `--slider` give."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,7 @@ from iterlearn.scenario.data import Scenario, adjusted
 
 
 def parse_ranges(flags: Iterable[str], flag: str) -> dict[str, tuple[float, float]]:
-    """The values of a repeated `flag`, each KEY=LOW:HIGH."""
+    """Parse the KEY=LOW:HIGH texts of a repeated `flag` into (low, high) for each key."""
     ranges = {}
     for text in flags:
         key, _, span = text.partition("=")
@@ -25,6 +25,8 @@ def parse_ranges(flags: Iterable[str], flag: str) -> dict[str, tuple[float, floa
 
 
 class Range(NamedTuple):
+    """A numeric key with its lowest and highest value. `whole` says that it takes only integers."""
+
     key: str
     low: float
     high: float
@@ -40,12 +42,14 @@ class Range(NamedTuple):
         flag: str,
         others: Mapping[str, float] | None = None,
     ) -> Self:
-        """Refuses a key that is unknown or no number, and an end that the key can never take.
+        """Make a range, after building the scenario with trial values of the key to check it.
 
-        The scenario may lack keys, whose values are then in `others`.
+        A key that is unknown or not numeric is refused, and so is an end that it can never take.
+        `others` has values for any further keys that the scenario needs in order to be built.
         """
 
         def error_at(value: object) -> InputError | None:
+            """Build the scenario with the key set to `value`, and return any error."""
             try:
                 build(adjusted(scenario, {**(others or {}), key: value}))
             except InputError as error:
@@ -56,6 +60,7 @@ class Range(NamedTuple):
             raise InputError("needs a key of the model, with LOW below HIGH.", f"{flag} {key}")
         if not error_at("any text"):  # a name or a label accepts a number, as its digits
             raise InputError("is no number of the model.", f"{flag} {key}")
+        # An irrational step gives a fractional value, which a key for integers refuses.
         error = error_at(low + (high - low) * math.pi / 4)
         whole = isinstance(error, NotWhole) and error.key == key
         low, high = (math.ceil(low), math.floor(high)) if whole else (low, high)
@@ -65,6 +70,7 @@ class Range(NamedTuple):
         for error in errors:
             if isinstance(error, WrongValue) and f"{key}.".startswith(f"{error.key}."):
                 raise error
-        if errors[0] and not others and str(errors[0]) == str(errors[1]):  # whatever its value
+        # The same error at both ends means that the scenario is wrong whatever the key's value.
+        if errors[0] and not others and str(errors[0]) == str(errors[1]):
             raise errors[0]
         return cls(key, low, high, whole)

@@ -1,7 +1,7 @@
 """The keys of a scenario. Each pluggable value is checked by its own kind when it is built."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias
 
 import networkx as nx
 from pydantic import BeforeValidator, Field
@@ -30,7 +30,12 @@ from iterlearn.networks.preferences import preference
 from iterlearn.networks.topologies import graph_keys, topology
 from iterlearn.theory.schedules import schedule
 
+# A value as the user wrote it: a number, a string, or a list or table of these, not yet checked.
+RawToml: TypeAlias = Any
+
+# The top-level keys that hold a list of tables, such as [[learners]].
 LISTS = ("learners", "shocks", "changes", "mechanisms")
+# The keys whose value names a registered kind. Each registry builds a different type.
 PLUGGABLE: dict[str, Registry[Any]] = {
     "language": language,
     "network": topology,
@@ -42,10 +47,12 @@ PLUGGABLE: dict[str, Registry[Any]] = {
 
 
 class LearnerKeys(Table):
+    """The keys of one `[[learners]]` table, which describes a type of learner."""
+
     name: Label | None = None
     share: NonNegative | None = None
-    seats: Any = None
-    prior: Any = None
+    seats: RawToml = None
+    prior: RawToml = None
     policy: object = "sample"
     rule: object = "bayes"
     alignment: Probability = 0.0
@@ -53,7 +60,9 @@ class LearnerKeys(Table):
 
 
 class TeachingKeys(Table):
-    items: Any
+    """The keys of `[teaching]`, which says who teaches and how long a lesson is."""
+
+    items: RawToml
     teachers: Annotated[Literal["one", "many", "cohort", "overheard"], AnyCase] = "one"
     redraw: Annotated[Literal["never", "lesson", "item"], AnyCase] = "never"
     parent: Probability = 0.0
@@ -63,24 +72,30 @@ class TeachingKeys(Table):
 
 
 class ChangeKeys(Table):
+    """One `[[changes]]` table, which gives dotted keys new values from the generation `at`."""
+
     at: Count
     set: dict[str, object]
 
 
-def _listed(value: object) -> object:
+def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
 
 class RecordKeys(Table):
+    """The keys of `[record]`, which says what is measured and saved."""
+
     replicates: Whole | None = None
     learners: bool | None = None
     lessons: bool | None = None
     delta: Probability | None = None
-    by: Annotated[list[Label], BeforeValidator(_listed)] | None = None
-    measures: Annotated[list[str | dict[str, object]], BeforeValidator(_listed)] | None = None
+    by: Annotated[list[Label], BeforeValidator(_as_list)] | None = None
+    measures: Annotated[list[str | dict[str, object]], BeforeValidator(_as_list)] | None = None
 
 
 class ScenarioKeys(Table):
+    """The top-level keys of a scenario, as docs/scenarios.md describes them."""
+
     title: Label = ""
     description: Label | None = None
     generations: Annotated[Count, Field(le=limits.GENERATIONS)]
@@ -93,7 +108,7 @@ class ScenarioKeys(Table):
     )
     network: object = "chain"
     teaching: TeachingKeys
-    start: dict[str, Any] = Field(default_factory=dict)
+    start: dict[str, RawToml] = Field(default_factory=dict)
     shocks: Annotated[list[ShockKeys], Field(max_length=1000)] = Field([])
     record: RecordKeys = RecordKeys()
     stop: str | None = None
@@ -101,44 +116,55 @@ class ScenarioKeys(Table):
     changes: Annotated[list[ChangeKeys], Field(max_length=1000)] | None = None
     resample_network: bool | None = None
     mechanisms: Annotated[list[str | dict[str, object]], Field(max_length=100)] | None = None
-    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(default_factory=dict)
+    sweep: dict[str, Annotated[list[RawToml], Field(min_length=1)]] = Field(default_factory=dict)
 
 
-def as_data(given: Mapping[str, Any]) -> dict[str, Any]:
-    """A scenario as TOML would give it, whatever Python objects it was written with."""
+def as_data(given: Mapping[str, RawToml]) -> dict[str, RawToml]:
+    """Convert keys that were written with Python objects into the plain data that TOML gives."""
     data = {key: _without_objects(value, key) for key, value in given.items() if value is not None}
     if isinstance(data.get("sweep"), dict):
-        data["sweep"] = _dotted(data["sweep"])
+        data["sweep"] = _flatten_sweep(data["sweep"])
     return tidied(data)
 
 
-def tidied(data: dict[str, Any]) -> dict[str, Any]:
-    """With [learners] read as [[learners]], and what each change sets under dotted keys."""
+def tidied(data: dict[str, RawToml]) -> dict[str, RawToml]:
+    """Return a copy of scenario data in one standard form.
+
+    A single table such as [learners] becomes a list of one, and each change's keys become dotted.
+    """
     data = data | {key: [data[key]] for key in LISTS if isinstance(data.get(key), dict)}
     if isinstance(data.get("changes"), list):
-        data["changes"] = [
-            change | {"set": _settings(change["set"])}
-            if isinstance(change, dict) and isinstance(change.get("set"), dict)
-            else change
-            for change in data["changes"]
-        ]
+        changes = []
+        for change in data["changes"]:
+            has_settings = isinstance(change, dict) and isinstance(change.get("set"), dict)
+            changes.append(
+                change | {"set": _flatten_change(change["set"])} if has_settings else change
+            )
+        data["changes"] = changes
     return data
 
 
-def _settings(table: dict[str, object], prefix: str = "") -> dict[str, object]:
-    """TOML nests a dotted key that is not in quotes. A table with a `kind` is meant whole."""
+def _flatten_change(table: dict[str, object], prefix: str = "") -> dict[str, object]:
+    """Turn the nested tables of a change's `set` into dotted keys.
+
+    TOML nests a dotted key that is not in quotes. A table that is one value stays whole: one with a
+    `kind`, one under a quoted dotted key, a prior, seats or attributes.
+    """
     flat: dict[str, object] = {}
     for key, value in table.items():
         nested = "." not in key and key not in ("prior", "seats", "attributes")
         if isinstance(value, dict) and nested and "kind" not in value:
-            flat |= _settings(value, f"{prefix}{key}.")
+            flat |= _flatten_change(value, f"{prefix}{key}.")
         else:
             flat[prefix + key] = value
     return flat
 
 
-def _without_objects(value: Any, key: str) -> Any:
-    def convert(inner: Any) -> Any:
+def _without_objects(value: RawToml, key: str) -> RawToml:
+    """Replace the arrays, graphs and registered objects in the value of `key` with plain data."""
+
+    def convert(inner: RawToml) -> RawToml:
+        """Convert one value and everything inside it, dropping keys that are None."""
         if isinstance(inner, dict):
             return {name: convert(part) for name, part in inner.items() if part is not None}
         if isinstance(inner, list):
@@ -157,11 +183,12 @@ def _without_objects(value: Any, key: str) -> Any:
         return convert(plain(value))
 
 
-def _dotted(table: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """TOML nests a dotted key that is not in quotes. A sweep wants it flat."""
-    flat: dict[str, Any] = {}
+def _flatten_sweep(table: dict[str, RawToml], prefix: str = "") -> dict[str, RawToml]:
+    """Turn the nested tables that TOML makes of a sweep's unquoted keys into dotted keys."""
+    flat: dict[str, RawToml] = {}
     for key, value in table.items():
-        flat |= (
-            _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-        )
+        if isinstance(value, dict):
+            flat |= _flatten_sweep(value, f"{prefix}{key}.")
+        else:
+            flat[prefix + key] = value
     return flat
