@@ -38,8 +38,8 @@ def _perform(payload: bytes, expected: Mapping[str, str]) -> Piece:
     """Unpickle and run a task, if this worker has the `expected` package versions."""
     if differences := versions.differences(expected):
         raise InputError(
-            f"a worker has other versions, and would draw other numbers. The run has {differences}. "
-            "Install the same ones on every machine.",
+            f"a worker has other versions, and would draw other numbers. "
+            f"The run has {differences}. Install the same ones on every machine.",
             "scheduler",
         )
     task: Task = cloudpickle.loads(payload)
