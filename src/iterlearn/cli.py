@@ -8,7 +8,7 @@ import warnings
 from concurrent.futures import BrokenExecutor
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer.core import TyperCommand
@@ -19,6 +19,10 @@ from iterlearn.base import files
 from iterlearn.base.errors import InputError, Notice, suggestion
 from iterlearn.base.machine import collect_less
 from iterlearn.pages.figure_process import figure_process_ready
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from typer._click import Context
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -44,16 +48,16 @@ Out = Annotated[
 Where = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Keep only these rows.")
 ]
-Sheet = Annotated[str | None, typer.Option(help="Of an xlsx file with several.")]
-Seed = Annotated[int, typer.Option(help="Of the search, and of what it simulates.")]
+Sheet = Annotated[str | None, typer.Option(help="The sheet to read, if an xlsx file has several.")]
+Seed = Annotated[int, typer.Option(help="The seed of the search and of its simulations.")]
 
-_INCIDENTAL = ("replicates", "seed", "engine", "record", "generations", "description")
+_KEYS_NOT_IN_TITLES = ("replicates", "seed", "engine", "record", "generations", "description")
 
 
 class _Command(TyperCommand):
-    """Refuses a repeated option, of which the parser would keep the last and say nothing."""
+    """A command that refuses a repeated option, where Typer would silently keep the last value."""
 
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+    def parse_args(self, ctx: "Context", args: list[str]) -> list[str]:
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for option in given:
             takes_one = not (option.multiple or getattr(option, "is_flag", False))
@@ -64,7 +68,7 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def _version(asked: bool) -> None:
+def _print_version(asked: bool) -> None:
     if asked:
         typer.echo(f"iterlearn {version('iterlearn')}")
         raise typer.Exit
@@ -73,53 +77,59 @@ def _version(asked: bool) -> None:
 @app.callback()
 def _options(
     _: Annotated[
-        bool, typer.Option("--version", callback=_version, help="Print the version.")
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     """Iterated learning on networks, with exact theory beside every simulation."""
 
 
-def _scenario(source: str, settings: list[str] | None, plugins: list[Path] | None) -> Any:
-    from iterlearn.scenario.data import settings as parsed
+def _read_scenario(
+    source: str, settings: list[str] | None, plugins: list[Path] | None
+) -> "iterlearn.Scenario":
+    """Load the `--plugin` files, read the scenario, and apply the `--set` flags to it."""
+    from iterlearn.scenario.data import settings as parse_settings
 
     for plugin in plugins or []:
         iterlearn.load_plugin(plugin)
-    scenario, changes = iterlearn.Scenario.read(source), parsed(settings or [])
-    # A title may state an outcome that the settings undo, so it names them.
-    telling = [s for s in settings or [] if not s.startswith(_INCIDENTAL)]
-    if (
-        telling
-        and "title" not in changes
-        and isinstance(title := scenario.to_dict().get("title"), str)
-    ):
-        changes["title"] = f"{title} (but with {', '.join(telling)})"
-        changes.setdefault("description", None)  # which may state that outcome too
+    scenario = iterlearn.Scenario.read(source)
+    changes = parse_settings(settings or [])
+    # A title may state an outcome that the settings undo, so the settings are added to it.
+    model_settings = [text for text in settings or [] if not text.startswith(_KEYS_NOT_IN_TITLES)]
+    if model_settings and "title" not in changes:
+        title = scenario.to_dict().get("title")
+        if isinstance(title, str):
+            changes["title"] = f"{title} (but with {', '.join(model_settings)})"
+            changes.setdefault("description", None)  # it may state that outcome too
     return scenario.set(changes)
 
 
-def _show(table: Any, most: int = 24) -> None:
+def _print_table(table: "pd.DataFrame", most_rows: int = 24) -> None:
+    """Print the first rows of a data frame, and say how many more there are."""
     from rich import box
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    def text(value: Any) -> Text:
-        if value is None or value != value:
+    def format_cell(value: object) -> Text:
+        """Format one cell, with missing values blank and booleans as "yes" or "no"."""
+        if value is None or value != value:  # only NaN differs from itself
             return Text("")
         if isinstance(value, float):
             return Text(f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}")
         return Text({"True": "yes", "False": "no"}.get(str(value), str(value)))
 
-    sides: Any = ("right" if table[name].dtype.kind in "if" else "left" for name in table)
-    columns = [
-        Column(Text(n), justify=s, overflow="fold") for n, s in zip(table, sides, strict=True)
-    ]
-    shown = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
-    for row in table.head(most).itertuples(index=False):
-        shown.add_row(*map(text, row))
-    Console(width=None if sys.stdout.isatty() else 160).print(shown)
-    if len(table) > most:
-        typer.echo(f"… and {len(table) - most:,} more rows")
+    columns = []
+    for name in table.columns:
+        is_numeric = table[name].dtype.kind in "if"
+        columns.append(
+            Column(Text(name), justify="right" if is_numeric else "left", overflow="fold")
+        )
+    display = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
+    for row in table.head(most_rows).itertuples(index=False):
+        display.add_row(*map(format_cell, row))
+    Console(width=None if sys.stdout.isatty() else 160).print(display)
+    if len(table) > most_rows:
+        typer.echo(f"… and {len(table) - most_rows:,} more rows")
 
 
 @app.command(cls=_Command)
@@ -138,7 +148,7 @@ def run(
 ) -> None:
     """Simulate a scenario. Repeat the command to resume an interrupted run."""
     with figure_process_ready(not no_plots):
-        scenario = _scenario(source, settings, plugins)
+        scenario = _read_scenario(source, settings, plugins)
         out = out or Path("results", scenario.name)
         result = iterlearn.run(
             scenario,
@@ -154,7 +164,7 @@ def run(
     from iterlearn.results.format import theory_note
 
     typer.echo(f"{result.title} (seed {result.info['seed']})")
-    _show(reader_of(result).brief_summary())
+    _print_table(reader_of(result).brief_summary())
     notes = map(theory_note, result.info["points"])
     if result.swept:
         typer.echo(
@@ -210,7 +220,7 @@ def predict(
     from iterlearn.results.tables import csv_text
     from iterlearn.theory.base import LABELS
 
-    table = iterlearn.predict(_scenario(source, settings, plugins), finite)
+    table = iterlearn.predict(_read_scenario(source, settings, plugins), finite)
     typer.echo(csv_text(table), nl=False)
     typer.echo(f"Theory: {LABELS[table.attrs['kind']]}", err=True)
 
@@ -232,15 +242,16 @@ def plan(
     from iterlearn.results.ownership import write_outputs
     from iterlearn.results.tables import csv_text
 
-    scenario = _scenario(source, settings, plugins)
+    scenario = _read_scenario(source, settings, plugins)
     table = iterlearn.plan(scenario, epsilon, delta)
-    about, brief = table.attrs, table.drop(columns=["lengths", "shortfall"]).reset_index()
+    about = table.attrs
+    overview = table.drop(columns=["lengths", "shortfall"]).reset_index()
     typer.echo(
         f"Theorem {about['theorem']}: keep the {about['meaning']} within {about['target']:g}"
     )
-    _show(brief if brief["note"].any() else brief.drop(columns="note"))
+    _print_table(overview if overview["note"].any() else overview.drop(columns="note"))
     out = out or Path("results", f"{scenario.name}-plan")
-    written = files.csv_files("plan.csv", csv_text(brief))
+    written = files.csv_files("plan.csv", csv_text(overview))
     written["plan.png"] = rendered(plots.schedules(table), "png")
     write_outputs(out, written)
     typer.echo(f"Files in {out}: {', '.join(written)}")
@@ -259,7 +270,7 @@ def network(
     """Draw or export the teacher network, by the file's ending."""
     from iterlearn.pages.report import write_network
 
-    write_network(_scenario(source, settings, plugins), out)
+    write_network(_read_scenario(source, settings, plugins), out)
     typer.echo(f"Wrote {out}")
 
 
@@ -291,10 +302,13 @@ def fit(
         list[str] | None, typer.Option(metavar="COLUMN", help="A rival's counts.")
     ] = None,
     total: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="Or all variants together.")
+        str | None,
+        typer.Option(metavar="COLUMN", help="The counts of all variants, in place of --against."),
     ] = None,
     years_per_generation: Annotated[float, typer.Option(metavar="Y")] = 25.0,
-    origin: Annotated[float | None, typer.Option(metavar="YEAR", help="Of generation 0.")] = None,
+    origin: Annotated[
+        float | None, typer.Option(metavar="YEAR", help="The year of generation 0.")
+    ] = None,
     likelihood: Annotated[str, typer.Option(help="binomial or beta-binomial.")] = "binomial",
     measure: Annotated[str, typer.Option(help="The measure that the counts estimate.")] = "rate",
     where: Where = None,
@@ -323,10 +337,10 @@ def fit(
     plugins: Plugins = None,
 ) -> None:
     """Fit scenario keys to dated corpus counts, beside a logistic curve."""
-    from iterlearn.scenario.data import settings as parsed
+    from iterlearn.scenario.data import settings as parse_settings
     from iterlearn.scenario.ranges import parse_ranges
 
-    scenario = _scenario(source, settings, plugins)
+    scenario = _read_scenario(source, settings, plugins)
     out = out or Path("results", f"{scenario.name}-fit")
     fitted = iterlearn.fit(
         scenario,
@@ -347,12 +361,12 @@ def fit(
         variant=variant,
         tokens=tokens,
         finite=finite,
-        null=parsed(null or [], "--null"),
+        null=parse_settings(null or [], "--null"),
         bootstrap=bootstrap,
         least_change=least_change,
         progress=True,
     )
-    _show_fit(fitted, out)
+    _print_fit(fitted, out)
 
 
 @app.command(cls=_Command)
@@ -384,7 +398,7 @@ def fit_learners(
     from iterlearn.scenario.data import alternatives
     from iterlearn.scenario.ranges import parse_ranges
 
-    scenario = _scenario(source, settings, plugins)
+    scenario = _read_scenario(source, settings, plugins)
     out = out or Path("results", f"{scenario.name}-fit")
     fitted = iterlearn.fit_learners(
         scenario,
@@ -401,11 +415,12 @@ def fit_learners(
         out=out,
         progress=True,
     )
-    _show_fit(fitted, out)
+    _print_fit(fitted, out)
 
 
-def _show_fit(fitted: "iterlearn.Fit | iterlearn.LearnerFit", out: Path) -> None:
-    _show(fitted.parameters)
+def _print_fit(fitted: "iterlearn.Fit | iterlearn.LearnerFit", out: Path) -> None:
+    """Print a fit's parameters, its verdict and the files that it wrote."""
+    _print_table(fitted.parameters)
     typer.echo(f"{fitted.verdict}\nFiles in {out}: fit.json, fit.png, fitted.toml")
 
 
@@ -424,7 +439,9 @@ def reproduce(
         typer.echo(f"\n{title}")
         claims = rows["where"] + ": " + rows["claim"] + "\n  " + rows["quantity"]
         claims += ("\n  " + rows["source"]).where(~rows["source"].str.startswith("The paper,"), "")
-        _show(rows.assign(claim=claims)[["claim", "theory", "agents", "holds", "agree"]], len(rows))
+        _print_table(
+            rows.assign(claim=claims)[["claim", "theory", "agents", "holds", "agree"]], len(rows)
+        )
     typer.echo(f"The page and its figures: {out / 'index.html'}")
     if not table["agree"].all():
         typer.echo("Our theory and our simulation disagree where `agree` says no.", err=True)
@@ -435,26 +452,33 @@ def reproduce(
 def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None) -> None:
     """List the bundled scenarios, or print one to start from."""
     if name is None:
-        for known, title in runs.examples().items():
-            typer.echo(f"{known:24}{title}")
-        for known, command in runs.TABLES.items():
-            typer.echo(f"{known:24}Not a scenario: simulated counts to try `{command}` on")
+        for example, title in runs.examples().items():
+            typer.echo(f"{example:24}{title}")
+        for example, command in runs.TABLES.items():
+            typer.echo(f"{example:24}Not a scenario: simulated counts to try `{command}` on")
     elif name in (*runs.names(), *runs.TABLES):
         typer.echo(runs.path(name).read_bytes(), nl=False)
     else:
         raise InputError(f"there is no example {name!r}. {suggestion(name, runs.names())}")
 
 
-def _print_notice(message: Any, category: type, *_: Any, **__: Any) -> None:
+def _print_notice(
+    message: Warning | str, category: type[Warning], *_: object, **__: object
+) -> None:
+    """Print a warning as one line, without the file and line number that Python would add."""
     typer.echo(f"{'Note' if category is Notice else 'Warning'}: {message}", err=True)
 
 
 def main() -> None:
+    """Run the command line, and report expected errors in one line with no traceback.
+
+    The exit status is 2 for bad input, and 1 for a failure of the disk, memory or a worker.
+    """
     for stream in (sys.stdout, sys.stderr):  # a Windows pipe would otherwise lose α and β
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    # As an exception, a request to stop also releases the folder and calls off a cluster's work.
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # SIGTERM is turned into an exception, so that a run unlocks its folder and cancels its tasks.
+    previous_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     os.environ.setdefault("MPLBACKEND", "Agg")
     collect_less()
     with warnings.catch_warnings():
@@ -470,4 +494,4 @@ def main() -> None:
             typer.echo(" ".join([f"Error: {problem}.", *getattr(error, "__notes__", ())]), err=True)
             sys.exit(1)
         finally:
-            signal.signal(signal.SIGTERM, before)
+            signal.signal(signal.SIGTERM, previous_handler)

@@ -8,7 +8,7 @@ from iterlearn.papers.evidence import Claim, Evidence, Paper
 
 
 def test_verdicts_come_from_the_numbers():
-    found = [*lai._batch_learners(), *chazelle_wang._formulas()]
+    found = [*lai._batch_learner_claims(), *chazelle_wang._formula_claims()]
     assert [bool(claim.holds) for claim in found] == [
         True,
         True,

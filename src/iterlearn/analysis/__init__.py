@@ -1,1 +1,1 @@
-"""Questions that theory answers: predictions, plans for teaching, and fits to data."""
+"""Answers questions from theory alone: predictions, exact distributions and lesson plans."""

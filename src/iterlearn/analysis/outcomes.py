@@ -1,4 +1,4 @@
-"""Exact outcomes of a finite population, beyond the mean: whole laws, and fixation."""
+"""Gives exact outcomes of a finite population: a measure's distribution, and fixation."""
 
 from dataclasses import replace
 
@@ -23,9 +23,10 @@ from iterlearn.theory.solve import solve_with_laws
 
 
 def law(scenario: ScenarioLike, measure: str, bins: int | None = None) -> pd.DataFrame:
-    """The exact chance of each value of a measure: a row for each generation, a column a value.
+    """Return the exact chance of each value of a measure, in each generation.
 
-    Raises NoTheory where the population's law is not known, or is too large.
+    The table has a row for each generation and a column for each value. Raises NoTheory where the
+    population's distribution is not known, or is too large.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
@@ -42,28 +43,34 @@ def law(scenario: ScenarioLike, measure: str, bins: int | None = None) -> pd.Dat
         raise InputError(f"should be a whole number from 1 to 1,000, not {bins!r}.", "bins")
     built = build(scenario)
     announce(built.notices)
-    laws = solve_with_laws(built.spec)[1]
-    if measure not in laws.measures:
-        raise NoTheory(f"{measure!r} has no exact law. {suggestion(measure, laws.measures)}")
+    distributions = solve_with_laws(built.spec)[1]
+    if measure not in distributions.measures:
+        raise NoTheory(
+            f"{measure!r} has no exact law. {suggestion(measure, distributions.measures)}"
+        )
     generations = np.arange(built.spec.generations + 1)
-    cells = len(generations) * laws.of(measure, generations[-1:]).low.size
+    cells = len(generations) * distributions.of(measure, generations[-1:]).low.size
     limits.within(cells, limits.THEORY_TABLE_CELLS, "chances", "Use fewer generations.")
-    found = laws.of(measure, generations)
-    atoms = (found.low == found.high).all()
-    if bins:  # continuous laws are cut only where their own narrow bins are
-        even = np.linspace(0, len(found.low), bins + 1).round() / len(found.low)
-        found = found.binned(edges_for(found.low, bins) if atoms else even)
-    columns = pd.Index(found.low)
-    if bins or not atoms:
-        columns = pd.IntervalIndex.from_arrays(found.low, found.high, closed="left")
+    distribution = distributions.of(measure, generations)
+    is_discrete = (distribution.low == distribution.high).all()
+    if bins:
+        # A continuous distribution comes in narrow bins, and can be cut only at their edges.
+        even_edges = np.linspace(0, len(distribution.low), bins + 1).round() / len(distribution.low)
+        distribution = distribution.binned(
+            edges_for(distribution.low, bins) if is_discrete else even_edges
+        )
+    columns = pd.Index(distribution.low)
+    if bins or not is_discrete:
+        columns = pd.IntervalIndex.from_arrays(distribution.low, distribution.high, closed="left")
     index = pd.Index(generations, name="generation")
-    return pd.DataFrame(found.chances, index, columns.rename(measure))
+    return pd.DataFrame(distribution.chances, index, columns.rename(measure))
 
 
 def fixation(scenario: ScenarioLike, grammar: str) -> Fixation:
-    """The exact chance that every seat comes to hold a grammar, and how long that takes.
+    """Return the exact chance that every seat comes to hold a grammar, and how long that takes.
 
-    It is the theory of `Result.fixation`. Raises NoTheory where the population's law is not known.
+    It is the theory of `Result.fixation`. Raises NoTheory where the population's distribution is
+    not known.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example. It may be a sweep.
@@ -84,29 +91,54 @@ def fixation(scenario: ScenarioLike, grammar: str) -> Fixation:
         if index not in measure_plan(built.spec).reported:
             raise NoTheory("among so many grammars, only the founders' are followed.", "grammar")
         spec = _until_fixed(built.spec, index)
-        theory, laws = solve_with_laws(spec)
-        so_far = np.maximum.accumulate(np.clip(theory.means[f"fixed:{language.name(index)}"], 0, 1))
-        chances, swept = np.diff(so_far, prepend=0), swept_columns(scenario.sweep, point)
-        row = {"chance": so_far[-1], **_others(theory, so_far[-1]), **timing(chances)}
-        rows.append(swept | row | _eventual(laws, index, chances))
+        theory, distributions = solve_with_laws(spec)
+        fixed = np.clip(theory.means[f"fixed:{language.name(index)}"], 0, 1)
+        cumulative = np.maximum.accumulate(fixed)  # rounding must not make a cumulative chance fall
+        chances = np.diff(cumulative, prepend=0)
+        swept = swept_columns(scenario.sweep, point)
+        row = {
+            "chance": cumulative[-1],
+            **_other_endings(theory, cumulative[-1]),
+            **timing(chances),
+        }
+        rows.append(swept | row | _eventual(distributions, index, chances))
         times.append(times_table(swept, chances))
     return Fixation(pd.DataFrame(rows), pd.concat(times, ignore_index=True))
 
 
 def _until_fixed(spec: Spec, grammar: int) -> Spec:
-    """Once it stops at that grammar, `fixed` is the chance of having got there."""
+    """Return a spec that also stops when `grammar` is fixed, and reports the measure `fixed`.
+
+    The mean of that measure is then the chance that fixation has happened by each generation.
+    """
     others = spec.stop.grammars if spec.stop else ()
     stop = Stop(None if others is None else (*others, grammar))
     return replace(spec, stop=stop, outcomes=Outcomes(named=(Fixed(),)))
 
 
-def _others(theory: Theory, chance: float) -> dict[str, float]:
-    agreed = sum(series[-1] for name, series in theory.means.items() if name.startswith("fixed:"))
-    return {"lost": max(agreed - chance, 0), "undecided": max(1 - agreed, 0)}
+def _other_endings(theory: Theory, chance: float) -> dict[str, float]:
+    """Return the final chances that another grammar is fixed ("lost") and none is ("undecided").
+
+    `chance` is the chance that the grammar of interest is fixed by the last generation.
+    """
+    any_fixed = sum(
+        series[-1] for name, series in theory.means.items() if name.startswith("fixed:")
+    )
+    return {"lost": max(any_fixed - chance, 0), "undecided": max(1 - any_fixed, 0)}
 
 
-def _eventual(laws: Laws, grammar: int, chances: Array) -> dict[str, float]:
-    later, wait = laws.eventually(grammar) or (np.nan, np.nan)
-    chance = chances.sum() + later
-    time = chances @ np.arange(len(chances)) + later * (len(chances) - 1 + wait)
-    return {"eventual_chance": chance, "eventual_time": time / chance if chance > 0 else np.nan}
+def _eventual(distributions: Laws, grammar: int, chances: Array) -> dict[str, float]:
+    """Return the chance that a grammar is ever fixed, and the mean generation of that if it is.
+
+    `chances`, of shape (generations + 1,), is the chance of fixation in each generation of the
+    scenario. What happens later comes from `distributions`, and is NaN if they cannot tell.
+    """
+    later_chance, later_wait = distributions.eventually(grammar) or (np.nan, np.nan)
+    chance = chances.sum() + later_chance
+    weighted_time = chances @ np.arange(len(chances)) + later_chance * (
+        len(chances) - 1 + later_wait
+    )
+    return {
+        "eventual_chance": chance,
+        "eventual_time": weighted_time / chance if chance > 0 else np.nan,
+    }

@@ -1,7 +1,6 @@
-"""How much teaching keeps a language: the schedules side by side, with what each achieves."""
+"""Compares schedules of lesson lengths by how well each preserves a language."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,11 +15,12 @@ from iterlearn.theory.schedules.theorems import theorem_for
 
 
 def plan(scenario: ScenarioLike, epsilon: float, delta: float | None = None) -> pd.DataFrame:
-    """A row for each of the fixed, theorem, tight and cheapest schedules.
+    """Return a table with a row for each of the fixed, theorem, tight and cheapest schedules.
 
     `achieved` is exact: for a finite language the chance that some learner strays, and for a
-    continuous one the furthest that the mean drifts. `lengths` and `shortfall` hold each
-    generation's lesson and its value so far. The fixed length is the scenario's first lesson.
+    continuous one the furthest that the mean drifts. `lengths` holds each generation's lesson
+    length, and `shortfall` that chance or drift in each generation. The fixed schedule repeats the
+    length of the scenario's first lesson.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
@@ -43,15 +43,21 @@ def plan(scenario: ScenarioLike, epsilon: float, delta: float | None = None) -> 
     rows = []
     with reading(scenario.folder) as gathered:
         for name, keys in schedules.items():
-            row: dict[str, Any] = {"schedule": name, "achieved": np.nan, "holds": None, "note": ""}
+            row: dict[str, object] = {
+                "schedule": name,
+                "achieved": np.nan,
+                "holds": None,
+                "note": "",
+            }
             try:
                 fixed = np.full(spec.generations, spec.items[1])
                 lengths = fixed if keys is None else schedule.build(keys)(spec)
                 row |= {"first": lengths[0], "last": lengths[-1], "lengths": lengths}
                 row["total_items"] = lengths.astype(float).sum()
-                row["shortfall"] = shortfall(spec.with_items(lengths))[1:]
-                row["achieved"] = row["shortfall"].max()
-                row["holds"] = bool(row["achieved"] <= target * (1 + 1e-9))
+                shortfalls = shortfall(spec.with_items(lengths))[1:]
+                achieved = shortfalls.max()
+                row |= {"shortfall": shortfalls, "achieved": achieved}
+                row["holds"] = bool(achieved <= target * (1 + 1e-9))
             except InputError as error:
                 if name == "theorem" and error.key and not isinstance(error, NoTheory):
                     raise

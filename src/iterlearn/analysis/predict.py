@@ -1,4 +1,4 @@
-"""Theory for a scenario: predictions, transition matrices and the population's map."""
+"""Gives a scenario's theory: predictions, transition matrices, fixed points and flips."""
 
 from collections.abc import Callable
 
@@ -26,7 +26,7 @@ from iterlearn.theory.solve import solve, solve_exactly
 
 
 def predict(scenario: ScenarioLike, finite: bool = False) -> pd.DataFrame:
-    """Each measure's mean over replicates, with its standard deviation where that is known.
+    """Return each measure's mean over replicates by theory, and its standard deviation if known.
 
     `attrs["kind"]` is "exact", or "limit" if any of it is an infinite-population limit.
     Raises NoTheory where there is none, or where it would be too large.
@@ -55,17 +55,17 @@ def predict(scenario: ScenarioLike, finite: bool = False) -> pd.DataFrame:
         swept = swept_columns(scenario.sweep, point)
         tables.append(long_table(names, mean=mean, sd=sd).assign(**swept))
         labels.add(theory.label)
-        notices += built.notices + _left_out(built, theory, finite)
+        notices += built.notices + _notices_of_unsolved_measures(built, theory, finite)
     announce(notices)
     table = pd.concat(tables, ignore_index=True)
     table.attrs["kind"] = "limit" if "limit" in labels else "exact"
     return table
 
 
-def _left_out(built: Built, theory: Theory, finite: bool) -> list[str]:
-    """A notice for each measure that was asked for by name, and has no theory."""
+def _notices_of_unsolved_measures(built: Built, theory: Theory, finite: bool) -> list[str]:
+    """Return a notice for each measure in `record.measures` that the theory does not cover."""
     solved = {name.partition(":")[0] for name in theory.means}
-    asked = (measure_kinds.as_table(each)["kind"] for each in built.keys.record.measures or ())
+    asked = (measure_kinds.as_table(entry)["kind"] for entry in built.keys.record.measures or ())
     hint = "" if finite else " `--finite` may have some."
     return [
         f"The measure `{name}` has no theory here.{hint}" for name in asked if name not in solved
@@ -73,42 +73,45 @@ def _left_out(built: Built, theory: Theory, finite: bool) -> list[str]:
 
 
 def transition_matrix(scenario: ScenarioLike, generation: int = 1) -> Array:
-    """P[i, j], the chance that a pupil of grammar i takes grammar j, averaged over types.
+    """Return P, where P[i, j] is the chance that a pupil of grammar i takes grammar j.
 
+    It has shape (grammars, grammars), and is averaged over the types of learner.
     For `frequency` and `variants`, i and j are the counts that the teacher and the pupil heard,
     from all of the first variant to all of the last.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
-        generation: The pupil's, since lessons may change.
+        generation: The generation of the pupil, which matters if lessons change.
     """
     spec = build(scenario).spec
     if not 1 <= generation <= spec.generations:
         raise InputError(f"must be from 1 to {spec.generations}.", "generation")
-    now = spec.at(generation)
-    if now.language.offers(Proportions):
+    conditions = spec.at(generation)
+    if conditions.language.offers(Proportions):
         return lessons.transition(spec, generation)
-    language = now.language.offers(Tabled)
-    if not language or not now.teaching.speech_model.one_grammar_a_lesson:
+    language = conditions.language.offers(Tabled)
+    if not language or not conditions.teaching.speech_model.one_grammar_a_lesson:
         raise NoTheory("a transition matrix needs a table of grammars, and one grammar a lesson.")
     if refusal := GrammarChain().unknown_override(spec):
         raise none_because(refusal)
     groups, budget = Groups.of(spec), Budget()
-    for learner_type in now.types:
-        transition.price(language, learner_type, now.length(learner_type), budget)
+    for learner_type in conditions.types:
+        transition.price(language, learner_type, conditions.length(learner_type), budget)
     matrices = [
-        transition.transition(language, each, now.length(each), generation) for each in now.types
+        transition.transition(language, learner_type, conditions.length(learner_type), generation)
+        for learner_type in conditions.types
     ]
-    return np.tensordot(groups.mean(groups.types(now)), matrices, 1)
+    type_shares = groups.mean(groups.types(conditions))
+    return np.tensordot(type_shares, matrices, 1)
 
 
 def population_map(
     scenario: ScenarioLike, cip_rate: float | None = None
 ) -> Callable[[float], float]:
-    """One generation of an infinite population with many teachers, whatever the network.
+    """Return the function that takes an infinite population from one generation to the next.
 
-    It maps the rate of the marked variant for clitics and frequency, and the second grammar's
-    share for two grammars.
+    Learners have many teachers, and the network is ignored. The function maps the rate of the
+    marked variant for clitics and frequency, and the second grammar's share for two grammars.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
@@ -118,7 +121,7 @@ def population_map(
 
 
 def fixed_points(scenario: ScenarioLike, cip_rate: float | None = None) -> list[tuple[float, bool]]:
-    """The fixed points of `population_map` in order, each with whether it is stable.
+    """Return the fixed points of `population_map` in order, each with whether it is stable.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
@@ -128,7 +131,7 @@ def fixed_points(scenario: ScenarioLike, cip_rate: float | None = None) -> list[
 
 
 def changing_measure(spec: Spec, theory: Theory) -> str:
-    """The measure that a change carries from near 0 to near 1."""
+    """Name the measure that tracks a change: the second of two grammars' shares, or else "rate"."""
     if len(measure_plan(spec).share_names) == 2:
         return measure_plan(spec).share_names[1]
     if "rate" not in theory.means:
@@ -137,7 +140,7 @@ def changing_measure(spec: Spec, theory: Theory) -> str:
 
 
 def flip_generation(scenario: ScenarioLike, measure: str | None = None) -> int | None:
-    """The first generation in which theory puts the second grammar's share above ½, if any.
+    """Return the first generation in which theory puts the second grammar's share above ½, if any.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
@@ -163,7 +166,9 @@ def tipping_point(
     high: float = 1.0,
     measure: str | None = None,
 ) -> float:
-    """The value of a key at which the scenario starts to flip within its generations.
+    """Find by bisection the value of a key at which the scenario starts to flip.
+
+    A scenario flips if `flip_generation` finds a flip within its generations.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
@@ -177,10 +182,12 @@ def tipping_point(
     def flips(value: float) -> bool:
         return flip_generation(adjusted(base, {key: value}), measure) is not None
 
-    if (at_low := flips(low)) == flips(high):
-        what = "flips" if at_low else "does not flip"
-        raise InputError(f"the scenario {what} at both {low} and {high}. Widen the range.", key)
+    if (flips_at_low := flips(low)) == flips(high):
+        behaviour = "flips" if flips_at_low else "does not flip"
+        raise InputError(
+            f"the scenario {behaviour} at both {low} and {high}. Widen the range.", key
+        )
     for _ in range(36):
         middle = (low + high) / 2
-        low, high = (middle, high) if flips(middle) == at_low else (low, middle)
+        low, high = (middle, high) if flips(middle) == flips_at_low else (low, middle)
     return (low + high) / 2

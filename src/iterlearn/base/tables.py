@@ -1,4 +1,4 @@
-"""Users' tables, from CSV, TSV or xlsx, as rows of text that remember their line."""
+"""Reads users' CSV, TSV and xlsx tables as rows of text, with line numbers for errors."""
 
 import csv
 import io
@@ -16,17 +16,21 @@ from iterlearn.base.errors import InputError, brief
 from iterlearn.base.reading import decoded, read_bytes
 
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+# A number with its thousands marked. The groups are that mark, any more thousands, and decimals.
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(\1\d{3})*([.,]\d+)?")
-_SAMPLE = 30_000  # characters
-_FORMULA = ("=", "+", "-", "@", "\t", "\r")
+_SAMPLE_CHARACTERS = 30_000  # how much of a file is read to detect its separator
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 class Row(NamedTuple):
+    """One row of a table, with its line number in the file."""
+
     line: int
-    cells: list[str]  # without the empty ones at the end
-    width: int = 0  # with them
+    cells: list[str]  # empty cells at the end are dropped
+    width: int = 0  # the number of cells before any were dropped
 
     def cell(self, column: int) -> str:
+        """Return the text in this column, or "" if the row is shorter."""
         return self.cells[column] if column < len(self.cells) else ""
 
 
@@ -36,30 +40,39 @@ class Sheet:
 
     name: str
     rows: list[Row]
-    decimal: str | None = None
-    semicolons: bool = False  # which hint at a decimal comma
-    comments: list[str] = field(default_factory=list)  # those above the first row
+    decimal: str | None = None  # the decimal mark, if the user has stated it
+    semicolons: bool = False  # whether semicolons separate cells, which hints at a decimal comma
+    comments: list[str] = field(default_factory=list)  # the comment lines above the first row
 
     def error(self, row: Row | None, problem: str) -> InputError:
+        """Make an error that names this file and, if a row is given, its line."""
         return InputError(f"{self.name}{f', line {row.line}' if row else ''}: {problem}")
 
     def number(self, row: Row, column: int, whole: bool = False) -> float:
-        """A cell as a number, with either decimal mark and any grouping of thousands."""
+        """Read a cell as a number, allowing either decimal mark, grouped thousands and "%".
+
+        `whole` says that a count is expected. That rules out "%" and helps to interpret "1,234".
+        """
         text = _plain_digits(row.cell(column))
         scale = 0.01 if text.endswith("%") and not whole else 1.0
         text = text.removesuffix("%").strip() if scale != 1 else text
         if grouped := _GROUPED.fullmatch(text):
             mark = grouped[1]
             # A lone comma or point before three digits may be a decimal mark as well.
-            unsure = mark in ".," and not grouped[2] and not grouped[3]
-            if not unsure or self._groups_thousands(row, text, mark, whole):
+            ambiguous = mark in ".," and not grouped[2] and not grouped[3]
+            if not ambiguous or self._groups_thousands(row, text, mark, whole):
                 text = text.replace(mark, "")
         if not _NUMBER.fullmatch(text):
-            found = brief(row.cell(column)) if text else "an empty cell"
-            raise self.error(row, f"column {column + 1} needs a number, not {found}.")
+            contents = brief(row.cell(column)) if text else "an empty cell"
+            raise self.error(row, f"column {column + 1} needs a number, not {contents}.")
         return float(text.replace(",", ".")) * scale
 
     def _groups_thousands(self, row: Row, text: str, mark: str, whole: bool) -> bool:
+        """Decide whether the `mark` in a number such as "1,234" separates thousands.
+
+        The table's decimal mark settles this where it is known. A number that stays ambiguous
+        raises an error.
+        """
         if decimal := self.decimal or self._evident_decimal:
             return mark != decimal
         if mark == "." and not whole:
@@ -75,6 +88,7 @@ class Sheet:
 
     @cached_property
     def _evident_decimal(self) -> str | None:
+        """The decimal mark of the unambiguous numbers, or None if they use neither or both."""
         marks = {
             mark
             for row in self.rows
@@ -86,16 +100,18 @@ class Sheet:
 
 
 def _plain_digits(text: str) -> str:
+    """Replace typographic digits, spaces and minus signs with their ASCII forms."""
     return unicodedata.normalize("NFKC", text).replace("−", "-")
 
 
 def is_number(text: str) -> bool:
+    """Return whether the text is a number or a percentage in any notation that `Sheet` reads."""
     text = _plain_digits(text).removesuffix("%").strip()
     return bool(_NUMBER.fullmatch(text) or _GROUPED.fullmatch(text))
 
 
 def heading(text: str) -> str:
-    """A column's name without case, spacing or punctuation between words."""
+    """Reduce a column's name for comparison, removing case, spaces, hyphens and underscores."""
     return re.sub(r"[\s_\-]+", "", text).casefold()
 
 
@@ -120,23 +136,31 @@ def best_matches(
 
 
 def as_text(label: str) -> str:
-    """A label that a spreadsheet will not run as a formula. `read_table` undoes this."""
-    return f"'{label}" if label.startswith(_FORMULA) and not is_number(label) else label
+    """Put an apostrophe before a label that a spreadsheet would run as a formula.
+
+    `read_table` removes the apostrophe again.
+    """
+    return f"'{label}" if label.startswith(_FORMULA_STARTS) and not is_number(label) else label
 
 
 def read_table(path: str | Path, sheet: str | None = None) -> Sheet:
+    """Read a CSV, TSV or xlsx file. `sheet` picks one sheet of a workbook that has several."""
     return table_in(read_bytes(path), Path(path).name, sheet)
 
 
 def table_in(data: bytes, name: str, sheet: str | None = None) -> Sheet:
+    """Parse the bytes of a CSV, TSV or xlsx file, dropping comments and empty rows.
+
+    The format is detected from the contents. `name` is what errors call the file.
+    """
     separator, text = "", ""
-    if data.startswith(b"PK\x03\x04"):
-        lines = _workbook(data, name, sheet)
+    if data.startswith(b"PK\x03\x04"):  # an xlsx file is a zip archive
+        lines = _read_workbook(data, name, sheet)
     elif data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is in Excel's old format. Save it as xlsx or CSV.")
     else:
         text = re.sub(r"\r\n?", "\n", decoded(data)).rstrip("\x1a")
-        separator, lines = _delimited(text, name)
+        separator, lines = _read_delimited(text, name)
     rows: list[Row] = []
     comments = []
     for line, raw in lines:
@@ -149,14 +173,16 @@ def table_in(data: bytes, name: str, sheet: str | None = None) -> Sheet:
             comments.append(" ".join(row))
     if not rows:
         raise InputError(f"{name} holds no rows.")
-    if margin := min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows):
+    first_filled = (next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
+    if margin := min(first_filled):
         rows = [Row(row.line, row.cells[margin:], row.width - margin) for row in rows]
     if separator:
-        _add_corner(rows, text.split("\n", rows[:30][-1].line), separator)
+        _add_missing_corner_cell(rows, text.split("\n", rows[:30][-1].line), separator)
     return Sheet(name, rows, semicolons=separator == ";", comments=comments)
 
 
 def _is_comment(row: list[str], leading: bool, separator: str) -> bool:
+    """Return whether a row of cells is a comment. `leading` says that no data row precedes it."""
     if len(row) == 1:
         return row[0].startswith(("# ", "% ", "```")) or (leading and row[0].startswith(("#", "%")))
     if separator == " ":
@@ -165,38 +191,45 @@ def _is_comment(row: list[str], leading: bool, separator: str) -> bool:
     return leading and (row[0].startswith("# ") or (row[0].startswith("% ") and len(row) < 3))
 
 
-def _add_corner(rows: list[Row], lines: list[str], separator: str) -> None:
-    """R's write.table gives the column of row names no header, not even an empty one."""
-    top = next((i for i, row in enumerate(rows[:30]) if len(row.cells) > 1), 0)
-    head, body = rows[top], rows[top + 1 :]
-    if not body or any(row.width != head.width + 1 or not row.cells[0] for row in body):
+def _add_missing_corner_cell(rows: list[Row], lines: list[str], separator: str) -> None:
+    """Insert an empty first cell in a header that has none above the column of row names.
+
+    R's write.table writes such headers. `rows` is changed in place, and `lines` holds the first
+    lines of the file's text.
+    """
+    header_index = next((i for i, row in enumerate(rows[:30]) if len(row.cells) > 1), 0)
+    header, body = rows[header_index], rows[header_index + 1 :]
+    if not body or any(row.width != header.width + 1 or not row.cells[0] for row in body):
         return
     names = [row.cells[0] for row in body]
-    quoted = lines[head.line - 1].startswith('"') and len(set(names)) == len(names)
-    numbered = counts_up(names) and not any(map(is_number, head.cells))
+    quoted = lines[header.line - 1].startswith('"') and len(set(names)) == len(names)
+    numbered = counts_up(names) and not any(map(is_number, header.cells))
     # Between commas, a cell too many is more often half of a decimal number.
     if (quoted and numbered) if separator == "," else (quoted or numbered):
-        rows[top] = Row(head.line, ["", *head.cells], head.width + 1)
+        rows[header_index] = Row(header.line, ["", *header.cells], header.width + 1)
 
 
 def counts_up(cells: Sequence[str]) -> bool:
-    """Whether they are 0, 1, 2, … or 1, 2, 3, …, as programs number rows and columns."""
-    return any(all(x == str(i) for i, x in enumerate(cells, first)) for first in (0, 1))
+    """Return whether the cells are 0, 1, 2, … or 1, 2, 3, …, like automatic row numbers."""
+    return any(all(cell == str(i) for i, cell in enumerate(cells, first)) for first in (0, 1))
 
 
 def _cleaned(cell: str) -> str:
+    """Trim a cell, and remove the apostrophe that `as_text` puts before a formula."""
     cell = trimmed(cell)
-    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA) else cell
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
 
 
-def _delimited(text: str, name: str) -> tuple[str, Iterable[tuple[int, list[str]]]]:
+def _read_delimited(text: str, name: str) -> tuple[str, Iterable[tuple[int, list[str]]]]:
+    """Return the separator of delimited text, and its rows as (line number, cells)."""
     if "\0" in text:
         raise InputError(f"{name} is not a text file. Unpack it, or save it as CSV or xlsx.")
-    text = re.sub(r'\A"?sep=."?\n', "\n", text)  # Excel's hint
+    text = re.sub(r'\A"?sep=."?\n', "\n", text)  # Excel may name the separator on a first line
 
     unbalanced = text.count('"') % 2
 
     def split(separator: str) -> Iterable[tuple[int, list[str]]]:
+        """Yield (line number, cells) for each row, refusing a quotation that never ends."""
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         try:
             for cells in reader:
@@ -206,54 +239,67 @@ def _delimited(text: str, name: str) -> tuple[str, Iterable[tuple[int, list[str]
         except csv.Error as error:
             raise InputError(f"{name}, line {reader.line_num}: {error}.") from None
 
-    separator = _separator(text)
+    separator = _detect_separator(text)
     cells = text.count(separator) + text.count("\n")
     limits.within(cells, limits.FILE_CELLS, f"cells in {name}", "Use a smaller table.")
     return separator, split(separator)
 
 
-def _separator(text: str) -> str:
-    """CleverCSV's choice, from the first rows that are no comments."""
+def _detect_separator(text: str) -> str:
+    """Detect the character between cells with CleverCSV, from the first rows of data."""
     import clevercsv
 
-    lines = [line.strip(" ") for line in text[:_SAMPLE].split("\n")[:200]]
-    sample = "\n".join(x for x in lines if x.strip() and not x.startswith(("# ", "%", "```")))
-    sample = re.sub(r" *([\t;|,]) *| +", lambda gap: gap[1] or " ", sample)  # without alignment
-    present = [mark for mark in "\t;|, " if mark in sample] or [","]
+    lines = [line.strip(" ") for line in text[:_SAMPLE_CHARACTERS].split("\n")[:200]]
+    data_lines = [
+        line for line in lines if line.strip() and not line.startswith(("# ", "%", "```"))
+    ]
+    # Spaces that only align the columns would be mistaken for separators.
+    sample = re.sub(r" *([\t;|,]) *| +", lambda gap: gap[1] or " ", "\n".join(data_lines))
+    candidates = [mark for mark in "\t;|, " if mark in sample] or [","]
     # Names such as "Lee, Ann" split as evenly at their commas, so a rarer mark in every row wins.
-    present = [x for x in "\t;|" if all(x in line for line in sample.split("\n"))] or present
-    dialect = clevercsv.Detector().detect(sample, present, method="consistency")
-    return str(dialect.delimiter) if dialect and dialect.delimiter else present[0]
+    in_every_row = [mark for mark in "\t;|" if all(mark in line for line in sample.split("\n"))]
+    candidates = in_every_row or candidates
+    dialect = clevercsv.Detector().detect(sample, candidates, method="consistency")
+    return str(dialect.delimiter) if dialect and dialect.delimiter else candidates[0]
 
 
-def _workbook(data: bytes, name: str, sheet: str | None) -> Iterable[tuple[int, list[str]]]:
+def _read_workbook(data: bytes, name: str, sheet: str | None) -> Iterable[tuple[int, list[str]]]:
+    """Return the non-empty rows of one sheet of an xlsx file, as (line number, cells).
+
+    `sheet` may be None if only one sheet holds anything.
+    """
     import openpyxl
 
     try:
         unpacked = sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist())
         limits.within(unpacked, 2 * limits.FILE_BYTES, f"unpacked bytes in {name}", "Use CSV.")
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        filled = {}
-        for page in book.worksheets:
-            page.reset_dimensions()  # some programs write wrong ones
-            rows = enumerate(page.iter_rows(values_only=True), start=1)
+        rows_by_sheet = {}
+        for worksheet in book.worksheets:
+            worksheet.reset_dimensions()  # some programs write wrong ones
+            rows = enumerate(worksheet.iter_rows(values_only=True), start=1)
             lines = [
-                (line, [_shown(v) for v in row]) for line, row in rows if any(map(_shown, row))
+                (line, [_cell_text(value) for value in row])
+                for line, row in rows
+                if any(map(_cell_text, row))
             ]
             if lines:
-                filled[page.title] = lines
+                rows_by_sheet[worksheet.title] = lines
     except InputError:
         raise
     except Exception as error:  # openpyxl raises many types on damaged files
         cure = "If it is a zip archive, unpack it. If it is a spreadsheet, save it as xlsx or CSV."
         raise InputError(f"{name} is no readable xlsx file ({error}). {cure}") from None
-    chosen = list(filled) if sheet is None else best_matches(sheet, list(filled))
-    if filled and len(chosen) != 1:
-        raise InputError(f"{name} has the sheets {', '.join(filled)}. Name one with `sheet`.")
-    return filled[chosen[0]] if filled else []
+    chosen = list(rows_by_sheet) if sheet is None else best_matches(sheet, list(rows_by_sheet))
+    if rows_by_sheet and len(chosen) != 1:
+        raise InputError(
+            f"{name} has the sheets {', '.join(rows_by_sheet)}. Name one with `sheet`."
+        )
+    return rows_by_sheet[chosen[0]] if rows_by_sheet else []
 
 
-def _shown(value: object) -> str:
+def _cell_text(value: object) -> str:
+    """Convert the value of a spreadsheet cell to text that `Sheet.number` reads back exactly."""
     if isinstance(value, float):
         # An exponent keeps 1.234 from being taken for a grouped thousand.
         text = str(int(value)) if value.is_integer() else repr(value)

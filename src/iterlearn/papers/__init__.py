@@ -1,1 +1,1 @@
-"""Recomputes the claims and figures of both papers."""
+"""Recomputes the claims and figures of published papers, for `iterlearn reproduce`."""

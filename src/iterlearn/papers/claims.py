@@ -1,4 +1,4 @@
-"""`iterlearn.reproduce`: every claim with its verdict, and the page that shows them."""
+"""`iterlearn.reproduce`: tests each paper's claims, and writes the page that shows them."""
 
 import os
 import re
@@ -24,31 +24,36 @@ _PAPERS = {
     "lai-2008": Paper("Lai 2008", lai.claims, lai.figures),
     **landmarks.PAPERS,
 }
-_FOUNDING = 2
+_DEFAULT_PAPERS = 2  # the first two papers are reproduced if none is named
 
 
 def _chosen(asked: str | Sequence[str] | None) -> list[Paper]:
-    """A name may be shortened to any of its words, such as nowak or 2015, that no other has."""
+    """Return the papers that the user named, or the default ones if none was named.
+
+    A name may be shortened to any words that identify one paper, such as "nowak" or "2015".
+    """
     if not asked:
-        return list(_PAPERS.values())[:_FOUNDING]
-    found: dict[str, Paper] = {}
+        return list(_PAPERS.values())[:_DEFAULT_PAPERS]
+    chosen: dict[str, Paper] = {}
     for text in [asked] if isinstance(asked, str) else asked:
         words = set(re.findall(r"[a-z]+|\d+", text.lower())) - {"and", "et", "al"}
         if words == {"all"}:
             return list(_PAPERS.values())
-        fits = [
-            n
-            for n, x in _PAPERS.items()
-            if words and words <= set(re.findall(r"\w+", x.title.lower()))
+        matches = [
+            name
+            for name, paper in _PAPERS.items()
+            if words and words <= set(re.findall(r"\w+", paper.title.lower()))
         ]
-        fits = [n for n in fits if words <= set(n.split("-"))] or fits
-        if len(fits) != 1:
-            what = "could be several papers" if fits else "is no paper here"
+        # "Griffiths" is in several titles, so a match in the short name is preferred.
+        matches = [name for name in matches if words <= set(name.split("-"))] or matches
+        if len(matches) != 1:
+            problem = "could be several papers" if matches else "is no paper here"
             raise InputError(
-                f"{text!r} {what}. Choose from {', '.join(fits or ['all', *_PAPERS])}.", "paper"
+                f"{text!r} {problem}. Choose from {', '.join(matches or ['all', *_PAPERS])}.",
+                "paper",
             )
-        found[fits[0]] = _PAPERS[fits[0]]
-    return list(found.values())
+        chosen[matches[0]] = _PAPERS[matches[0]]
+    return list(chosen.values())
 
 
 def reproduce(
@@ -56,7 +61,9 @@ def reproduce(
     progress: bool = False,
     paper: str | Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """A row for each claim, with the `source` of its expected value.
+    """Recompute papers' claims, and return a table of them.
+
+    The table has a row for each claim, with the `source` of its expected value.
 
     `holds` is theory's verdict, or the agents' where there is no theory. `agree` compares the two.
 
@@ -76,13 +83,20 @@ def reproduce(
         for title, claims, draw in papers:
             for claim in claims():
                 status.update(f"{title}: {len(rows) + 1} claims done")
-                found = claim.evidence
+                evidence = claim.evidence
                 rows.append(
-                    {"paper": title, "where": claim.where, "claim": claim.says}
-                    | {"quantity": found.quantity, "theory": float(found.theory)}
-                    | {"agents": found.agents, "error": found.error}
-                    | {"holds": bool(claim.holds), "agree": found.agree}
-                    | {"source": claim.source or f"The paper, {claim.where}."}
+                    {
+                        "paper": title,
+                        "where": claim.where,
+                        "claim": claim.says,
+                        "quantity": evidence.quantity,
+                        "theory": float(evidence.theory),
+                        "agents": evidence.agents,
+                        "error": evidence.error,
+                        "holds": bool(claim.holds),
+                        "agree": evidence.agree,
+                        "source": claim.source or f"The paper, {claim.where}.",
+                    }
                 )
             if folder is not None:
                 figures[title] = {}

@@ -13,47 +13,56 @@ from iterlearn.results.format import RECORD, STAGED, Info, info_in, read_info, w
 _OUTPUT_HASHES = ".iterlearn-outputs.json"  # the hash of each file that `write_outputs` wrote
 
 
-def _hashes(info: Info | None) -> dict[str, str]:
+def _recorded_hashes(info: Info | None) -> dict[str, str]:
+    """Return the hash of each file that a `run.json` lists, ignoring paths outside its folder."""
     listed = (info or {}).get("files", {}) | (info or {}).get("pictures", {})
     return {name: digest for name, digest in listed.items() if Path(name).name == name}
 
 
-def _is_own(path: Path, hashes: Mapping[str, str]) -> bool:
+def _is_unchanged(path: Path, hashes: Mapping[str, str]) -> bool:
+    """Return whether the file exists and has the hash that `hashes` records for its name."""
     return path.name in hashes and path.is_file() and files.digest(path) == hashes[path.name]
 
 
 def _make_room(path: Path, hashes: Mapping[str, str]) -> None:
     """Move aside a file that iterlearn did not write, or that was edited since."""
-    if path.exists() and not _is_own(path, hashes):
-        names = (f"{path.stem}-kept{n if n > 1 else ''}{path.suffix}" for n in itertools.count(1))
-        free = next(name for name in names if not path.with_name(name).exists())
-        path.rename(path.with_name(free))
-        notice(f"{path} is not recorded as this result's own, so it was kept as {free}.")
+    if path.exists() and not _is_unchanged(path, hashes):
+        numbers = (str(number) if number > 1 else "" for number in itertools.count(1))
+        names = (f"{path.stem}-kept{number}{path.suffix}" for number in numbers)
+        new_name = next(name for name in names if not path.with_name(name).exists())
+        path.rename(path.with_name(new_name))
+        notice(f"{path} is not recorded as this result's own, so it was kept as {new_name}.")
 
 
 def _write(path: Path, data: bytes, hashes: Mapping[str, str]) -> str:
-    """Write a file and return its hash. A different file in its way is kept, unless it is ours."""
+    """Write a file and return its hash.
+
+    An existing file with other contents is first moved aside, unless it matches `hashes`.
+    """
     with files.replacing(path) as temporary:
         temporary.write_bytes(data)
         digest = files.digest(temporary)
-        if not _is_own(path, {path.name: digest}):
+        if not _is_unchanged(path, {path.name: digest}):
             _make_room(path, hashes)
     return digest
 
 
 def publish(folder: Path) -> None:
-    """Move a staged result into place, the record last. After a kill, it can be called again."""
+    """Move a new result from the staging subfolder into `folder`, replacing the old result.
+
+    `run.json` moves last, so calling this again completes a move that was interrupted.
+    """
     staged = folder / STAGED
     if (staged / RECORD).exists():
-        old, new = info_in(folder), read_info(staged / RECORD)
-        hashes = _hashes(old)
-        for name in sorted(set(hashes) - set(new["files"])):
-            if _is_own(folder / name, hashes):
+        old_info, new_info = info_in(folder), read_info(staged / RECORD)
+        hashes = _recorded_hashes(old_info)
+        for name in sorted(set(hashes) - set(new_info["files"])):
+            if _is_unchanged(folder / name, hashes):
                 (folder / name).unlink()
-        for name in (name for name in new["files"] if (staged / name).exists()):
+        for name in (name for name in new_info["files"] if (staged / name).exists()):
             _make_room(folder / name, hashes)
             (staged / name).replace(folder / name)
-        if old is None:
+        if old_info is None:
             _make_room(folder / RECORD, {})
         (staged / RECORD).replace(folder / RECORD)
     if staged.exists():
@@ -61,10 +70,10 @@ def publish(folder: Path) -> None:
 
 
 def add_pictures(folder: Path, pictures: Mapping[str, bytes]) -> Info:
-    """Write files beside a result, and record them as its own. Returns the new record."""
+    """Write files beside a result, list their hashes in its `run.json`, and return that record."""
     publish(folder)
     info = read_info(folder / RECORD)
-    hashes, written = _hashes(info), info.setdefault("pictures", {})
+    hashes, written = _recorded_hashes(info), info.setdefault("pictures", {})
     try:
         for name, data in pictures.items():
             written[name] = _write(folder / name, data, hashes)
@@ -88,7 +97,7 @@ def write_outputs(out: str | os.PathLike[str], contents: Mapping[str, bytes]) ->
 
 
 def _output_hashes(folder: Path) -> dict[str, str]:
-    """Read the hashes that `write_outputs` recorded. Without a sound record, no file is ours."""
+    """Read the hashes that `write_outputs` recorded, or none if that file is missing or damaged."""
     try:
         return dict(json.loads((folder / _OUTPUT_HASHES).read_bytes()))
     except (OSError, ValueError, TypeError):
