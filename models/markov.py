@@ -11,6 +11,7 @@ from iterlearn.base.errors import InputError
 
 
 def _checked(matrix: ArrayLike) -> Array:
+    """Return a float copy of a transition matrix, or raise InputError if it is not one."""
     rows = rectangular(matrix, 2, "matrix")
     if rows.shape[0] != rows.shape[1] or rows.min() < 0 or np.abs(rows.sum(1) - 1).max() > 1e-8:
         raise InputError("must be square, with rows of probabilities that sum to 1.", "matrix")
@@ -18,13 +19,16 @@ def _checked(matrix: ArrayLike) -> Array:
 
 
 def _recurrent_classes(rows: Array) -> list[Array]:
+    """Return the indices of each set of states that reach one another and are never left."""
     _, labels = csgraph.connected_components(rows > 0, connection="strong")
     classes = [np.flatnonzero(labels == label) for label in dict.fromkeys(labels.tolist())]
-    return [c for c in classes if not np.delete(rows[c], c, axis=1).any()]
+    return [members for members in classes if not np.delete(rows[members], members, axis=1).any()]
 
 
 def stationary_laws(matrix: ArrayLike) -> Array:
-    """One row for each recurrent class. Every stationary law is a mixture of them.
+    """Return the stationary distribution of each recurrent class, as (classes, states).
+
+    Every stationary distribution of the matrix is a mixture of these rows.
 
     Args:
         matrix: A transition matrix, as from `iterlearn.transition_matrix`.
@@ -35,51 +39,61 @@ def stationary_laws(matrix: ArrayLike) -> Array:
     """
     rows = _checked(matrix)
     classes = _recurrent_classes(rows)
-    laws = np.zeros((len(classes), len(rows)))
-    for law, members in zip(laws, classes, strict=True):
-        law[members] = _state_reduction(rows[np.ix_(members, members)])
-    return laws
+    stationary = np.zeros((len(classes), len(rows)))
+    for distribution, members in zip(stationary, classes, strict=True):
+        distribution[members] = _state_reduction(rows[np.ix_(members, members)])
+    return stationary
 
 
 def _state_reduction(rows: Array) -> Array:
-    """Grassmann, Taksar and Heyman's method. It never subtracts, so tiny leaks stay accurate."""
+    """Return the stationary distribution of an irreducible matrix, which is overwritten.
+
+    This is Grassmann, Taksar and Heyman's method. It never subtracts, so tiny probabilities stay
+    accurate.
+    """
     for last in range(len(rows) - 1, 0, -1):
         rows[:last, last] /= rows[last, :last].sum()
         rows[:last, :last] += np.outer(rows[:last, last], rows[last, :last])
-    law = np.ones(len(rows))
+    distribution = np.ones(len(rows))
     for state in range(1, len(rows)):
-        law[state] = law[:state] @ rows[:state, state]
-    return normalised(law)
+        distribution[state] = distribution[:state] @ rows[:state, state]
+    return normalised(distribution)
 
 
 def second_eigenvalue(matrix: ArrayLike) -> float:
-    """The second largest modulus of the `matrix`'s eigenvalues: 1 if it is periodic or splits."""
+    """Return the second largest modulus among the eigenvalues of a transition `matrix`.
+
+    It is 1 if the chain is periodic or has more than one recurrent class.
+    """
     moduli = np.sort(np.abs(np.linalg.eigvals(_checked(matrix))))
     return min(float(moduli[-2]), 1.0) if len(moduli) > 1 else 0.0
 
 
 def mixing_time(matrix: ArrayLike, distance: float = 0.25) -> float:
-    """The generations until every start is within `distance` of the stationary law.
+    """Return the number of generations until the chain is near its stationary distribution.
 
-    The distance is total variation. The time is infinite if the `matrix` never gets there.
+    Near means within `distance` in total variation, from every starting state. The time is infinite
+    if the `matrix` never gets there.
     """
-    rows, laws = _checked(matrix), stationary_laws(matrix)
+    rows, stationary = _checked(matrix), stationary_laws(matrix)
     if not 0 < distance < 1:
         raise InputError("must be between 0 and 1.", "distance")
-    if len(laws) > 1:
+    if len(stationary) > 1:
         return math.inf
 
-    def far(power: Array) -> bool:
-        return bool(np.abs(power - laws[0]).sum(axis=1).max() / 2 > distance)
+    def too_far(power: Array) -> bool:
+        """Say whether any row of a power of the matrix is still too far from stationary."""
+        return bool(np.abs(power - stationary[0]).sum(axis=1).max() / 2 > distance)
 
     reached, squares, time = np.eye(len(rows)), [rows], 0
-    if not far(reached):
+    if not too_far(reached):
         return 0
-    while far(squares[-1]):
+    while too_far(squares[-1]):
         squares.append(normalised(squares[-1] @ squares[-1]))
         if len(squares) > 1020 or np.array_equal(squares[-1], squares[-2]):
             return math.inf
+    # Find the last generation that is still too far, one binary digit at a time.
     for exponent in reversed(range(len(squares) - 1)):
-        if far(further := reached @ squares[exponent]):
+        if too_far(further := reached @ squares[exponent]):
             reached, time = further, time + 2**exponent
     return time + 1

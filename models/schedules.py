@@ -1,9 +1,9 @@
 """Schedules: how many items each generation hears."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array
@@ -15,27 +15,36 @@ from iterlearn.models.spec import Spec
 Schedule = Callable[[Spec], Array]
 
 
-def whole_items(lengths: Any) -> Array:
-    """max(1, ⌈length⌉), forgiving the few ulp by which 0.9 / 0.03 * 3 passes 90."""
-    lengths = np.asarray(lengths, dtype=float)
-    limits.within(lengths.max(), limits.ITEMS, "items in a lesson", "Shorten the lessons.")
-    slack = np.minimum(np.abs(lengths) * 8 * np.finfo(float).eps, 0.25)
-    return np.maximum(np.ceil(lengths - slack), 1).astype(np.int64)  # type: ignore[no-any-return]
+def whole_items(lengths: ArrayLike) -> Array:
+    """Round lesson lengths up to whole numbers of at least 1.
+
+    A length that passes a whole number only by rounding error is not raised to the next one. For
+    example, 0.9 / 0.03 * 3 gives 90 items.
+    """
+    unrounded = np.asarray(lengths, dtype=float)
+    limits.within(unrounded.max(), limits.ITEMS, "items in a lesson", "Shorten the lessons.")
+    slack = np.minimum(np.abs(unrounded) * 8 * np.finfo(float).eps, 0.25)
+    return np.asarray(np.maximum(np.ceil(unrounded - slack), 1), dtype=np.int64)
 
 
-def _make(kind: Kind, keys: dict[str, Any]) -> Schedule:
+def _make_schedule(kind: Kind, keys: dict[str, object]) -> Schedule:
+    """Wrap a registered function and its scenario keys as a schedule whose answers are checked."""
+
     def lengths(spec: Spec) -> Array:
+        """Return the lesson length of each generation from 1, with the shape (generations,)."""
         generations = np.arange(1, spec.generations + 1)
         with kind.blamed(keys), np.errstate(all="ignore"):
             if kind.batched:
                 answer = kind.call({"generation": generations.astype(float), "world": spec}, keys)
             else:
                 inputs = ({"generation": t, "world": spec} for t in generations.tolist())
-                answer = [kind.call(one, keys) for one in inputs]
+                answer = [kind.call(one_generation, keys) for one_generation in inputs]
             values = np.array(answer, dtype=float)
         if values.shape != generations.shape:
             raise kind.fault(f"returned {brief(answer)}, not one number a generation", keys)
-        if len(bad := np.flatnonzero(np.isnan(values) if kind.built_in else ~(values >= 0))):
+        # A built-in formula may dip below 0, but in a user's function that is probably a mistake.
+        invalid = np.isnan(values) if kind.built_in else ~(values >= 0)
+        if len(bad := np.flatnonzero(invalid)):
             given = {"generation": int(bad[0]) + 1, **keys}
             raise kind.fault(f"returned {values[bad[0]]}, which is no number of items", given)
         return whole_items(np.maximum(values, 0))
@@ -47,7 +56,7 @@ def _make(kind: Kind, keys: dict[str, Any]) -> Schedule:
 
 schedule: Registry[Schedule] = Registry(
     "schedule",
-    _make,
+    _make_schedule,
     # `world` is the Spec, under the name that release 1.0 gave it, so that no user's key is taken.
     Inputs(("world",), main="generation"),
     doc="""Register a function from the generation, counted from 1, to the items in its lessons.
@@ -69,7 +78,7 @@ schedule: Registry[Schedule] = Registry(
 
 @schedule(batched=True)
 def log(generation: Array, scale: NonNegative = 1.0, offset: Number = 1.0) -> Array:
-    """offset + scale · ln t."""
+    """Give generation t lessons of offset + scale · ln t items."""
     return np.asarray(offset + scale * np.log(generation))
 
 
@@ -77,5 +86,5 @@ def log(generation: Array, scale: NonNegative = 1.0, offset: Number = 1.0) -> Ar
 def power(
     generation: Array, scale: NonNegative = 1.0, exponent: Number = 1.0, offset: Number = 0.0
 ) -> Array:
-    """offset + scale · t^exponent."""
+    """Give generation t lessons of offset + scale · t^exponent items."""
     return np.asarray(offset + scale * generation**exponent)

@@ -237,7 +237,7 @@ def test_a_wait_that_rounding_would_decide_is_left_out():
 @pytest.mark.parametrize(
     ("given", "reason"),
     [
-        (scenario(**crowd(2000, 3)), "2,000 seats with 3 sorts of speaker have too many states"),
+        (scenario(**crowd(2000, 3)), "2,000 seats with 3 kinds of speaker have too many states"),
         (lai(size=10**6), "too many totals"),
         (lai(size=50, shocks=[{"start": 1, "bias": 1}]), "no longer whole numbers"),
         (scenario(**crowd(3, 3, depth=2)), "several generations"),

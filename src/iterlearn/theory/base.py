@@ -1,4 +1,4 @@
-"""What a solver is, and the checks by which each refuses what it does not know."""
+"""The interface of a solver, the result that it returns, and the checks that all solvers share."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -14,41 +14,53 @@ from iterlearn.models.spec import Spec
 from iterlearn.theory.budget import Budget
 from iterlearn.theory.features import change_points, features
 
-NOT_MINE = "no solver knows this language"  # a refusal that another solver may improve on
+# A solver refuses with this when the scenario is not its kind, so that another's reason is shown.
+NOT_APPLICABLE = "no solver knows this language"
 
 LABELS = {
     "exact": "exact for this network and size",
     "limit": "the infinite-population limit; a finite population can differ",
 }
 
-# Methods of a language that no solver goes around, or that have no bearing on what is learned.
-_HARMLESS = frozenset(
-    {"prior", "founders", "shares", "index", "name", "size", "sentence_names", "at", "prepared"}
-    | {
-        "near",
-        "separation",
+# A user's language may override these methods and still have theory, because solvers either call
+# them or do not depend on them.
+_SAFE_TO_OVERRIDE = frozenset(
+    {
+        "at",
+        "compiled",
+        "costly_speech",
         "default_classes",
         "default_utility",
-        "costly_speech",
-        "may_fail",
-        "unexplained",
-    }
-    | {
-        "compiled",
-        "effort",
-        "posterior_work",
-        "summarise",
         "depiction",
-        "recorded",
+        "effort",
+        "founders",
         "grammar_shape",
+        "index",
+        "may_fail",
+        "name",
+        "near",
+        "posterior_work",
+        "prepared",
+        "prior",
+        "recorded",
+        "sentence_names",
+        "separation",
+        "shares",
+        "size",
+        "summarise",
+        "unexplained",
     }
 )
 
 
 class MeasuredChain(NamedTuple):
-    """A population as a Markov chain, with one measure's `values` by generation and state.
+    """A population as a Markov chain, with the value of one measure in each state.
 
-    Generation t's law is that of t − 1 times each matrix of `steps[t - 1]` in turn.
+    Attributes:
+        start: The distribution of generation 0, with the shape (states,).
+        values: For each generation from 0, the measure in each state, with the shape (states,).
+        steps: For each generation from 1, some matrices. Multiplying the previous generation's
+            distribution by each of them in turn gives this generation's.
     """
 
     start: Array
@@ -57,32 +69,48 @@ class MeasuredChain(NamedTuple):
 
 
 class Laws(ABC):
-    """The whole law of some `measures`, in a finite population."""
+    """The whole probability distributions of measures in a finite population.
+
+    `measures` names the measures whose distribution is known.
+    """
 
     measures: list[str]
 
     @abstractmethod
     def of(self, measure: str, generations: Array, rough: bool = False) -> Histogram:
-        """On the measure's own values or, if it is continuous, in narrow bins.
+        """Return a histogram of a measure, with one row for each of the given generations.
 
-        A `rough` law is only for a picture, so values that are very close may be merged.
+        A discrete measure has a bin for each value, and a continuous one has narrow bins. With
+        `rough`, which is meant for pictures, values that are very close may be merged.
         """
 
     @abstractmethod
     def chain(self, measure: str) -> MeasuredChain:
-        """What the likelihood of one history needs. The spec must have no `stop`."""
+        """Return the Markov chain from which the likelihood of an observed history is computed.
+
+        The spec must have no `stop`.
+        """
 
     def eventually(self, grammar: int) -> tuple[float, float] | None:
-        """The chance that a grammar fixes after the last generation, and its mean wait if so.
+        """Return the chance that a grammar fixes only after the last generation, and the mean wait.
 
-        The spec must stop when it does. The last generation's conditions are taken to hold.
+        The wait is in generations, given that the grammar does fix. The spec must stop when it
+        fixes, and the last generation's conditions are taken to hold for ever. None means that the
+        answer cannot be computed.
         """
         return None
 
 
 @dataclass
 class Theory:
-    """Each measure's mean, and its standard deviation where known, from generation 0."""
+    """What a solver predicts for each measure, from generation 0.
+
+    Attributes:
+        label: Whether this is exact for the population's size, or an infinite-population limit.
+        means: Each measure's mean over replicates, with the shape (generations + 1,).
+        sds: The standard deviations over replicates, for the measures where they are known.
+        laws: The whole distributions, if the solver finds them.
+    """
 
     label: Literal["exact", "limit"]
     means: dict[str, Array]
@@ -91,48 +119,70 @@ class Theory:
 
 
 class Solver(ABC):
-    """A new feature has no theory until some solver adds it to what it `knows`."""
+    """One mathematical method of predicting measures, with the scenarios that it covers.
 
-    knows: ClassVar[frozenset[str]]  # among `Spec.features`
-    calls: ClassVar[frozenset[str]] = frozenset()  # methods of the language, which may be a user's
+    A solver refuses whatever it does not list, so a new feature never gets wrong theory silently.
+
+    Attributes:
+        supported_features: The names from `features` that the method takes into account.
+        called_methods: The language's methods that the solver calls, which a user may therefore
+            override.
+    """
+
+    supported_features: ClassVar[frozenset[str]]
+    called_methods: ClassVar[frozenset[str]] = frozenset()
 
     @abstractmethod
     def objection(self, spec: Spec) -> str | None:
-        """Why its mathematics does not apply. `NOT_MINE` leaves the explaining to others."""
+        """Return the reason why this solver's mathematics does not fit the spec, if any.
+
+        The reason `NOT_APPLICABLE` leaves it to other solvers to give a better one.
+        """
 
     @abstractmethod
     def solve(self, spec: Spec, budget: Budget) -> Theory:
-        """May still raise NoTheory, for what only the work itself shows."""
+        """Compute the theory of a spec that `refusal` accepts, charging the work to the budget.
+
+        It may still raise NoTheory for an obstacle that appears only during the work.
+        """
 
     def refusal(self, spec: Spec) -> str | None:
-        """Why it does not cover the spec, or None if it does."""
-        now = spec.eras[0].conditions
-        if listed := now.mechanisms[len(now.mechanisms_with_own_keys) :]:
-            return f"theory cannot follow the {kind_of(listed[0])}"
+        """Return the reason why this solver does not cover the spec, or None if it does.
+
+        This checks mechanisms, features and overridden methods as well as the solver's `objection`.
+        """
+        conditions = spec.eras[0].conditions
+        listed_mechanisms = conditions.mechanisms[len(conditions.mechanisms_with_own_keys) :]
+        if listed_mechanisms:
+            return f"theory cannot follow the {kind_of(listed_mechanisms[0])}"
         if objection := self.objection(spec):
             return objection
-        if unknown := features(spec) - self.knows:
-            return f"the theory of this language and network does not cover {_named(unknown)}"
+        if unknown := features(spec) - self.supported_features:
+            return (
+                f"the theory of this language and network does not cover {_quoted_names(unknown)}"
+            )
         return self.unknown_override(spec)
 
     def unknown_override(self, spec: Spec) -> str | None:
-        if unknown := overrides(spec) - _HARMLESS - self.calls:
-            return f"the language has its own {_named(unknown)}, which theory cannot follow"
+        """Return a refusal if a user's language overrides a method that the solver would skip."""
+        if unknown := overrides(spec) - _SAFE_TO_OVERRIDE - self.called_methods:
+            return f"the language has its own {_quoted_names(unknown)}, which theory cannot follow"
         return None
 
 
-def of_rates(spec: Spec) -> bool:
-    """Whether what a speaker says depends on the very lesson that it heard."""
+def has_rates(spec: Spec) -> bool:
+    """Say whether speakers have rates, so that their speech depends on the lesson they heard."""
     return bool(spec.language.offers(Rated) or spec.language.offers(Proportions))
 
 
 def overrides(spec: Spec) -> frozenset[str]:
-    """The methods that a plug-in has replaced, in the language of any generation."""
+    """Return the names of the methods that a user has overridden in any generation's language."""
     languages = [era.conditions.language for era in spec.eras]
     if any("at" in language.overrides for language in languages):
         languages += [spec.at(t).language for t in change_points(spec)]
     return frozenset().union(*(language.overrides for language in languages))
 
 
-def _named(names: frozenset[str]) -> str:
+def _quoted_names(names: frozenset[str]) -> str:
+    """Join names for a message, as in "`prefer` and `stop`"."""
     return " and ".join(f"`{name}`" for name in sorted(names))

@@ -1,18 +1,25 @@
-"""Theory prices its work before it starts, so that a refusal is immediate."""
+"""The limit on theory's work. Solvers estimate their work first, so a refusal is immediate."""
 
 from dataclasses import dataclass
 
 from iterlearn.base import limits
 from iterlearn.base.errors import NoTheory, TooLarge
 
-STEP = 4_000  # the cost of one generation's bookkeeping, in cells
+STEP = 4_000  # The fixed cost of one generation, in the units of `Budget`.
 
 
 @dataclass
 class Budget:
+    """The work that a solver may still do, counted roughly in array cells computed."""
+
     left: float = limits.THEORY_WORK
 
     def spend(self, cells: float, why: str, largest_table: float = 0) -> None:
+        """Deduct the cost of some work, and raise TooLarge if it is more than is left.
+
+        It also raises if `largest_table`, the number of cells in the largest array that the work
+        needs, passes the memory limit. `why` is the reason that the error gives.
+        """
         self.left -= min(cells, 1e300)
         if self.left < 0 or largest_table > limits.THEORY_TABLE_CELLS:
             raise TooLarge(
@@ -22,4 +29,5 @@ class Budget:
 
 
 def none_because(why: str) -> NoTheory:
+    """Make the error that tells a user why no exact theory exists."""
     return NoTheory(f"no exact theory exists here: {why}. Only simulation can tell.")

@@ -10,25 +10,31 @@ from iterlearn.models.mechanisms.shocks import Shocks
 from iterlearn.models.spec import Spec
 from iterlearn.models.teaching import Teaching
 
-_NAMES: dict[type[Mechanism], str] = {Shocks: "shock", Alignment: "align"}
+_MECHANISM_FEATURES: dict[type[Mechanism], str] = {Shocks: "shock", Alignment: "align"}
 _change_points: WeakKeyDictionary[Spec, list[int]] = WeakKeyDictionary()
 
 
 def features(spec: Spec) -> frozenset[str]:
-    """Return the names of the features that a spec uses. A solver refuses any it does not know."""
-    taught = (era.conditions for era, span in spec.spans() if span.stop > 1)
-    names = {name for now in taught for name in _teaching_features(now.teaching)}
+    """Return the names of the features that a spec uses, such as "one teacher" or "shock".
+
+    A solver refuses a spec with any feature that it does not support.
+    """
+    names: set[str] = set()
+    for era, generations in spec.spans():
+        if generations.stop > 1:  # Nobody is taught in an era that holds only the founders.
+            names |= _teaching_features(era.conditions.teaching)
     for mechanism in spec.eras[0].conditions.mechanisms:
         if not isinstance(mechanism, MechanismWithOwnKeys):
             names.add(str(kind_of(mechanism)))
-        elif spec.seats > 1 or not isinstance(mechanism, Conversation):  # one seat never talks
-            names.add(_NAMES.get(type(mechanism), type(mechanism).__name__.lower()))
+        elif spec.seats > 1 or not isinstance(mechanism, Conversation):  # One seat never talks.
+            names.add(_MECHANISM_FEATURES.get(type(mechanism), type(mechanism).__name__.lower()))
     names |= {"stop"} if spec.stop else set()
     names |= {"resample_network"} if spec.resampled else set()
     return frozenset(names)
 
 
 def _teaching_features(teaching: Teaching) -> set[str]:
+    """Return the feature names that describe how teachers are drawn, such as "prefer"."""
     names = {"many teachers" if teaching.many else "one teacher"}
     names |= {"prefer"} if teaching.by_preference else set()
     return names | ({"overheard"} if teaching.mode == "overheard" else set())
@@ -37,7 +43,9 @@ def _teaching_features(teaching: Teaching) -> set[str]:
 def shock_bias(spec: Spec, generation: int) -> float:
     """Return what the shocks in force add to the log-odds of a newcomer's rate."""
     mechanisms = spec.eras[0].conditions.mechanisms
-    return sum(x.bias_at(generation) for x in mechanisms if isinstance(x, Shocks))
+    return sum(
+        mechanism.bias_at(generation) for mechanism in mechanisms if isinstance(mechanism, Shocks)
+    )
 
 
 def aligns(now: Conditions) -> bool:
@@ -45,12 +53,23 @@ def aligns(now: Conditions) -> bool:
     return any(learner_type.alignment for learner_type in now.types)
 
 
+def redraw_settings(spec: Spec) -> set[str]:
+    """Return every value that the key `redraw` takes during the run."""
+    return {era.conditions.teaching.speech_model.redraw for era in spec.eras}
+
+
 def change_points(spec: Spec) -> list[int]:
     """Return generation 1, and each later one whose settings or shocks differ from the last's."""
     if spec not in _change_points:
         points = {max(start, 1) for start in set(spec.same_since[1:])}
         mechanisms = spec.eras[0].conditions.mechanisms
-        shocks = [shock for x in mechanisms if isinstance(x, Shocks) for shock in x.shocks]
-        edges = {x.start for x in shocks} | {x.stop + 1 for x in shocks if x.stop}
+        shocks = [
+            shock
+            for mechanism in mechanisms
+            if isinstance(mechanism, Shocks)
+            for shock in mechanism.shocks
+        ]
+        edges = {shock.start for shock in shocks}
+        edges |= {shock.stop + 1 for shock in shocks if shock.stop}
         _change_points[spec] = sorted(points | {t for t in edges if t <= spec.generations})
     return _change_points[spec]

@@ -1,7 +1,7 @@
-"""An infinite population with many teachers: every item comes from the population's mixture.
+"""Theory for an infinite population with many teachers, where items come from the mean speech.
 
-With q the population's mean speech, a new learner's state is Σ Multinomial(lesson | q) ·
-state(lesson), and the next q follows from the mean state.
+With q the population's mean speech, a newcomer's mean state is Σ Multinomial(lesson | q) ·
+state(lesson), and the next q follows from that mean state.
 """
 
 from collections.abc import Callable, Hashable
@@ -18,26 +18,30 @@ from iterlearn.models.measures.named import Diversity
 from iterlearn.models.measures.plan import measure_plan
 from iterlearn.models.spec import Era, Spec
 from iterlearn.models.teaching import Teaching
-from iterlearn.theory.base import NOT_MINE, Solver, Theory, of_rates
+from iterlearn.theory.base import NOT_APPLICABLE, Solver, Theory, has_rates
 from iterlearn.theory.budget import Budget, none_because
 from iterlearn.theory.features import aligns, features
-from iterlearn.theory.numerics import counts, readings, speakers, transition
+from iterlearn.theory.numerics import counts, measure_values, speakers, transition
 from iterlearn.theory.numerics.averages import Averages
-from iterlearn.theory.numerics.seats import Groups, Law, flow, is_wired
+from iterlearn.theory.numerics.propagation import SeatDistributions, propagate
+from iterlearn.theory.numerics.seats import Groups, network_matters
 
 
 class MeanField(Solver):
-    """The limit, whatever the scenario's own network and teachers are."""
+    """The solver for the infinite-population limit, which ignores the scenario's own network.
 
-    knows = frozenset({"one teacher", "many teachers", "shock", "align", "stop"})
-    calls = frozenset({"posterior", "unparsed", "measures", "learned_rate", "learned_traits"})
+    It treats every lesson as having many teachers, whatever the scenario says.
+    """
+
+    supported_features = frozenset({"one teacher", "many teachers", "shock", "align", "stop"})
+    called_methods = frozenset(
+        {"posterior", "unparsed", "measures", "learned_rate", "learned_traits"}
+    )
 
     def objection(self, spec: Spec) -> str | None:
-        if not (spec.language.offers(Tabled) or of_rates(spec)):
+        if not (spec.language.offers(Tabled) or has_rates(spec)):
             return "the limit with many teachers needs a table of sentences"
-        if any(
-            era.conditions.teachers.parent or era.conditions.teachers.cohort for era in spec.eras
-        ):
+        if any(now.teachers.parent or now.teachers.cohort for _, now in spec.eras):
             return "with a parent's weight or cohorts, learners hear different mixtures"
         if "align" in features(spec) and spec.overlaps:
             return "alignment is not solved for overlapping generations"
@@ -47,61 +51,73 @@ class MeanField(Solver):
         limit = _Limit(spec, budget)
         groups = limit.groups
 
-        start: Law = {None: limit.state(speakers.founding(spec))[groups.founders]}
-        averages = Averages(spec, groups, list(limit.read(start[None], 0)), limit=True)
+        start: SeatDistributions = {None: limit.state(speakers.founding(spec))[groups.founders]}
+        averages = Averages(spec, groups, list(limit.measure_table(start[None], 0)), limit=True)
 
-        def read(states: Array, t: int) -> Array:
-            return np.stack(list(limit.read(states, t).values()), axis=-1)
+        def measure_table(states: Array, t: int) -> Array:
+            """Return the measures of some mean states, with the measures along the last axis."""
+            return np.stack(list(limit.measure_table(states, t).values()), axis=-1)
 
-        def learn(t: int, heard: Law) -> Law:
-            by_type = limit.by_type(limit.speech(heard[None][0], t), t)
+        def learn(t: int, teachers: SeatDistributions) -> SeatDistributions:
+            """Return a newcomer's mean state in each group, given the teachers' mean state."""
+            by_type = limit.by_type(limit.speech(teachers[None][0], t), t)
             if averages.by_type:
-                averages.newcomers(read(by_type[:, None], t))
+                averages.newcomers(measure_table(by_type[:, None], t))
             return {None: groups.types(spec.at(t)) @ by_type}
 
-        states, one_by_one = [], averages.by_type or spec.language_changes
-        for t, law in enumerate(flow(spec, groups, start, learn)):
-            states.append(law[None])
-            if one_by_one:
-                averages.add(read(law[None], t))
-        if not one_by_one:
-            averages.add_all(read(np.array(states), 0))
+        states, measure_each_generation = [], averages.by_type or spec.language_changes
+        for t, distribution in enumerate(propagate(spec, groups, start, learn)):
+            states.append(distribution[None])
+            if measure_each_generation:
+                averages.add(measure_table(distribution[None], t))
+        if not measure_each_generation:
+            averages.add_all(measure_table(np.array(states), 0))
         return as_limit(spec, averages, groups.mean(np.array(states))[:, : limit.grammars])
 
 
 def as_limit(spec: Spec, averages: Averages, shares: Array) -> Theory:
-    """`shares` is of every listed grammar, by generation."""
+    """Make the theory of an infinite population from its averages, adding diversity and `stop`.
+
+    `shares` holds the share of every listed grammar, with the shape (generations + 1, grammars).
+    All standard deviations are 0.
+    """
     means, shares = averages.means(), np.clip(shares, 0, 1)
-    if readings.asks_for(spec, Diversity):
+    if measure_values.asks_for(spec, Diversity):
         means["diversity"] = 1 - (shares**2).sum(axis=1)
-    if spec.stop:  # an infinite population stops only if no other grammar is left at all
-        (ends,) = spec.stop.reached(np.where(shares.max(1) < 1, -1, shares.argmax(1))).nonzero()
-        held = np.minimum(np.arange(len(shares)), ends.min(initial=len(shares)))
-        means = {name: series[held] for name, series in means.items()}
+    if spec.stop:
+        # An infinite population stops only if no other grammar is left at all.
+        agreed = np.where(shares.max(1) < 1, -1, shares.argmax(1))
+        (stopped,) = spec.stop.reached(agreed).nonzero()
+        generation = np.minimum(np.arange(len(shares)), stopped.min(initial=len(shares)))
+        means = {name: series[generation] for name, series in means.items()}
     return Theory("limit", means, {name: np.zeros(len(shares)) for name in means})
 
 
 class InfinitePopulation(MeanField):
-    """The limit as the theory of a scenario, which must then be complete with many teachers."""
+    """The solver that gives the limit only for a complete network with many teachers."""
 
-    knows = MeanField.knows - {"one teacher"}
+    supported_features = MeanField.supported_features - {"one teacher"}
 
     def objection(self, spec: Spec) -> str | None:
         if "many teachers" not in features(spec) or not spec.language.offers(Counted):
-            return NOT_MINE
-        if spec.seats == 1 or is_wired(spec):
+            return NOT_APPLICABLE
+        if spec.seats == 1 or network_matters(spec):
             return (
-                "with many teachers a learner's law is not linear in its teachers'. Theory covers "
-                'teachers = "one" on any network, and teachers = "many" on complete'
+                "with many teachers a learner's distribution is not linear in its teachers'. "
+                'Theory covers teachers = "one" on any network, and teachers = "many" on complete'
             )
         return super().objection(spec)
 
 
 class _Limit:
-    """A state is a row: mean choice (or nothing, for a rate), then the marked rate's two parts.
+    """The step from one generation's mean state to the next in an infinite population.
 
-    For a table the choice says everything, and for variants the speech. For two rates, the last two
-    columns are the whole rate and the part of it that alignment cannot move.
+    A state is a vector that can be averaged over adults. What it holds depends on the language:
+
+        A table of grammars: the chance of each grammar.
+        Variants: the chance of each sentence.
+        A rate: the chance of each listed grammar, if any, then the rate of the marked variant, and
+            then the part of that rate which alignment cannot move.
     """
 
     def __init__(self, spec: Spec, budget: Budget) -> None:
@@ -112,44 +128,55 @@ class _Limit:
         sentences, longest = len(language.sentence_names), spec.longest
         why = counts.describe(longest, sentences)
         budget.spend(self.groups.cost(spec, sentences), "too many generations")
-        for learner_type in (each for era in spec.eras for each in era.conditions.types):
-            share = spec.generations / len(spec.eras)
+        all_types = [learner_type for _, now in spec.eras for learner_type in now.types]
+        for learner_type in all_types:
+            era_length = spec.generations / len(spec.eras)
             if learner_type.rule.online:
-                budget.spend(share * (10_000 + 30 * longest), "the lessons are too long")
+                budget.spend(era_length * (10_000 + 30 * longest), "the lessons are too long")
                 continue
-            budget.spend(share * counts.how_many(longest, sentences) * sentences / 2, why)
+            budget.spend(era_length * counts.how_many(longest, sentences) * sentences / 2, why)
             # Posteriors are cached, so a change of shock alone costs no new ones.
             for items in np.unique(learner_type.items or spec.items[1:]).tolist():
                 work, table = counts.cost(language, learner_type, items)
-                budget.spend(work * (share if spec.time_dependent else 1), why, table)
+                budget.spend(work * (era_length if spec.time_dependent else 1), why, table)
 
     def state(self, adults: Adults) -> Array:
+        """Return the state vector of each adult, with the shape (adults, state length)."""
         choice = speakers.choice_of(adults)
         if not self.rated:
             return choice if self.grammars else self.spec.language.offering(Counted).speech(adults)
         rate = self.rated.marked_rate(adults)
-        fixed = np.zeros_like(rate)
+        immovable = np.zeros_like(rate)
         if self.rated.rate_field in adults.traits:
-            fixed = self.rated.marked_rate(adults._replace(**{self.rated.rate_field: fixed}))
-        return np.column_stack([choice[:, : self.grammars], rate, fixed])
+            immovable = self.rated.marked_rate(
+                adults._replace(**{self.rated.rate_field: immovable})
+            )
+        return np.column_stack([choice[:, : self.grammars], rate, immovable])
 
     def speech(self, state: Array, t: int) -> Array:
+        """Return the chance of each sentence in generation t, for states along the last axis."""
         if self.rated:
             return np.stack([1 - state[..., -2], state[..., -2]], axis=-1)
         if not self.grammars:
             return state
         return np.asarray(state @ self.spec.at(t).language.offering(Tabled).spoken_table)
 
-    def read(self, states: Array, t: int) -> dict[str, Array]:
+    def measure_table(self, states: Array, t: int) -> dict[str, Array]:
+        """Return each measure's value in generation t, for states along the last axis."""
         states = np.clip(states, 0, 1)
-        spoken = readings.of_speech(self.spec, self.speech(states, t))
-        spoken.pop("entropy", None)  # that of the mean speech is not the speakers' mean
-        return readings.of_grammars(self.spec, states) | spoken
+        of_speech = measure_values.of_speech(self.spec, self.speech(states, t))
+        # The entropy of the mean speech is not the mean of the speakers' entropies.
+        of_speech.pop("entropy", None)
+        return measure_values.of_grammars(self.spec, states) | of_speech
 
     def by_type(self, speech: Array, t: int) -> Array:
-        """The state of each type of learner who heard this mixture."""
+        """Return each type's mean state after learning in generation t, as (types, state length).
+
+        `speech` is the chance of each sentence in a lesson, with the shape (sentences,). Shocks and
+        alignment are applied.
+        """
         now, by_type = self.spec.at(t), []
-        occasion, chances = counts.occasion(self.spec, t), dict[int, Array]()
+        learning_key, chances = counts.learning_key(self.spec, t), dict[int, Array]()
         for learner_type in now.types:
             items = now.length(learner_type)
             if learner_type.rule.online:
@@ -157,7 +184,7 @@ class _Limit:
                 choice = transition.expected_choice(language, learner_type, speech[None], items)
                 by_type.append(choice[0])
                 continue
-            if (key := (occasion, learner_type.index)) not in self._tables:
+            if (key := (learning_key, learner_type.index)) not in self._tables:
                 if sum(table.size for table in self._tables.values()) > 3e7:
                     self._tables.clear()
                 self._tables[key] = self.state(
@@ -168,41 +195,39 @@ class _Limit:
             by_type.append(chances[items] @ self._tables[key])
         states, types = np.array(by_type), self.groups.types(now)
         if aligns(now):
-            rate, fixed = states[:, -2], states[:, -1]
+            rate, immovable = states[:, -2], states[:, -1]
             target = self.groups.mean(types @ rate)
             pull = np.array([learner_type.alignment for learner_type in now.types])
-            states[:, -2] += pull * ((1 - fixed) * target - (rate - fixed))
+            states[:, -2] += pull * ((1 - immovable) * target - (rate - immovable))
         return states
 
 
 def one_step(spec: Spec, cip_rate: float | None) -> Callable[[float], float]:
-    """The first generation's map of the rate, or of the second grammar's share.
+    """Return the function that maps a rate, or the second grammar's share, to its next value.
 
-    For clitics, giving `cip_rate` freezes the rate of CIP speakers and maps the share of EP.
+    It uses generation 1's conditions in an infinite population. For clitics, giving `cip_rate`
+    freezes the rate of CIP speakers and maps the share of EP.
     """
-    preference = spec.opening.teaching.preference if "prefer" in features(spec) else None
-    if (
-        preference
-        and spec.language.offers(Tabled)
-        and spec.opening.teaching.speech_model.holds_grammar
-    ):
-        plain = replace(
-            spec.opening,
-            teaching=Teaching("many", spec.opening.teachers, spec.opening.teaching.speech_model),
-        )
-        spec = replace(spec, eras=(Era(0, plain),))
+    teaching = spec.opening.teaching
+    preference = teaching.preference if "prefer" in features(spec) else None
+    if preference and spec.language.offers(Tabled) and teaching.speech_model.holds_grammar:
+        # The map applies the preference itself, so the solver is shown a spec without it.
+        unweighted = Teaching("many", spec.opening.teachers, teaching.speech_model)
+        spec = replace(spec, eras=(Era(0, replace(spec.opening, teaching=unweighted)),))
     if refusal := MeanField().refusal(spec):
         raise none_because(refusal)
     limit, turnover = _Limit(spec, Budget()), spec.opening.turnover
-    if not limit.rated and len(measure_plan(spec).reported) != 2:
+    grammar_count = len(measure_plan(spec).reported)
+    if not limit.rated and grammar_count != 2:
         raise none_because("a map of one number needs two grammars, or a language of rates")
-    if cip_rate is not None and not (limit.rated and len(measure_plan(spec).reported)):
+    if cip_rate is not None and not (limit.rated and grammar_count):
         raise none_because("only the clitics language has a rate to freeze")
     if cip_rate is not None and not 0 <= cip_rate <= 1:
         raise InputError(f"is a rate, from 0 to 1, not {cip_rate}.", "cip_rate")
 
     def step(x: float) -> float:
-        if not -1e-12 <= x <= 1 + 1e-12:  # the map's own rounding is let through
+        """Return the rate or share one generation after it was x."""
+        if not -1e-12 <= x <= 1 + 1e-12:  # The map's own output may be off by rounding.
             raise InputError(f"the map takes a share or a rate, from 0 to 1, not {x}.")
         rate = x if cip_rate is None else x + (1 - x) * cip_rate
         state = np.array([rate, 0]) if limit.rated else np.array([1 - x, x])
@@ -218,8 +243,11 @@ def one_step(spec: Spec, cip_rate: float | None) -> Callable[[float], float]:
 
 
 def fixed_points(step: Callable[[float], float]) -> list[tuple[float, bool]]:
-    """Each fixed point in [0, 1], and whether it is stable. Drifts under 10⁻¹³ count as none."""
-    from scipy import optimize  # which takes a tenth of a second
+    """Return each fixed point of a map on [0, 1], with whether it is stable.
+
+    A change of less than 10⁻¹³ in one step counts as none.
+    """
+    from scipy import optimize  # It is imported here because that is slow.
 
     edge = np.geomspace(1e-11, 1e-3, 33)
     grid = np.unique(np.concatenate([np.linspace(0, 1, 1001), edge, 1 - edge]))

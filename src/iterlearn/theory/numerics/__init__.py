@@ -1,1 +1,1 @@
-"""The sums, matrices and flows from which the solvers are built."""
+"""The numerical building blocks that several solvers share."""

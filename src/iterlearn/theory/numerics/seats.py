@@ -1,10 +1,6 @@
-"""How laws flow between seats. With one teacher a lesson this is linear on any network."""
+"""Groups of seats that theory can treat as one, and the founders' grammars."""
 
-from collections import deque
-from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,155 +9,139 @@ from iterlearn.models.conditions import Conditions, TypeAssignment
 from iterlearn.models.spec import Spec
 from iterlearn.theory.budget import STEP
 
-# A row for each group of seats. Keys tell apart generations whose states mean different things.
-Law: TypeAlias = dict[Hashable, Array]
-
 
 @dataclass
 class Groups:
-    """Seats that theory need not tell apart. `seats` has one of each group."""
+    """A division of the seats into groups whose members all have the same distribution.
+
+    Attributes:
+        seats: One representative seat of each group, with the shape (groups,).
+        sizes: The number of seats in each group.
+        founders: Each group's entry in `Spec.founders`.
+        of_seat: Each seat's group, with the shape (seats,), or None if nothing divides the seats.
+        per_seat: Whether every seat is its own group, because its place in the network matters.
+    """
 
     seats: Array
     sizes: Array
-    founders: Array  # each group's entry in `Spec.founders`
-    of_seat: Array | None = None  # each seat's group, unless there is only one
-    apart: bool = False  # whether each seat is a group, so that the network matters
+    founders: Array
+    of_seat: Array | None = None
+    per_seat: bool = False
     _types: dict[TypeAssignment, Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, spec: Spec, every_seat: bool = False) -> "Groups":
-        """Seats with the same founders and types have the same law, unless they are wired."""
+        """Group the seats that have the same founders and the same pinned type.
+
+        See `by` for networks that are not complete, and for `every_seat`.
+        """
         return cls.by(spec, [spec.founder_group], every_seat)
 
     @classmethod
-    def by(cls, spec: Spec, marks: list[Array | None], every_seat: bool) -> "Groups":
-        """Tells apart pinned types, and seats that differ in any of the `marks`."""
+    def by(cls, spec: Spec, labels: list[Array | None], every_seat: bool) -> "Groups":
+        """Group the seats that have the same pinned type and agree in each array of `labels`.
+
+        Each array has the shape (seats,), and None is skipped. On a network that is not complete,
+        every seat is its own group if there are any labels or pinned types, or if `every_seat` is
+        set.
+        """
         eras = [era.conditions for era in spec.eras]
-        columns = [
-            x for x in (*marks, *(now.type_assignment.pinned for now in eras)) if x is not None
-        ]
-        apart = is_wired(spec) and (every_seat or bool(columns))
+        pinned_types = [now.type_assignment.pinned for now in eras]
+        columns = [column for column in (*labels, *pinned_types) if column is not None]
+        per_seat = network_matters(spec) and (every_seat or bool(columns))
         seats: Array = np.zeros(1, dtype=int)
         sizes: Array = np.array([spec.seats])
-        code: Array | None = None
-        if apart:
-            code = seats = np.arange(spec.seats)
+        of_seat: Array | None = None
+        if per_seat:
+            of_seat = seats = np.arange(spec.seats)
             sizes = np.ones(spec.seats, dtype=int)
         elif columns:
-            code = np.zeros(spec.seats, dtype=int)
+            of_seat = np.zeros(spec.seats, dtype=int)
             for column in columns:
-                code = np.unique(code * (column.max() + 2) + column, return_inverse=True)[1]
-            seats, sizes = np.unique(code, return_index=True, return_counts=True)[1:]
+                of_seat = np.unique(of_seat * (column.max() + 2) + column, return_inverse=True)[1]
+            seats, sizes = np.unique(of_seat, return_index=True, return_counts=True)[1:]
         founders = np.zeros_like(seats) if spec.founder_group is None else spec.founder_group[seats]
-        return cls(seats, sizes, founders, code, apart)
+        return cls(seats, sizes, founders, of_seat, per_seat)
 
     def parts(self, seats: Array) -> Array:
-        """What part of these seats is in each group."""
+        """Return the fraction of the given seats that is in each group, as (groups,)."""
         if self.of_seat is None:
             return np.ones(1)
         return np.bincount(self.of_seat[seats], minlength=len(self.sizes)) / len(seats)
 
     def types(self, now: Conditions) -> Array:
-        """By group, a new learner's chance of each type."""
+        """Return a newcomer's chance of each learner type, with the shape (groups, types)."""
         type_assignment = now.type_assignment
         if type_assignment not in self._types:
-            rows = np.vstack(
-                [np.eye(len(type_assignment.shares)), type_assignment.shares]
-            )  # −1 is the last
-            free = np.full(len(self.seats), -1)
-            self._types[type_assignment] = rows[
-                free if type_assignment.pinned is None else type_assignment.pinned[self.seats]
-            ]
+            shares, pinned = type_assignment.shares, type_assignment.pinned
+            # A seat with no pinned type has the index −1, which picks the last row.
+            rows = np.vstack([np.eye(len(shares)), shares])
+            row_of_group = np.full(len(self.seats), -1) if pinned is None else pinned[self.seats]
+            self._types[type_assignment] = rows[row_of_group]
         return self._types[type_assignment]
 
     def heard(self, now: Conditions, values: Array) -> Array:
-        """By group, the mean of its teachers' values."""
-        if self.apart and now.teachers.network.arcs is not None:
+        """Average values over each group's teachers.
+
+        Both input and result are (groups, columns).
+        """
+        if self.per_seat and now.teachers.network.arcs is not None:
             return np.asarray(now.teachers.network.chances @ values)
         if len(self.sizes) == 1:
             return values
         return np.broadcast_to(self.mean(values), values.shape)
 
     def mean(self, values: Array) -> Array:
+        """Average values of the shape (..., groups, columns), or (groups,), over all the seats."""
         return np.asarray(self.sizes @ values / self.sizes.sum())
 
     def cost(self, spec: Spec, states: float) -> float:
-        """Of `flow`, for laws with that many columns."""
+        """Estimate the work of `propagate` for distributions over this many states."""
         networks = (era.conditions.teachers.network for era in spec.eras)
-        wired = [n.chances.nnz for n in networks if self.apart and n.arcs is not None]
-        window = _window(spec)
-        each = STEP + window * 200 + (max([len(self.sizes), *wired]) + window) * states
-        return float(spec.generations * each)
+        arc_counts = [
+            network.chances.nnz
+            for network in networks
+            if self.per_seat and network.arcs is not None
+        ]
+        window = window_length(spec)
+        per_generation = (
+            STEP + window * 200 + (max([len(self.sizes), *arc_counts]) + window) * states
+        )
+        return float(spec.generations * per_generation)
 
 
-def is_wired(spec: Spec) -> bool:
-    """Whether it ever matters who sits where."""
+def network_matters(spec: Spec) -> bool:
+    """Say whether any era's network is other than complete, so that a seat's place matters."""
     return any(era.conditions.teachers.network.arcs is not None for era in spec.eras)
 
 
-def depends_on_the_draw(spec: Spec) -> str | None:
-    """With one teacher and seats that are all alike, means are the same on every network."""
-    if spec.resampled and Groups.of(spec).apart:
+def resampling_refusal(spec: Spec) -> str | None:
+    """Return a refusal if the means depend on which network a replicate happens to draw.
+
+    With one teacher a lesson and seats that are all alike, they are the same on every network.
+    """
+    if spec.resampled and Groups.of(spec).per_seat:
         return "each replicate has another network, and who sits where matters"
     return None
 
 
-def mix(*parts: tuple[float, Law]) -> Law:
-    mixed: Law = {}
-    for weight, law in parts:
-        for key, values in law.items() if weight else ():
-            mixed[key] = mixed[key] + weight * values if key in mixed else weight * values
-    return mixed
+def window_length(spec: Spec) -> int:
+    """Return how many past generations' distributions must be stored separately.
 
-
-def _window(spec: Spec) -> int:
-    """How many past laws must be kept one by one. For all of them, their mean is enough."""
+    Learners who hear all earlier generations need only a running mean, and so do not count.
+    """
     depths = (era.conditions.teachers.depth for era in spec.eras)
     return max((depth for depth in depths if depth < spec.generations), default=1)
 
 
-def flow(
-    spec: Spec,
-    groups: Groups,
-    law: Law,
-    learn: Callable[[int, Law], Law],
-    hear: Callable[[int, Law], Law] | None = None,
-) -> Iterator[Law]:
-    """The law of each generation. `learn` maps the law of a teacher to that of its pupil:
-
-    heard = parent · lawₜ₋₁ + (1 − parent) · W · (the mean of the last `depth` laws)
-    lawₜ  = turnover · learn(heard) + (1 − turnover) · lawₜ₋₁
-
-    where W holds each seat's chance of each teacher. `hear` may stand in for W.
-    """
-    window: deque[Law] = deque(maxlen=_window(spec))
-    so_far = law
-    yield law
-    for t in range(1, spec.generations + 1):
-        now = spec.at(t)
-        depth, parent = now.teachers.depth, now.teachers.parent
-        window.appendleft(law)
-        if spec.depth >= spec.generations > 1:
-            so_far = mix((1 - 1 / t, so_far), (1 / t, law))
-        if depth == 1:
-            recent = law
-        elif depth >= spec.generations:
-            recent = so_far
-        else:
-            recent = mix(*((1 / min(t, depth), earlier) for earlier in islice(window, depth)))
-        heard = hear(t, recent) if hear else {k: groups.heard(now, x) for k, x in recent.items()}
-        learned = learn(t, mix((parent, law), (1 - parent, heard)) if parent else heard)
-        law = mix((now.turnover, learned), (1 - now.turnover, law)) if now.turnover < 1 else learned
-        yield law
+def founder_distributions(spec: Spec, size: int) -> Array:
+    """Return a founder's chance of each grammar, as (entries of `spec.founders`, `size`)."""
+    distributions = np.zeros((len(spec.founders), size))
+    for distribution, founders in zip(distributions, spec.founders, strict=True):
+        np.add.at(distribution, founders.belief.grammars, founders.belief.chances)
+    return distributions
 
 
-def founding_laws(spec: Spec, size: int) -> Array:
-    """For each entry of `Spec.founders`, the chance of each grammar."""
-    laws = np.zeros((len(spec.founders), size))
-    for law, founders in zip(laws, spec.founders, strict=True):
-        np.add.at(law, founders.belief.grammars, founders.belief.chances)
-    return laws
-
-
-def coin_sd(mean: Array) -> Array:
+def bernoulli_sd(mean: Array) -> Array:
+    """Return the standard deviation of a variable that is 0 or 1 and has this mean."""
     return np.asarray(np.sqrt(np.maximum(mean * (1 - mean), 0)))

@@ -16,7 +16,7 @@ _NEGLIGIBLE = 1e-25
 
 
 def price(language: Language, learner_type: LearnerType, items: int, budget: Budget) -> None:
-    """Charge for one matrix, or say why there is none."""
+    """Charge the budget for one transition matrix, or raise NoTheory if none can be computed."""
     if closed_form(language, learner_type):
         tabled = language.offers(Tabled)
         budget.spend(10 * STEP + (tabled.table.size if tabled else 0), "too many lessons")
@@ -38,17 +38,19 @@ def transition(
     generation: int,
     holding: Array | None = None,
 ) -> Array:
-    """P[i, j] = Σ P(counts | i) · choice(j | counts): Chazelle and Wang's (2), for any policy.
+    """Return P[i, j], the chance that a pupil of grammar i takes grammar j.
 
-    With `holding`, it is the chance of holding one of those grammars and then, choosing
-    anew, teaching each grammar.
+        P[i, j] = Σ P(counts | i) · choice(j | counts)
+
+    This is Chazelle and Wang's equation (2), for any policy. With `holding`, an array of grammars,
+    P[i, j] is the chance that the pupil holds one of those and then, choosing anew, teaches j.
     """
     masked = closed_form(language, learner_type)
     if masked and holding is None:
         grammars = np.arange(masked.size)
-        apart = np.bitwise_count(grammars[:, None] ^ grammars)
+        distances = np.bitwise_count(grammars[:, None] ^ grammars)
         ways = special.comb(masked.bits, range(masked.bits + 1))
-        return np.asarray((flips(masked, items) / ways)[apart])
+        return np.asarray((flips(masked, items) / ways)[distances])
     if learner_type.rule.online:
         matrix = expected_choice(language, learner_type, language.spoken_table, items)
     elif _never_errs(language, learner_type, items):
@@ -66,7 +68,11 @@ def transition(
 def expected_choice(
     language: Tabled, learner_type: LearnerType, speech: Array, items: int
 ) -> Array:
-    """The mean choice of a learner whose rule takes one item at a time."""
+    """Return the mean choice of a learner whose rule takes one item at a time.
+
+    `speech` is the chance of each sentence, as (rows, sentences), and the result is (rows,
+    grammars).
+    """
     name = learner_type.name
     if learner_type.policy.sharpness != 1:
         raise none_because(f"the learners {name!r} put a policy on top of an online rule")
@@ -77,26 +83,36 @@ def expected_choice(
 
 
 def closed_form(language: Language, learner_type: LearnerType) -> Masked | None:
-    """The language as bits, if whatever no item rules out is equally likely to be chosen."""
+    """Return the language as `Masked` if its transition matrix has a closed form, or else None.
+
+    It has one if the learner is equally likely to choose every grammar that no item rules out.
+    Raises NoTheory if such a language has neither a closed form nor a table.
+    """
     if not (masked := language.offers(Masked)):
         return None
-    plain = learner_type.rule.worth and learner_type.policy.sharpness is not None
+    treats_grammars_alike = learner_type.rule.worth and learner_type.policy.sharpness is not None
     if language.offers(Tabled):
-        return masked if plain and not np.ptp(learner_type.prior) else None
-    if not plain:
+        return masked if treats_grammars_alike and not np.ptp(learner_type.prior) else None
+    if not treats_grammars_alike:
         raise none_because("a plug-in rule or policy needs a table of grammars, so at most 8 bits")
     return masked
 
 
 def flips(language: Masked, items: int) -> Array:
-    """The chance that a learner differs from its teacher in 0, 1, 2, … bits."""
+    """Return the chance that a learner differs from its teacher in 0, 1, 2, … bits.
+
+    The shape is (bits + 1,).
+    """
     unknown = np.arange(language.hidden + 1)[:, None]
     guesses = special.comb(unknown, np.arange(language.bits + 1)) / 2.0**unknown
     return np.asarray(language.never_revealed(items) @ guesses)
 
 
 def _never_errs(language: Tabled, learner_type: LearnerType, items: int) -> bool:
-    """Whether bound (6) puts every error so far below rounding that the matrix is the identity."""
+    """Say whether lessons are so long that the transition matrix is the identity, up to rounding.
+
+    This uses Chazelle and Wang's bound (6) on the chance of an error.
+    """
     exponent, prior = learner_type.policy.sharpness, learner_type.prior
     if not learner_type.rule.bayesian or exponent is None or exponent < 0.5:
         return False
