@@ -11,7 +11,7 @@ from iterlearn.base.errors import InputError
 
 
 def _checked(matrix: ArrayLike) -> Array:
-    """Return a float copy of a transition matrix, or raise InputError if it is not one."""
+    """Return a transition matrix as an array, or raise InputError if it is not one."""
     rows = rectangular(matrix, 2, "matrix")
     if rows.shape[0] != rows.shape[1] or rows.min() < 0 or np.abs(rows.sum(1) - 1).max() > 1e-8:
         raise InputError("must be square, with rows of probabilities that sum to 1.", "matrix")
