@@ -29,13 +29,16 @@ class AgentColumns:
 
     Attributes:
         arrays: The columns themselves, by name.
+        trait_names: The columns that are traits of a mechanism or of the agents' class.
         cached: The copies that have been handed out since the last flush, by name and row.
         lesson_tables: Where agents may look up what a lesson teaches. It is None if a user's code
             could have changed how they learn.
     """
 
-    def __init__(self, arrays: dict[str, Array], language: Language) -> None:
-        self.arrays, self._language = arrays, language
+    def __init__(
+        self, arrays: dict[str, Array], language: Language, trait_names: Sequence[str]
+    ) -> None:
+        self.arrays, self._language, self.trait_names = arrays, language, trait_names
         self.cached: dict[tuple[str, int], Belief] = {}
         self.lesson_tables: LessonTables | None = None
 
@@ -73,13 +76,14 @@ class AgentColumns:
     def copy(self) -> "AgentColumns":
         """Return a copy of the columns as they are now."""
         self.flush()
-        return AgentColumns({k: np.copy(x) for k, x in self.arrays.items()}, self._language)
+        arrays = {name: np.copy(values) for name, values in self.arrays.items()}
+        return AgentColumns(arrays, self._language, self.trait_names)
 
     def reset_to(self, earlier: "AgentColumns", agents: Sequence["StoredAgent"]) -> None:
-        """Undo everything that these agents have written since the `earlier` copy was made."""
-        self.cached.clear()
-        for name, values in earlier.arrays.items():
-            self.arrays[name][:] = values
+        """Undo all that these agents have written since the `earlier` copy, except to traits."""
+        self.flush()
+        for name in earlier.arrays.keys() - self.trait_names:
+            self.arrays[name][:] = earlier.arrays[name]
         for agent in agents:
             agent._unstored = {k: x for k, x in agent._unstored.items() if k not in self.arrays}
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, NoReturn, Protocol
 
 import mesa
+import numpy as np
 
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.columns import AgentColumns, Column, StoredAgent, shadowed_columns
@@ -13,7 +14,7 @@ from iterlearn.agents.policies import Policy, Situation
 from iterlearn.agents.rules.base import Rule
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng
-from iterlearn.base.errors import InputError
+from iterlearn.base.errors import InputError, brief
 
 
 class Teacher(NamedTuple):
@@ -146,20 +147,40 @@ class Learner(mesa.Agent, StoredAgent):  # type: ignore[misc]
     def choose(self, posterior: Belief) -> Belief:
         """Return the distribution that its grammar is drawn from, given its `posterior`."""
         model = self.model
-        situation = Situation(model.language, self.prior, self.lesson, self.generation, model.rng)
+        traits = {name: self._columns.arrays[name][self._row] for name in self._columns.trait_names}
+        situation = Situation(
+            model.language, self.prior, self.lesson, self.generation, model.rng, traits
+        )
         return self.policy.checked_choice(posterior, situation)
 
     def trait(self, name: str) -> float | Array:
         """Return its value of the trait `name`: a number, or a copy of a vector."""
+        self._require_trait(name)
         value = self._columns.get(name, self._row)
         return float(value) if isinstance(value, float | int) else np.asarray(value)
 
     def set_trait(self, name: str, value: float | Array) -> None:
         """Give the trait `name` another `value`."""
-        self._columns.arrays[name][self._row] = value
+        self._require_trait(name)
+        column = self._columns.arrays[name]
+        if name in self._columns.trait_names and not (
+            np.shape(value) in ((), column.shape[1:]) and np.isfinite(value).all()
+        ):
+            raise InputError(
+                f"{type(self).__name__}, in seat {self.seat!r}, set the trait {name!r} "
+                f"to {brief(value)}. It takes finite numbers, in the shape {column.shape[1:]}."
+            )
+        column[self._row] = value
         self._columns.cached.pop((name, self._row), None)
         if name in shadowed_columns(type(self)):  # the subclass keeps it in an attribute of its own
             self._columns.copy_to_agents([self], [name])
+
+    def _require_trait(self, name: str) -> None:
+        if name not in self._columns.arrays:
+            raise InputError(
+                f"{type(self).__name__} used the undeclared trait {name!r}. Register the class "
+                f"with @iterlearn.agent, and declare it there as in traits = {{{name!r}: 0.0}}."
+            )
 
     def remove(self) -> NoReturn:
         """Raise an error, because every seat must be held in every generation."""

@@ -21,6 +21,7 @@ from iterlearn.base.randomness import global_random_state, is_secretly_random
 
 _MOST_LESSONS = 20_000  # with more different lessons than this, an agent rarely hears one twice
 _MOST_NUMBERS = 1_000_000  # that one table keeps
+_UNUSED_RNG = np.random.default_rng(0)  # a deterministic learner never draws from it
 _SAMPLE = 6  # how many lessons a plug-in is tried on repeatedly, besides those that end in a tie
 
 
@@ -65,9 +66,12 @@ class LessonTable:
         key = lesson.tobytes()
         learned = self._entries.get(key)
         if learned is None:
-            posterior, choice, traits = self._work_out(lesson[None])
-            learned = Learned(posterior[0], choice[0], {name: x[0] for name, x in traits.items()})
-            if len(self._entries) * max(lesson.size, np.size(posterior)) < _MOST_NUMBERS:
+            if self._type.has_plugin:
+                self._work_out(lesson[None])  # this refuses a plug-in that is random in secret
+            # A batch may round differently, and this must be just what an agent would work out.
+            beliefs = self._type.learn(self._language, lesson, self._generation, _UNUSED_RNG)
+            learned = Learned(*beliefs, self._language.learned_traits(lesson))
+            if len(self._entries) * max(lesson.size, np.size(learned.posterior)) < _MOST_NUMBERS:
                 self._entries[key] = learned
         return learned
 

@@ -38,6 +38,7 @@ class PluginFunction:
         learners: tuple[int, ...],
         per_learner: Mapping[str, Belief | None],
         shared: Mapping[str, object],
+        traits: Mapping[str, Array] | None = None,
     ) -> Belief:
         """Call the function for some learners, and return their beliefs.
 
@@ -49,12 +50,22 @@ class PluginFunction:
             learners: The shape of their leading axes, which is () for a single learner.
             per_learner: The inputs that lead with those axes, such as the posterior.
             shared: The inputs that are the same for all of them, such as the prior.
+            traits: The learners' traits, which lead with the same axes.
         """
         inputs: dict[str, object] = {"language": language, **shared, **per_learner}
         if language.offers(Listed) and "prior" in self.kind.wants:
             inputs["prior"] = np.asarray(inputs["prior"])
+        by_row = {
+            name: np.array(_with_one_learner_axis(values, learners))  # a copy, which may be written
+            for name, values in (traits or {}).items()
+            if "traits" in self.kind.wants
+        }
+
+        def with_traits(rows: int | slice) -> dict[str, object]:
+            return inputs | {"traits": {name: values[rows] for name, values in by_row.items()}}
+
         if not learners and not self.kind.batched:
-            return language.unpack(self._call(inputs, language, ()))
+            return language.unpack(self._call(with_traits(0), language, ()))
         count = math.prod(learners)
         rows = {
             name: _with_one_learner_axis(values, learners)
@@ -62,10 +73,13 @@ class PluginFunction:
             if values is not None
         }
         if self.kind.batched:
-            packed = self._call(inputs | rows, language, (count,))
+            packed = self._call(with_traits(slice(None)) | rows, language, (count,))
         else:
-            one_by_one = ({name: x[row] for name, x in rows.items()} for row in range(count))
-            packed = np.array([self._call(inputs | row, language, ()) for row in one_by_one])
+            one_by_one = (
+                with_traits(row) | {name: values[row] for name, values in rows.items()}
+                for row in range(count)
+            )
+            packed = np.array([self._call(one, language, ()) for one in one_by_one])
         return language.unpack(packed.reshape(*learners, *packed.shape[1:]))
 
     def _call(

@@ -2,7 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -27,6 +29,7 @@ class Situation(NamedTuple):
     lesson: Array | None
     generation: int
     rng: Rng | None = None
+    traits: Mapping[str, Array] = MappingProxyType({})  # each leads with the learners' axes
 
 
 class Policy(ABC):
@@ -127,12 +130,13 @@ def _make(kind: Kind, keys: dict[str, object]) -> Policy:
 policy: Registry[Policy] = Registry(
     "policy",
     _make,
-    Inputs(("language", "prior", "lesson", "generation"), ("rng",), main="posterior"),
+    Inputs(("language", "prior", "lesson", "generation"), ("rng", "traits"), main="posterior"),
     doc="""Register a function from a posterior to the chance of choosing each grammar.
 
-    It gets `posterior`, `prior`, `lesson`, `generation`, `language` or `rng` by naming them, and
-    a first argument with any other name gets the posterior. Its other parameters become scenario
-    keys. One that takes `rng` has no theory. A subclass of `iterlearn.agents.Policy` will do too.
+    It gets `posterior`, `prior`, `lesson`, `generation`, `language`, `traits` or `rng` by naming
+    them, and a first argument with any other name gets the posterior. Its other parameters become
+    scenario keys. One that takes `rng` has no theory. A subclass of `iterlearn.agents.Policy` will
+    do too.
 
     Args:
         name: Its `kind` in scenarios. By default, its own name in lower case.
@@ -154,12 +158,13 @@ class _FunctionPolicy(Policy):
     function: PluginFunction
 
     def choose(self, posterior: Belief, situation: Situation) -> Belief:
-        language, prior, lesson, generation, rng = situation
+        language, prior, lesson, generation, rng, traits = situation
         return self.function.beliefs(
             language,
             learner_axes(posterior),
             per_learner={"posterior": posterior, "lesson": lesson},
             shared={"prior": prior, "generation": generation, "rng": rng},
+            traits=traits,
         )
 
     @property
@@ -168,7 +173,7 @@ class _FunctionPolicy(Policy):
 
     @property
     def is_deterministic(self) -> bool:
-        return not self.names_rng
+        return not self.names_rng and "traits" not in self.plugin.wants
 
     @property
     def names_rng(self) -> bool:

@@ -1,5 +1,6 @@
 """A type of learner, which is what one `[[learners]]` table of a scenario describes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -43,9 +44,14 @@ class LearnerType:
         return self.policy.varies
 
     def learn(
-        self, language: Language, lessons: Array, generation: int, rng: Rng
+        self,
+        language: Language,
+        lessons: Array,
+        generation: int,
+        rng: Rng,
+        traits: Mapping[str, Array] | None = None,
     ) -> tuple[Belief, Belief]:
         """Return the posteriors and the choices of learners who heard one of `lessons` each."""
         posterior = self.rule.checked_belief(language, self.prior, lessons, rng)
-        situation = Situation(language, self.prior, lessons, generation, rng)
+        situation = Situation(language, self.prior, lessons, generation, rng, traits or {})
         return posterior, self.policy.checked_choice(posterior, situation)

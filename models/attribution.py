@@ -52,6 +52,23 @@ def lesson_parts(simulation: "Simulation", replicate: int) -> LessonParts:
     return simulation.history.merged(joined, by_speaker=True) if len(joined.learner) else joined
 
 
+def note_teacher_grammars(simulation: "Simulation") -> None:
+    """Set each newcomer's `teacher_grammar` to the grammar of the teacher who gave it most items.
+
+    Of teachers who gave equally many, the one who was born last counts, and then the last seat.
+    """
+    lessons, history = simulation.lessons or [], simulation.history
+    known = [batch.parts for batch in lessons if batch.parts is not None]
+    if len(known) < len(lessons):
+        known = [lesson_parts(simulation, replicate) for replicate in simulation.replicates]
+    if len((parts := LessonParts.concatenated(known)).learner):
+        learner, elder, items = history.merged(parts, by_speaker=True)
+        order = np.lexsort((items, learner))
+        main = order[np.diff(learner[order], append=-1) != 0]
+        grammars = history.columns["grammar"][elder[main]]
+        simulation.state.columns["teacher_grammar"][learner[main]] = grammars
+
+
 def heard_by_seat(simulation: "Simulation", replicate: int) -> Array | None:
     """Return each seat's lesson, with NaN if it had none, or None if lessons are not numbers."""
     lessons, seats = _lessons_of(simulation, replicate), simulation.state.seats

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from iterlearn.agents.agent_kinds import AgentSetting
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng
@@ -54,6 +55,7 @@ class Conditions:
         teaching: How lessons are given.
         turnover: The chance that a seat gets a new learner.
         mechanisms: Whatever else happens in a generation, in order.
+        agent: The class of the Mesa agents and its keys, if the scenario names one.
         items: The length of a lesson, for types that have no length of their own.
     """
 
@@ -64,6 +66,7 @@ class Conditions:
     teaching: Teaching
     turnover: float
     mechanisms: tuple[Mechanism, ...] = ()
+    agent: AgentSetting | None = None
     items: int = 0
 
     @property

@@ -13,10 +13,19 @@ from iterlearn.models.spec import Spec
 from iterlearn.models.state import Columns, State
 
 
+def history_columns(spec: Spec) -> frozenset[str]:
+    """Return the names of the elders' columns that drawing lessons and naming teachers read."""
+    needs = frozenset({"born"}).union(*(now.teaching.needs for _, now in spec.eras))
+    preferences = (now.teaching.preference for _, now in spec.eras)
+    if any(preference and preference.looks == "speaker" for preference in preferences):
+        return needs.union({"type"}, spec.traits)
+    return needs
+
+
 def needed_columns(spec: Spec) -> frozenset[str]:
     """Return the names of the columns that the spec's lessons, mechanisms and measures read."""
     return measure_plan(spec).needs.union(
-        *(now.teaching.needs for _, now in spec.eras),
+        history_columns(spec),
         *(mechanism.needs for mechanism in spec.eras[0].conditions.mechanisms_with_own_keys),
     )
 
@@ -37,17 +46,19 @@ def make_founders(spec: Spec, replicates: int, rng: Rng, wanted: Iterable[str]) 
     for founders, learner_type, rows in _groups(spec, seats, columns["type"]):
         choice = posterior = language.found(founders, len(rows), rng)
         if language.founders_choose:
-            situation = Situation(language, learner_type.prior, None, 0, rng)
+            traits = {name: columns[name][rows] for name in spec.traits}
+            situation = Situation(language, learner_type.prior, None, 0, rng, traits)
             choice = learner_type.policy.checked_choice(posterior, situation)
         drawn = {"grammar": language.draw(choice, rng), "choice": choice, "posterior": posterior}
         for name in now.teaching.speech_model.traits:
             drawn[name] = np.full(len(rows), founders.traits.get(name, np.nan), float)
+        drawn["teacher_grammar"] = drawn["grammar"]  # a founder has no teacher but itself
         for name in wanted.intersection(drawn):
             values = np.asarray(drawn[name])
             if name not in columns:
                 columns[name] = np.empty((count, *values.shape[1:]), values.dtype)
             columns[name][rows] = values
-    return State(columns, spec.seats)
+    return State(columns, spec.seats, tuple(spec.traits), tuple(x.name for x in now.types))
 
 
 def _groups(

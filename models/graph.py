@@ -42,12 +42,12 @@ class EditableGraph:
 
     def applied_to(self, planned: Conditions) -> Conditions:
         """Return the conditions that the scenario has `planned`, on the edited network."""
+        if planned is self._planned and self._edited.network is self.network:
+            return self._edited
         if planned.network is not self._planned.network:
             self._start_again(planned.network)
-        if self.network is planned.network:
-            self._edited = planned
-        elif planned is not self._planned or self._edited.network is not self.network:
-            self._edited = planned.with_network(self.network)
+        unedited = self.network is planned.network
+        self._edited = planned if unedited else planned.with_network(self.network)
         self._planned = planned
         return self._edited
 

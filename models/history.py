@@ -73,6 +73,7 @@ class History:
     def __init__(self, state: State, names: Iterable[str], depth: int) -> None:
         """Make room for the columns with these `names`."""
         self.seats, self.depth, self.rows = state.seats, depth, len(state.all_rows)
+        self.trait_names, self.type_names = state.trait_names, state.type_names
         self.generation = 0  # of the learners who are listening
         self.columns = {
             name: np.empty((depth * self.rows, *values.shape[1:]), values.dtype)

@@ -7,7 +7,8 @@ import numpy as np
 
 from iterlearn.base.arrays import Rng
 from iterlearn.base.errors import InputError
-from iterlearn.models.founders import make_founders, needed_columns
+from iterlearn.models.attribution import note_teacher_grammars
+from iterlearn.models.founders import history_columns, make_founders, needed_columns
 from iterlearn.models.graph import EditableGraph
 from iterlearn.models.history import History, Lessons
 from iterlearn.models.learners.base import Learners
@@ -15,6 +16,7 @@ from iterlearn.models.lessons import lesson_source_for
 from iterlearn.models.measures.base import PopulationBatch
 from iterlearn.models.measures.collector import MeasureCollector
 from iterlearn.models.mechanisms.runner import MechanismRunner
+from iterlearn.models.priors import priors_of_types
 from iterlearn.models.spec import Spec, Stop
 
 
@@ -47,7 +49,7 @@ class Simulation:
         learners: The engine's way of having newcomers learn: in arrays, or as Mesa agents.
         source: Where the present generation's lessons come from.
         lessons: What this generation's newcomers heard, and from whom. To save memory it is None
-            when nothing could ask: no mechanism, no agent and no record.
+            when nothing could ask: no mechanism, measure, agent or record.
         last_generation: For each replicate, the generation in which it stopped or will end.
         lessons_given: The number of newcomers so far.
     """
@@ -68,13 +70,14 @@ class Simulation:
         self.needed_columns = needed_columns(collector.spec)
         wanted = self.needed_columns.union(extra_columns)
         self.state = make_founders(spec, len(replicates), rng, wanted)
-        heard = frozenset({"born"}).union(*(now.teaching.needs for _, now in spec.eras))
-        self.history = History(self.state, heard, spec.depth)
+        self.history = History(self.state, history_columns(spec), spec.depth)
         self.now = spec.at(0)
         self.graph = EditableGraph(self.now)
         self.mechanisms = MechanismRunner(self) if self.now.mechanisms else None
         self.source = lesson_source_for(self.now.teaching, self.history, self.now.language)
-        self.lessons: list[Lessons] | None = [] if keep_lessons or self.mechanisms else None
+        self._notes_teachers = "teacher_grammar" in self.needed_columns
+        can_ask = keep_lessons or self.mechanisms or self._notes_teachers
+        self.lessons: list[Lessons] | None = [] if can_ask else None
         self.last_generation = np.full(len(replicates), spec.generations)
         self.lessons_given = 0
         self.finished = False
@@ -101,19 +104,22 @@ class Simulation:
 
     def replace(self) -> None:
         """Put newcomers in some or all of the seats, each with a type and fresh traits."""
-        state, now, rng = self.state, self.now, self.learners.rng
-        rows = state.live_rows
+        state, now, rows = self.state, self.now, self.state.live_rows
         if self.mechanisms and now.mechanism_chooses_leavers:
             rows = self.mechanisms.choose_leavers()
         elif now.turnover < 1:
-            rows = rows[rng.random(len(rows)) < now.turnover]
+            rows = rows[self.learners.rng.random(len(rows)) < now.turnover]
         state.newcomers = rows
         where = slice(None) if rows is state.all_rows else rows
         state.columns["born"][where] = state.generation
         if len(now.types) > 1:
-            state.columns["type"][where] = now.type_assignment.draw(rows % state.seats, rng)
+            seats = rows % state.seats
+            state.columns["type"][where] = now.type_assignment.draw(seats, self.learners.rng)
         for name, value in self.spec.traits.items():
             state.columns[name][where] = value
+        if "prior" in state.columns:
+            types, born = state.columns["type"][rows], state.columns["born"][rows]
+            state.columns["prior"][rows] = priors_of_types(self.spec, types, born)
         self.learners.welcome(rows)
         if self.mechanisms:
             self.mechanisms.apply("on_birth")
@@ -124,6 +130,8 @@ class Simulation:
             self.source = lesson_source_for(self.now.teaching, self.history, self.now.language)
         self.source.prepare(self.learners.language)
         self.learners.teach()
+        if self._notes_teachers:
+            note_teacher_grammars(self)
         self.lessons_given += len(self.state.newcomers)
 
     def adapt(self) -> None:

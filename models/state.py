@@ -26,6 +26,8 @@ class State:
 
     columns: Columns
     seats: int
+    trait_names: tuple[str, ...] = ()  # those that mechanisms and the agents' class declare
+    type_names: tuple[str, ...] = ()  # in the order that the column `type` counts them
     generation: int = 0
     all_rows: Array = field(init=False)
     live_rows: Array = field(init=False)  # those of the replicates that have not stopped

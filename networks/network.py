@@ -29,6 +29,20 @@ class _Ranking(Table):
     count: Whole = 1
 
 
+class _FrozenAttributes(dict[str, object]):
+    """An arrow's attributes. `nx.freeze` would let its weight be edited, to no effect."""
+
+    frozen = False
+
+    def __setitem__(self, name: str, value: object) -> None:
+        if self.frozen and name == "weight":
+            raise nx.NetworkXError("Frozen graph can't be modified")
+        super().__setitem__(name, value)
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, object]]]:
+        return dict, (dict(self),)  # a copy is the user's own, and may be edited
+
+
 @dataclass(eq=False)
 class Network:
     """A network says who may teach whom. A topology may return one in place of a NetworkX graph.
@@ -290,7 +304,15 @@ class Network:
     @cached_property
     def frozen_graph(self) -> nx.DiGraph:
         """The network as a read-only NetworkX graph, which is built once and shared by plug-ins."""
-        return nx.freeze(self.to_graph())
+        graph = self.to_graph()
+        graph.edge_attr_dict_factory = _FrozenAttributes
+        arrows = list(graph.edges(data=True))
+        graph.clear_edges()
+        graph.add_edges_from(arrows)
+        for _, _, attributes in graph.edges(data=True):
+            attributes.frozen = True
+        del graph.edge_attr_dict_factory
+        return nx.freeze(graph)
 
     def seated_as(self, first: "Network") -> "Network":
         """Renumber this network's seats to match `first`, the network that it replaces in a run.

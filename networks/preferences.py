@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal, Protocol
+from itertools import pairwise
+from typing import Annotated, Literal, NamedTuple, Protocol
 
 import numpy as np
 from pydantic import Field
@@ -19,30 +20,69 @@ from iterlearn.networks.teachers import reweighted_runs
 
 
 class Grammars(Protocol):
-    """What a preference needs of a language."""
+    """The part of a language that a preference uses: the names of its grammars."""
 
     @property
     def grammars(self) -> Sequence[str]: ...
     def index(self, name: str) -> int: ...
 
 
-class Preference:
-    """One that never changes has `factors`. One that `looks` at grammars has `weights`.
+class PossibleTeachers(NamedTuple):
+    """What a preference may know of some possible teachers. Each array has an entry for each.
 
-    That may be at the teacher's grammar alone, or also at the shares around the learner or the
-    teacher: the weighted share of each grammar among that seat's possible teachers.
+    Args:
+        age: The present generation minus the one in which the teacher was born.
+        types: The name of the teacher's type.
+        traits: The teacher's value of each trait, by name.
     """
 
-    looks: Literal["grammar", "learner", "teacher"] | None = None
-    varies = False  # whether the weights may depend on the generation
+    age: Array
+    types: Array
+    traits: Mapping[str, Array]
+
+    def part(self, entries: slice) -> dict[str, object]:
+        """Return copies of these entries, by the names that a user's function may ask for."""
+        traits = {name: values[entries].copy() for name, values in self.traits.items()}
+        return {
+            "age": self.age[entries].copy(),
+            "types": self.types[entries].copy(),
+            "traits": traits,
+        }
+
+
+class Preference:
+    """Multiplies each possible teacher's edge weight by a factor.
+
+    Attributes:
+        looks: What the factor depends on, and so which method gives it.
+            None: only the two seats, so it never changes (`factors`).
+            "grammar": the teacher's grammar (`weights`).
+            "learner" or "teacher": that, and each grammar's share among the possible teachers of
+            the learner's seat or of the teacher's (`weights`).
+            "speaker": the teacher's age, type or traits (`speaker_weights`).
+        varies: Whether the factor may depend on the number of the generation.
+    """
+
+    looks: Literal["grammar", "learner", "teacher", "speaker"] | None = None
+    varies = False
+
+    @property
+    def looks_at_grammars(self) -> bool:
+        return self.looks not in (None, "speaker")
 
     def factors(self, network: Network, learners: Array, teachers: Array) -> Array:
-        """The log of the factor of each of these arrows."""
+        """Return the log of the factor of each arrow from `teachers[i]` to `learners[i]`."""
         raise NotImplementedError
 
     def weights(self, shares: Array, language: Grammars, generation: int) -> Array:
-        """For each row of `shares`, the factor of a teacher with each grammar."""
+        """Return the factor of a teacher with each grammar, for `shares` of shape (..., grammars)."""
         return np.ones(shares.shape)
+
+    def speaker_weights(
+        self, teachers: PossibleTeachers, starts: Array, language: object, generation: int
+    ) -> Array:
+        """Return each possible teacher's factor. One learner's are from starts[i] to starts[i + 1]."""
+        raise NotImplementedError
 
     def check(self, language: Grammars) -> None:
         """Try the preference on some shares, which shows any key that does not fit the language."""
@@ -50,7 +90,7 @@ class Preference:
         self.weights(np.full(size, 1 / size), language, 1)
 
     def reweighted(self, network: Network) -> Network:
-        """The network with its factors applied. If all of a learner's are 0, they are dropped."""
+        """Return the network with fixed factors applied. If all of a learner's are 0, none is."""
         if self.looks or self.is_even(network):
             return network
         listed = with_listed_arrows(network)
@@ -66,7 +106,7 @@ class Preference:
         return self.factors(network, learners, chances.indices)
 
     def is_even(self, network: Network) -> bool:
-        """Whether the factors are known to be all alike."""
+        """Say whether the fixed factors are known to be all alike, so that they change nothing."""
         return False
 
 
@@ -84,24 +124,30 @@ def _make(kind: Kind, keys: Mapping[str, object]) -> Preference:
         return _FunctionPreference(kind, keys)
     if not kind.built_in:
         raise InputError(f"the {kind} is a class. Write it as a function.")
-    made: Preference = kind.maker(**keys)
-    return made
+    instance: Preference = kind.maker(**keys)
+    return instance
 
 
 preference: Registry[Preference] = Registry(
     "preference",
     _make,
-    Inputs(("shares", "teacher_shares", "language", "generation", "teacher", "learner")),
+    Inputs(
+        ("shares", "teacher_shares", "language", "generation", "teacher", "learner"),
+        PossibleTeachers._fields,
+    ),
     doc="""Register a function that says how much learners like to hear each teacher.
 
     A scenario names it in `teaching.prefer`. It either returns a weight for each grammar, and may
     take `shares` (around the learner) or `teacher_shares`, `language` and `generation`. Or it
     returns one weight, and takes `teacher`, `learner` or both, which are dicts of a seat's
-    attributes with its `seat`. Its other parameters become scenario keys.
+    attributes with its `seat`. Or it takes any of `age`, `types` and `traits`, which have an entry
+    for each of a learner's possible teachers, and returns a weight for each. Its other parameters
+    become scenario keys.
 
     Args:
         name: Its `kind` in scenarios. By default, its own name in lower case.
-        batched: Whether it takes a row of shares for each seat, which is far quicker.
+        batched: Whether it takes all the learners' shares or possible teachers in one call, which
+            is far quicker.
 
     Example:
         >>> @iterlearn.preference
@@ -113,24 +159,29 @@ preference: Registry[Preference] = Registry(
 
 
 class _FunctionPreference(Preference):
+    """A user's function, wrapped so that it can be used as any other preference."""
+
     def __init__(self, kind: Kind, keys: Mapping[str, object]) -> None:
         self.kind, self.keys, wants = kind, keys, set(kind.wants)
         seats, shares = wants & {"teacher", "learner"}, wants & {"shares", "teacher_shares"}
-        if len(shares) > 1 or (seats and wants > seats):
+        speakers = wants.intersection(PossibleTeachers._fields)
+        if len(shares) + bool(speakers) > 1 or (seats and wants > seats):
             raise InputError(
-                f"the {kind} takes {', '.join(kind.wants)}. It may look at seats, at `shares` or "
-                "at `teacher_shares`, but only at one of the three."
+                f"the {kind} takes {', '.join(kind.wants)}. It may look at seats, at `shares`, at "
+                "`teacher_shares`, or at `age`, `types` and `traits`, but only at one of the four."
             )
-        if not seats:
+        if speakers:
+            self.looks = "speaker"
+        elif not seats:
             self.looks = "learner" if "shares" in wants else "teacher" if shares else "grammar"
         self.varies = "generation" in wants
 
     def factors(self, network: Network, learners: Array, teachers: Array) -> Array:
         seats = [network.describe(seat) for seat in range(network.size)]
         pairs = zip(learners.tolist(), teachers.tolist(), strict=True)
-        found = [self._call((), learner=dict(seats[i]), teacher=dict(seats[j])) for i, j in pairs]
+        factors = [self._call((), learner=dict(seats[i]), teacher=dict(seats[j])) for i, j in pairs]
         with np.errstate(divide="ignore"):
-            return np.log(found)
+            return np.log(factors)
 
     def weights(self, shares: Array, language: Grammars, generation: int) -> Array:
         if not self.looks:
@@ -143,8 +194,21 @@ class _FunctionPreference(Preference):
         rows = shares.reshape(-1, shares.shape[-1])
         if self.kind.batched and self.looks != "grammar":
             return call(rows).reshape(shares.shape)
-        distinct, place = np.unique(rows, return_inverse=True, axis=0)
-        return np.array([call(row) for row in distinct])[place].reshape(shares.shape)
+        distinct, which = np.unique(rows, return_inverse=True, axis=0)
+        return np.array([call(row) for row in distinct])[which].reshape(shares.shape)
+
+    def speaker_weights(
+        self, teachers: PossibleTeachers, starts: Array, language: object, generation: int
+    ) -> Array:
+        weights = []
+        for first, end in pairwise(
+            starts[[0, -1]].tolist() if self.kind.batched else starts.tolist()
+        ):
+            inputs = teachers.part(slice(first, end))
+            weights.append(
+                self._call((end - first,), **inputs, language=language, generation=generation)
+            )
+        return np.concatenate(weights)
 
     def check(self, language: Grammars) -> None:
         even = np.full(len(language.grammars), 1 / len(language.grammars))
@@ -157,13 +221,15 @@ class _FunctionPreference(Preference):
             )
 
     def _call(self, shape: tuple[int, ...], **offered: object) -> Array:
+        """Call the function with the inputs that it names, and check the weights that it returns."""
         given = {name: offered[name] for name in self.kind.wants}
         shown = {name: value for name, value in given.items() if name != "language"}
         with self.kind.blamed(shown), np.errstate(all="ignore"):
             answer = self.kind.maker(**given, **self.keys)
             weights = np.asarray(answer, dtype=float)
         if weights.shape != shape or not ((weights >= 0) & (weights < 1e100)).all():
-            wanted = "a weight for each grammar" if shape else "one weight"
+            each = "possible teacher" if self.looks == "speaker" else "grammar"
+            wanted = f"a weight for each {each}" if shape else "one weight"
             raise self.kind.fault(
                 f"returned {brief(answer)}, not {wanted}, from 0 to 10^100", shown
             )

@@ -53,7 +53,7 @@ class Teachers:
         return float(np.minimum(self._degrees * self.depth + bool(self.parent), items).mean())
 
     def chances(self, seat: int, ages: int) -> tuple[Array, Array]:
-        """Return the seats that may teach `seat`, and the chance of each holder as (ages, seats)."""
+        """Return the seats that may teach `seat`, and each holder's chance as (ages, seats)."""
         if self.network.arcs is None:
             seats, chances = np.arange(self.network.size), np.ones(self.network.size)
         else:

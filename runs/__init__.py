@@ -8,13 +8,21 @@ TABLES = {CORPUS: "fit", ANSWERS: "fit-learners"}  # with the command that takes
 
 
 def names() -> list[str]:
+    """Return the names of the bundled scenarios, in alphabetical order."""
     return sorted(file.stem for file in Path(__file__).parent.glob("*.toml"))
 
 
 def path(name: str) -> Path:
+    """Return the file of a bundled scenario or table."""
     return Path(__file__).with_name(f"{name}.csv" if name in TABLES else f"{name}.toml")
 
 
+def plugin_path(name: str) -> Path | None:
+    """Return the Python file that a bundled scenario needs, or None if it needs none."""
+    file = Path(__file__).with_name(f"{name.replace('-', '_')}.py")
+    return file if file.is_file() else None
+
+
 def examples() -> dict[str, str]:
-    """Each bundled scenario's name and title. Any command takes the name in place of a path."""
+    """Return each bundled scenario's name and title. Any command takes the name for a path."""
     return {name: tomllib.loads(path(name).read_text("utf-8"))["title"] for name in names()}

@@ -36,6 +36,7 @@ def own_registries():
             "measure",
             "preference",
             "mechanism",
+            "agent",
         )
     ]
     before = [dict(registry.kinds) for registry in registries]

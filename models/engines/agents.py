@@ -45,10 +45,12 @@ class MesaEngine:
         from iterlearn.agents.learner import Learner  # Mesa takes a second to import
         from iterlearn.models.population import AgentModel
 
-        plain = self.learner is None
+        named = spec.at(0).agent
+        learner = named.agent_class if named else self.learner
+        plain = learner is None
         tables = LessonTables() if plain and lessons_repeat(spec.language, spec.longest) else None
         for replicate in collector.replicates:
-            model = (self.model or AgentModel)(collector, replicate, self.learner or Learner)
+            model = (self.model or AgentModel)(collector, replicate, learner or Learner)
             model.lesson_service.columns.lesson_tables = tables
             simulation = model.simulation
             every = generations_between_reports(spec.seats, replicate < recorded)

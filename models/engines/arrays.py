@@ -25,7 +25,7 @@ class ArrayEngine:
     threads: int = 1
 
     def refusal(self, spec: Spec) -> str | None:
-        return None
+        return 'the array engine has no agents. Use engine = "mesa".' if spec.at(0).agent else None
 
     def block_size(self, spec: Spec) -> int:
         # Learners who keep their lessons go through them again, with several working copies.

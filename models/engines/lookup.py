@@ -63,6 +63,8 @@ class LookupEngine:
             return "it needs a table whose speakers keep their grammar"
         if now.teaching.many or now.teaching.by_preference or now.mechanisms or spec.stop:
             return "it needs one teacher a lesson, with no preference, `stop` or mechanism"
+        if "teacher_grammar" in measure_plan(spec).needs:
+            return "it needs measures that do not look at teachers"
         if spec.resampled or not spec.steady or spec.time_dependent or np.ptp(spec.items[1:]):
             return "it needs generations and replicates that are all alike"
         if not all(is_deterministic(language, learner_type) for learner_type in now.types):

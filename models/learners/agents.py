@@ -1,7 +1,7 @@
 """The Mesa engine's learners, who are agents and learn one by one in their own `step`."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -14,10 +14,12 @@ from iterlearn.base.arrays import Array, Rng, normalised
 from iterlearn.base.errors import InputError
 from iterlearn.base.overrides import overridden
 from iterlearn.models.attribution import who_taught_whom
+from iterlearn.models.conditions import Conditions
 from iterlearn.models.history import Lessons
 from iterlearn.models.learners.base import Learners, chunk_size
 from iterlearn.models.lessons.hooks import HookLessons, checked_speech, overridden_hooks
 from iterlearn.models.priors import unpack_prior
+from iterlearn.models.state import State
 
 if TYPE_CHECKING:
     from iterlearn.models.simulation import Simulation
@@ -38,7 +40,9 @@ class AgentLearners(Learners):
 
     def __init__(self, simulation: "Simulation", model: Model, agent_class: type[Learner]) -> None:
         super().__init__(simulation)
-        self.columns = AgentColumns(simulation.state.columns, simulation.now.language)
+        state = simulation.state
+        self.columns = AgentColumns(state.columns, simulation.now.language, state.trait_names)
+        self._keys = simulation.now.agent.keys if simulation.now.agent else {}
         self.sets_own_priors = agent_class is not Learner
         self._model, self._class, self._chunk = model, agent_class, chunk_size(simulation.spec)
         self._shadowed = shadowed_columns(agent_class)
@@ -60,10 +64,24 @@ class AgentLearners(Learners):
             self.agents = tuple([Learner(self._model, label) for label in labels])
             return
         founders = self.columns.copy()
-        self.agents = tuple(self._class(self._model, label) for label in labels)
+        self.agents = tuple(map(self._make_agent, labels))
         # A constructor may set a placeholder such as `self.grammar = None`, which must not stay.
         self.columns.reset_to(founders, self.agents)
         self.refresh()
+
+    def _make_agent(self, seat: str) -> Learner:
+        """Make an agent of a user's class, whose constructor can already read its scenario keys."""
+        agent: Learner = self._class.__new__(self._class)
+        vars(agent).update(self._keys)
+        self._class.__init__(agent, self._model, seat)
+        return agent
+
+    def _follow_changes(self, keys: Mapping[str, object]) -> None:
+        """Give every agent the new values of those of its keys that a change has set."""
+        changed = {name: value for name, value in keys.items() if value != self._keys[name]}
+        for agent in self.agents:
+            vars(agent).update(changed)
+        self._keys = keys
 
     # What the generation loop asks.
 
@@ -97,8 +115,9 @@ class AgentLearners(Learners):
             self._hooks.remember([as_elder(agent, frozen) for agent in self.agents])
 
     def welcome(self, rows: Array) -> None:
-        super().welcome(rows)
         now, state = self.simulation.now, self.simulation.state
+        if now.agent and now.agent.keys is not self._keys:
+            self._follow_changes(now.agent.keys)
         types = state.columns["type"].tolist()
         for row in rows.tolist():
             self.agents[row].arrive(now.types[types[row]], state.generation)
@@ -205,17 +224,24 @@ class AgentLearners(Learners):
         now, state, source = self.simulation.now, self.simulation.state, self.simulation.source
         if self._hooks:
             self._hooks.prepare(source)
-        for start in range(0, len(state.newcomers), self._chunk):
-            chunk = state.newcomers[start : start + self._chunk]
-            for rows, items in now.by_length(chunk, state.columns["type"]):
-                if self._hooks and source.teachers_speak:
-                    self._hooks.expect(rows, items, self.rng)
-                    self._teachers |= {row: [] for row in rows.tolist()}
-                    continue
-                lessons = source.draw(rows, items, self.rng)
-                self._lessons.append(lessons)
-                self._unheard.update(zip(rows.tolist(), lessons.heard, strict=True))
-                self._teachers_are_named = False
+        for rows, items in self._batches(now, state):
+            if self._hooks and source.teachers_speak:
+                self._hooks.expect(rows, items, self._model.rng)
+                self._teachers |= {row: [] for row in rows.tolist()}
+                continue
+            lessons = source.draw(rows, items, self._model.rng)
+            self._lessons.append(lessons)
+            for position, row in enumerate(rows.tolist()):
+                self._unheard[row] = lessons.heard[position]
+            self._teachers_are_named = False
+
+    def _batches(self, now: Conditions, state: State) -> list[tuple[Array, int]]:
+        """Split the newcomers into batches that fit in memory, each with one length of lesson."""
+        rows, types = state.newcomers, state.columns["type"]
+        if 0 < len(rows) <= self._chunk:
+            return now.by_length(rows, types)
+        chunks = (rows[start : start + self._chunk] for start in range(0, len(rows), self._chunk))
+        return [batch for chunk in chunks for batch in now.by_length(chunk, types)]
 
     def _after_learning(self, agents: Sequence[Learner]) -> None:
         """Normalise these learners' choices, and flag their lessons that fit no grammar."""

@@ -106,7 +106,8 @@ class ArrayLearners(Learners):
             if slow and (table := self._tables.of(language, learner_type, born)):
                 posterior, choice, traits = table.look_up_many(lessons)
             else:
-                posterior, choice = learner_type.learn(language, lessons, born, rng)
+                carried = {name: state.columns[name][rows[members]] for name in state.trait_names}
+                posterior, choice = learner_type.learn(language, lessons, born, rng, carried)
                 traits = language.learned_traits(lessons)
             learned = {"posterior": posterior, "choice": choice, **traits}
             if "unexplained" in state.columns:

@@ -67,14 +67,8 @@ class Learners(ABC):
     def retire(self) -> None:  # noqa: B027
         """Note that a generation has ended, just before its columns are copied to the history."""
 
-    def welcome(self, rows: Array) -> None:
-        """Start new learners in these rows, whose columns `type` and `born` are already set."""
-        columns = self.simulation.state.columns
-        if "prior" in columns:
-            spec = self.simulation.spec
-            columns["prior"][rows] = priors_of_types(
-                spec, columns["type"][rows], columns["born"][rows]
-            )
+    def welcome(self, rows: Array) -> None:  # noqa: B027
+        """Start new learners in these rows, whose type, birth, prior and traits are already set."""
 
     @abstractmethod
     def teach(self) -> None:

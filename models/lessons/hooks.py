@@ -60,7 +60,7 @@ class HookLessons:
     _source: LessonSource
 
     def __init__(self, depth: int, learners_pick: bool) -> None:
-        """If `learners_pick` is false, only `speak` is overridden and teachers are drawn for them."""
+        """Without `learners_pick`, only `speak` is overridden, and teachers are drawn for them."""
         self._depth, self._learners_pick = depth, learners_pick
         self._generations: deque[list[Learner]] = deque()  # of elders, the youngest first
         self._elder_at: dict[int, Learner] = {}  # by history index
@@ -71,7 +71,7 @@ class HookLessons:
         self._grammars_in_use: dict[tuple[int, int], Array] | None = None
 
     def remember(self, elders: list[Learner]) -> None:
-        """Keep the elders of the generation that has just ended, and forget any that are too old."""
+        """Keep the elders of the generation that has just ended, and forget any too old to hear."""
         self._generations.appendleft(elders)
         if len(self._generations) > self._depth:
             for elder in self._generations.pop():

@@ -9,7 +9,7 @@ from iterlearn.networks.teachers import running_sums, share_out
 
 
 class OverheardLessons(LessonSource):
-    """Reads the elders' column `said`. Where nothing was said, teachers speak as they usually do."""
+    """Reads the elders' column `said`. Where nothing was said, teachers speak as usual."""
 
     @property
     def teachers_speak(self) -> bool:

@@ -27,6 +27,7 @@ class PopulationBatch:
         now: The conditions, which are the same for all the populations.
         generation: The generation of each population.
         reported: The indices of the grammars that are measured one by one.
+        trait_names: The columns that are traits of a mechanism or of the agents' class.
         seats: If the populations are only parts of the network, the seats of each, in an array of
             shape (populations, seats).
     """
@@ -35,6 +36,7 @@ class PopulationBatch:
     now: Conditions
     generation: Array
     reported: Array
+    trait_names: tuple[str, ...] = ()
     seats: Array | None = None
 
     @cached_property
@@ -95,12 +97,14 @@ class Measure(ABC):
         needs: The columns that it reads, besides those that speech depends on.
         reads: What its value depends on, which decides whether theory can compute it: the shares
             alone, the speakers in any order, who sits where, or the speakers' past as well.
+        reads_traits: Whether it also reads every declared trait.
         additive: Whether it is a mean over the seats of something that each speaker has.
         slowness: Its cost for one population, in vectorised arithmetic steps.
     """
 
     needs: frozenset[str] = frozenset()
     reads: Literal["shares", "speakers", "seats", "history"] = "history"
+    reads_traits: bool = False
     additive: bool = False
     slowness: int = 1
 

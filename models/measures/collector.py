@@ -101,7 +101,9 @@ class MeasureCollector:
         generation = np.concatenate(
             [np.arange(span.start, span.stop).repeat(len(replicates)) for replicates, span in runs]
         )
-        batch = PopulationBatch(columns, now, generation, self.plan.reported)
+        batch = PopulationBatch(
+            columns, now, generation, self.plan.reported, tuple(self.spec.traits)
+        )
         measured = batch.measured(self.plan.measures)
         if not self._names:
             self._allocate([name for name in measured if name not in _LESSON_LENGTHS])

@@ -15,7 +15,17 @@ from iterlearn.models.measures.base import Measure, PopulationBatch
 
 # The columns and measures that iterlearn itself may write, which a user's measure cannot share.
 _TAKEN = frozenset(
-    {"replicate", "generation", "items", "total_items", "share", "class", "survival", "within"}
+    {
+        "replicate",
+        "generation",
+        "items",
+        "total_items",
+        "share",
+        "class",
+        "trait",
+        "survival",
+        "within",
+    }
     | {"rate", "estimate", "variance", "spread", "unexplained", "understood"}
 )
 
@@ -41,8 +51,16 @@ _INPUTS: dict[str, Callable[[PopulationBatch], Array]] = {
     "types": _type_names,
     "seats": _seat_labels,
     "generation": lambda batch: batch.generation,
+    "teacher_grammar": lambda batch: batch.columns["teacher_grammar"],
 }
-_COLUMN_FOR_INPUT = {"posterior": "posterior", "born": "born", "types": "type"}
+_COLUMN_FOR_INPUT = {
+    "posterior": "posterior",
+    "born": "born",
+    "types": "type",
+    "teacher_grammar": "teacher_grammar",
+}
+
+_TRAIT = "trait:"  # marks the traits among a function's arrays, until they are put in one dict
 
 
 class _FunctionMeasure(Measure):
@@ -54,9 +72,10 @@ class _FunctionMeasure(Measure):
         self.kind, self.keys, wants = kind, keys, set(kind.wants) - {"language"}
         self.needs = frozenset(_COLUMN_FOR_INPUT[x] for x in wants.intersection(_COLUMN_FOR_INPUT))
         self.slowness = 1 if kind.batched else 3000
+        self.reads_traits = "traits" in wants
         if wants <= {"shares"}:
             self.reads = "shares"
-        elif not self.needs and "generation" not in wants:
+        elif not self.needs and not wants & {"generation", "traits"}:
             self.reads = "seats"
         self._names: list[str] | None = None  # those in its first answer, which all must have
 
@@ -69,6 +88,9 @@ class _FunctionMeasure(Measure):
     def __call__(self, batch: PopulationBatch) -> Mapping[str, Array]:
         wants, count = self.kind.wants, len(batch.generation)
         arrays = {name: _INPUTS[name](batch) for name in wants if name in _INPUTS}
+        if self.reads_traits:
+            names = (*batch.now.teaching.speech_model.traits, *batch.trait_names)
+            arrays |= {_TRAIT + name: batch.columns[name] for name in names}
         if self.kind.batched:
             return self._call(batch, arrays, (count,))
         rows = ({name: values[row] for name, values in arrays.items()} for row in range(count))
@@ -86,7 +108,8 @@ class _FunctionMeasure(Measure):
         """Call the function on copies of the `arrays`, and check that each value has that shape."""
         kind, language = self.kind, batch.now.language
         inputs: dict[str, object] = {name: values.copy() for name, values in arrays.items()}
-        inputs["language"] = language
+        traits = {k.removeprefix(_TRAIT): x for k, x in inputs.items() if k.startswith(_TRAIT)}
+        inputs |= {"language": language, "traits": traits}
         if "posterior" in arrays:
             inputs["posterior"] = language.unpack(arrays["posterior"].copy())
         if "graph" in kind.wants:
@@ -123,13 +146,13 @@ def _make(kind: Kind, keys: Mapping[str, object]) -> Measure:
 measure: Registry[Measure] = Registry(
     "measure",
     _make,
-    Inputs((*_INPUTS, "language", "graph")),
+    Inputs({*_INPUTS, "language", "graph"} - {"teacher_grammar"}, ("teacher_grammar", "traits")),
     doc="""Register a function from one generation of one replicate to a number, or a dict of them.
 
     A scenario asks for it in `record.measures`. It gets any of these by naming them: `shares`, by
-    grammar; `grammar`, `speech`, `posterior`, `born`, `types` and `seats`, by seat; `generation`,
-    `language` and `graph`. Its other parameters become scenario keys. NaN leaves the replicate
-    out of the mean.
+    grammar; `grammar`, `teacher_grammar`, `speech`, `posterior`, `born`, `types`, `seats` and
+    `traits`, by seat; `generation`, `language` and `graph`. Its other parameters become scenario
+    keys. NaN leaves the replicate out of the mean.
 
     Args:
         name: Its name in scenarios and tables. By default, its own name in lower case.

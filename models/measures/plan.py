@@ -82,6 +82,7 @@ def _make_plan(spec: Spec) -> MeasurePlan:
     suffixes = [*asked.subsets, *(type_suffix(x.name) for x in founding.types if asked.by_type)]
     numbers = len(reported) * (1 + bool(asked.named)) + len(asked.classes) + len(asked.named)
     speech_needs = (now.teaching.speech_model.needs for _, now in spec.eras)
+    traits_read = spec.traits if any(measure.reads_traits for measure in overall) else ()
     return MeasurePlan(
         reported,
         share_names,
@@ -90,7 +91,7 @@ def _make_plan(spec: Spec) -> MeasurePlan:
         tuple(measures),
         suffixes,
         width=(numbers + len(scalar_traits) + 6) * (1 + len(suffixes)),
-        needs=frozenset().union(*speech_needs, *(measure.needs for measure in measures)),
+        needs=frozenset(traits_read).union(*speech_needs, *(x.needs for x in measures)),
     )
 
 

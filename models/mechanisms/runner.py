@@ -92,7 +92,7 @@ class MechanismRunner:
         return np.concatenate(leavers)
 
     def _copy_for(self, position: int, mechanism: Mechanism, replicate: int) -> Mechanism:
-        """Return a replicate's own copy, so that what it keeps on `self` reaches no other replicate.
+        """Return a replicate's own copy, so that what it keeps on `self` reaches no other one.
 
         When a change gives the mechanism new keys, the attributes that its methods added carry on.
         """
@@ -161,7 +161,7 @@ class HookCall:
             )
 
     def accept_writes(self, grammars_before: Array) -> None:
-        """Check what the mechanism wrote, and bring the rest of the simulation into line with it."""
+        """Check what the mechanism wrote, and make the rest of the simulation agree with it."""
         simulation = self.simulation
         state, language = simulation.state, simulation.now.language
         checks.check_traits(state, simulation.spec.traits, language)

@@ -190,7 +190,7 @@ class Speakers:
         self.simulation.graph.set(graph)
 
     def teachers(self) -> WhoTaughtWhom:
-        """Return arrays `learner`, `teacher`, `generation` and `items`, with an entry for each pair.
+        """Return arrays `learner`, `teacher`, `generation` and `items`, with one entry a pair.
 
         The first two are indices of seats. `generation` is the one in which the teacher was born,
         and `items` is how many it gave. Call this in `on_adulthood`.

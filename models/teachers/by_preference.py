@@ -40,11 +40,19 @@ class PreferenceSampler(TeacherSampler):
             replicates = history.rows // history.seats
             self._lists = CandidateLists.of(self.teachers.network, replicates, ages)
         elders = history.index(np.arange(ages), np.arange(history.rows)[:, None])
-        grammars = history.columns["grammar"].take(elders).astype(int)
-        weights = self._lists.weights_by_grammar(
-            grammars, self._preference, language.offering(Listed), history.generation
-        )
-        self._distribution = TeacherDistribution(self._lists, elders.ravel(), weights)
+        lists, preference = self._lists, self._preference
+        if preference.looks_at_grammars:
+            grammars = history.columns["grammar"].take(elders).astype(int)
+            listed = language.offering(Listed)
+            weights = lists.weights_by_grammar(grammars, preference, listed, history.generation)
+        else:  # these weights fit in no small table, so they go into the lists' own chances
+            factors = lists.weights_by_speaker(history, elders.ravel(), preference, language)
+            chance = lists.network_chance
+            lists = lists._replace(
+                network_chance=normalised_runs(chance * factors, lists.starts, chance)
+            )
+            weights = Weights(np.ones(1), np.zeros(elders.size, dtype=int), 0)
+        self._distribution = TeacherDistribution(lists, elders.ravel(), weights)
 
     def one_each(self, rows: Array, rng: Rng) -> Array:
         neighbours = self._distribution.draw(rows, rng)

@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Listed
 from iterlearn.base.arrays import Array
+from iterlearn.models.history import History
+from iterlearn.models.state import State
 from iterlearn.networks.network import Network
-from iterlearn.networks.preferences import Preference
+from iterlearn.networks.preferences import PossibleTeachers, Preference
 
 _WORTH_COMPILING = 200_000  # candidates
 
@@ -85,6 +88,22 @@ class CandidateLists(NamedTuple):
             cells = grammars + size * self.list_of(np.arange(len(grammars)))[:, None]
             return Weights(table.take(cells.ravel()), np.arange(grammars.size), 0)
         return Weights(table, grammars.ravel(), size if looks == "learner" else 0)
+
+    def weights_by_speaker(
+        self, source: State | History, indices: Array, preference: Preference, language: Language
+    ) -> Array:
+        """Ask a preference for each candidate's weight, given its age, type and traits.
+
+        `indices` says where each speaker, numbered as in `speaker`, is in the `source`'s columns.
+        """
+        where, columns = indices.take(self.speaker), source.columns
+        traits = (*language.trait_names, *source.trait_names)
+        teachers = PossibleTeachers(
+            age=source.generation - columns["born"][where].astype(int),
+            types=np.array(source.type_names, dtype=object)[columns["type"][where]],
+            traits={name: columns[name][where] for name in traits},
+        )
+        return preference.speaker_weights(teachers, self.starts, language, source.generation)
 
     def for_each_candidate(self, weights: Weights) -> Array:
         """Look up every candidate's weight."""

@@ -62,10 +62,14 @@ def _log_preference(state: State, now: Conditions, lists: CandidateLists) -> Arr
     """Return the log of the factor by which the preference weighs each candidate."""
     preference = now.teaching.preference
     if preference and preference.looks:
-        grammars, language = state.columns["grammar"][:, None], now.language.offering(Listed)
-        weights = lists.weights_by_grammar(grammars, preference, language, state.generation)
+        if preference.looks_at_grammars:
+            grammars, language = state.columns["grammar"][:, None], now.language.offering(Listed)
+            weights = lists.weights_by_grammar(grammars, preference, language, state.generation)
+            factors = lists.for_each_candidate(weights)
+        else:
+            factors = lists.weights_by_speaker(state, state.all_rows, preference, now.language)
         with np.errstate(divide="ignore"):
-            return np.asarray(np.log(lists.for_each_candidate(weights)))
+            return np.asarray(np.log(factors))
     if preference and now.teachers.network is not now.network:
         return np.tile(preference.log_factors(lists.network), len(state.all_rows) // state.seats)
     return np.zeros(len(lists.speaker))

@@ -1,7 +1,8 @@
 """Iterated learning on networks, with exact theory beside every simulation.
 
 Start with `run`, `predict` and `Scenario`. The decorators `policy`, `rule`, `language`,
-`topology` and `schedule` add your own kinds, and `agents.Learner` is the Mesa agent.
+`topology`, `schedule`, `preference`, `measure`, `mechanism` and `agent` add your own kinds, and
+`agents.Learner` is the Mesa agent.
 """
 
 import lazy_loader

@@ -4,6 +4,7 @@ from . import networks as networks
 from . import plots as plots
 from . import runs as runs
 from . import testing as testing
+from .agents.agent_kinds import agent as agent
 from .agents.languages.base import language as language
 from .agents.policies import policy as policy
 from .agents.rules.base import rule as rule

@@ -2,6 +2,7 @@
 
 import io
 import os
+import shlex
 import signal
 import sys
 import warnings
@@ -449,17 +450,44 @@ def reproduce(
 
 
 @app.command(cls=_Command)
-def examples(name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None) -> None:
-    """List the bundled scenarios, or print one to start from."""
-    if name is None:
+def examples(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None,
+    copy: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Copy its files to this folder, to edit.")
+    ] = None,
+) -> None:
+    """List the bundled scenarios, or print or copy one to start from."""
+    if name is None and copy is None:
         for example, title in runs.examples().items():
             typer.echo(f"{example:24}{title}")
         for example, command in runs.TABLES.items():
             typer.echo(f"{example:24}Not a scenario: simulated counts to try `{command}` on")
-    elif name in (*runs.names(), *runs.TABLES):
-        typer.echo(runs.path(name).read_bytes(), nl=False)
-    else:
+    elif name is None:
+        raise InputError("needs the name of an example. `iterlearn examples` lists them.", "--copy")
+    elif name not in (*runs.names(), *runs.TABLES):
         raise InputError(f"there is no example {name!r}. {suggestion(name, runs.names())}")
+    elif copy is not None:
+        _copy_example(name, copy)
+    else:
+        typer.echo(runs.path(name).read_bytes(), nl=False)
+        if runs.plugin_path(name):
+            typer.echo("Note: it needs a Python file too. Add --copy DIR to get both.", err=True)
+
+
+def _copy_example(name: str, folder: Path) -> None:
+    """Copy an example's scenario and any plug-in to a folder, without replacing an edited file."""
+    sources = [source for source in (runs.path(name), runs.plugin_path(name)) if source]
+    copies = {folder / source.name: source.read_bytes() for source in sources}
+    for target, data in copies.items():
+        if target.exists() and not (target.is_file() and target.read_bytes() == data):
+            raise InputError(f"{target} already exists. Rename it, or choose another.", "--copy")
+    files.make_folder(folder)
+    for target, data in copies.items():
+        files.write(target, data)
+    typer.echo(f"Wrote {' and '.join(map(str, copies))}.")
+    if name not in runs.TABLES:
+        scenario, *plugins = map(shlex.quote, map(str, copies))
+        typer.echo(" --plugin ".join([f"Run it with: iterlearn run {scenario}", *plugins]))
 
 
 def _print_notice(

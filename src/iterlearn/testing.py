@@ -14,16 +14,19 @@ from iterlearn.base.arrays import Array
 from iterlearn.base.errors import NoTheory, Notice
 from iterlearn.models.engines.agents import MesaEngine
 from iterlearn.models.engines.arrays import ArrayEngine
-from iterlearn.models.engines.base import simulate
+from iterlearn.models.engines.base import Block, simulate
+from iterlearn.models.engines.recording import Recording
 from iterlearn.models.founders import make_founders, needed_columns
+from iterlearn.models.spec import Spec
 from iterlearn.scenario.build import build
-from iterlearn.scenario.data import Scenario
+from iterlearn.scenario.data import Scenario, ScenarioLike, as_scenario
 from iterlearn.theory.budget import Budget
 from iterlearn.theory.solve import solve, solve_finite
 
 __all__ = [
     "check_language",
     "check_measure",
+    "check_mechanism",
     "check_policy",
     "check_preference",
     "check_rule",
@@ -37,11 +40,12 @@ _THREE = {
     "grammars": ["a", "b", "c"],
     "likelihood": [[0.6, 0.4, 0], [0.3, 0.5, 0.2], [0.1, 0.2, 0.7]],
 }
-_ERRORS = 5  # standard errors
-_QUICK = 3e7  # cells of theory
+_ERRORS = 5  # how many standard errors two means may differ by
+_QUICK = 3e7  # the budget for finite theory, which is a fraction of a second
 
 
 def _scenario(language: object, start: object, **keys: object) -> Scenario:
+    """Return a scenario of three generations with lessons of three items, and these other keys."""
     usual = {"generations": 3, "seed": 0, "teaching": {"items": 3}}
     return Scenario(**usual | keys, language=language, start=start or {"grammar": "a"})
 
@@ -54,7 +58,7 @@ def _require(condition: object, complaint: str) -> None:
 def check_policy(
     policy: object, language: object = None, start: object = None, prior: object = None
 ) -> None:
-    """Choices are probabilities, the same alone and in a batch, and engines and theory agree.
+    """Check that choices are probabilities, alone or in a batch, and that engines and theory agree.
 
     Args:
         policy: The one to check. By default it is tried on a table of three grammars.
@@ -62,13 +66,15 @@ def check_policy(
         start: The keys of `[start]` for that language.
         prior: The learners' prior.
     """
-    _check(_scenario(language or _THREE, start, learners=[{"policy": policy, "prior": prior}]))
+    _check_learning(
+        _scenario(language or _THREE, start, learners=[{"policy": policy, "prior": prior}])
+    )
 
 
 def check_rule(
     rule: object, language: object = None, start: object = None, prior: object = None
 ) -> None:
-    """Beliefs are probabilities, and engines and theory agree, with one teacher or many.
+    """Check that beliefs are probabilities, and engines and theory agree, for one teacher or many.
 
     Args:
         rule: The one to check. By default it is tried on a table of two grammars.
@@ -77,8 +83,8 @@ def check_rule(
         prior: The learners' prior.
     """
     scenario = _scenario(language or _TWO, start, learners=[{"rule": rule, "prior": prior}])
-    _check(scenario)
-    _agree(
+    _check_learning(scenario)
+    _require_agreement(
         scenario.set(
             {
                 "network": {"kind": "complete", "size": 10},
@@ -90,7 +96,7 @@ def check_rule(
 
 
 def check_language(language: object, start: object, prior: object = None) -> None:
-    """It can be learned from one teacher or many, however often they choose a grammar.
+    """Check that a language can be learned from one teacher or many, however often they redraw.
 
     Args:
         language: The one to check.
@@ -98,14 +104,16 @@ def check_language(language: object, start: object, prior: object = None) -> Non
         prior: The learners' prior.
     """
     scenario = _scenario(language, start, learners=[{"prior": prior}])
-    _check(scenario)
+    _check_learning(scenario)
     for teachers, redraw in (("many", "never"), ("many", "lesson"), ("one", "item")):
         teaching = {"items": 3, "teachers": teachers, "redraw": redraw}
-        _agree(scenario.set({"network": {"kind": "ring", "size": 3}, "teaching": teaching}), 40)
+        _require_agreement(
+            scenario.set({"network": {"kind": "ring", "size": 3}, "teaching": teaching}), 40
+        )
 
 
 def check_measure(measure: object, language: object = None, start: object = None) -> None:
-    """It gives finite numbers, for a part of the seats too, and engines and theory agree.
+    """Check that a measure is finite, for a subset of seats too, and engines and theory agree.
 
     Args:
         measure: The one to check. By default it is tried on a table of three grammars.
@@ -115,11 +123,61 @@ def check_measure(measure: object, language: object = None, start: object = None
     nodes, halves = list("pqrs"), {"half": list("xxyy")}
     ring = {"kind": "graph", "edges": list(zip(nodes, "qrsp", strict=True)), "attributes": halves}
     record = {"measures": [measure], "by": ["half"]}
-    _agree(_scenario(language or _THREE, start, network=ring, record=record), 40)
+    _require_agreement(_scenario(language or _THREE, start, network=ring, record=record), 40)
+
+
+def check_mechanism(
+    mechanism: object,
+    language: object = None,
+    start: object = None,
+    scenario: ScenarioLike | None = None,
+) -> None:
+    """Check that what a mechanism writes is sound, that a seed repeats it, and that engines agree.
+
+    Args:
+        mechanism: The one to check. By default it is tried on a ring of six seats and a table of
+            two grammars, with one teacher a lesson and with many.
+        language: One to try it on.
+        start: The keys of `[start]` for that language.
+        scenario: A scenario to try it in instead, for three generations. The mechanism takes the
+            place of any that the scenario lists under the same name.
+    """
+    table = Scenario(mechanisms=[mechanism]).to_dict()["mechanisms"][0]
+    if scenario is None:
+        start = start or {"shares": {"a": 0.5, "b": 0.5}}
+        ring = _scenario(language or _TWO, start, network={"kind": "ring", "size": 6})
+        trials = [ring, ring.set({"teaching.teachers": "many", "teaching.turnover": 0.7})]
+    else:
+        given = as_scenario(scenario)
+        trials = [given.at(given.points()[0]).set({"generations": 3})]
+    for trial in trials:
+        listed = trial.to_dict().get("mechanisms", [])
+        tables = [table if other["kind"] == table["kind"] else other for other in listed]
+        trial = trial.set({"mechanisms": tables if table in tables else [*tables, table]})
+        spec = _spec_as_on_a_worker(trial)
+        for engine in (MesaEngine(), ArrayEngine()):
+            first, second = (simulate(spec, range(3), engine, Recording(3)) for _ in range(2))
+            _require(
+                _same_run(first, second),
+                f"the mechanism {table['kind']!r} gave two different runs for one seed. Draw from "
+                "the `rng` that its methods are given, and keep nothing in a global variable.",
+            )
+        _require_agreement(trial, max(200 // spec.seats, 8))
+
+
+def _same_run(first: Block, second: Block) -> bool:
+    """Say whether two blocks have the same measures and the same recorded tables."""
+    return first.tables.keys() == second.tables.keys() and all(
+        np.array_equal(ours, theirs, equal_nan=ours.dtype.kind == "f")
+        for ours, theirs in [
+            (first.values, second.values),
+            *((x, second.tables[t][n]) for t in first.tables for n, x in first.tables[t].items()),
+        ]
+    )
 
 
 def check_preference(preference: object, language: object = None, start: object = None) -> None:
-    """Its weights are sound, and engines and theory agree, with one teacher or many.
+    """Check that weights are sound, and engines and theory agree, with one teacher or many.
 
     Args:
         preference: The one to check. By default it is tried on a table of three grammars, and on
@@ -131,11 +189,13 @@ def check_preference(preference: object, language: object = None, start: object 
     for teachers in ("one", "many"):
         teaching = {"items": 3, "teachers": teachers, "prefer": preference}
         star = {"kind": "star", "size": 4}
-        _agree(_scenario(language or _THREE, start, network=star, teaching=teaching), 60)
+        _require_agreement(
+            _scenario(language or _THREE, start, network=star, teaching=teaching), 60
+        )
 
 
 def check_topology(topology: object) -> None:
-    """The same seed gives the same network, and learners can be taught on it.
+    """Check that the same seed gives the same network, and that learners can be taught on it.
 
     Args:
         topology: The one to check.
@@ -144,11 +204,11 @@ def check_topology(topology: object) -> None:
     a, b = (build(each).spec.opening.network for each in (first, second))
     same = a.labels == b.labels and (a.arcs is None or not (a.arcs != b.arcs).nnz)
     _require(same, "the same seed gave two networks. Take `seed` or `rng` as an argument.")
-    _agree(first, max(400 // a.size, 5))
+    _require_agreement(first, max(400 // a.size, 5))
 
 
 def check_schedule(schedule: object, language: object = None, start: object = None) -> None:
-    """Every generation gets a whole number of items, and the same one each time.
+    """Check that every generation gets a whole number of items, and the same one each time.
 
     Args:
         schedule: The one to check.
@@ -162,17 +222,13 @@ def check_schedule(schedule: object, language: object = None, start: object = No
     _require(np.array_equal(first, second), f"it gave {first[1:]}, and then {second[1:]}.")
 
 
-def _check(scenario: Scenario) -> None:
+def _check_learning(scenario: Scenario) -> None:
+    """Teach a few learners together and one by one, check their beliefs, and compare the engines."""
     spec, rng = build(scenario).spec, np.random.default_rng(0)
     now = spec.opening
     language, learner_type = now.language, now.types[0]
-    lessons = language.speak(
-        now.teaching.speech_model.on_average(
-            language, make_founders(spec, 12, rng, needed_columns(spec)).columns
-        ),
-        3,
-        rng,
-    )
+    founders = make_founders(spec, 12, rng, needed_columns(spec)).columns
+    lessons = language.speak(now.teaching.speech_model.on_average(language, founders), 3, rng)
     before = lessons.copy(), np.array(learner_type.prior)
     state_before = rng.bit_generator.state
     together = learner_type.learn(language, lessons, 1, rng)
@@ -195,14 +251,19 @@ def _check(scenario: Scenario) -> None:
             np.allclose(alone, batched),
             f"after the lesson {lessons[row]}, one learner chose {alone}, a batch {batched}.",
         )
-    _agree(scenario)
+    _require_agreement(scenario)
 
 
-def _agree(scenario: Scenario, replicates: int = 200) -> None:
+def _spec_as_on_a_worker(scenario: Scenario) -> Spec:
+    """Build a spec and pass it through pickling, which shows up a plug-in that cannot travel."""
     with warnings.catch_warnings(action="ignore", category=Notice):
-        spec = cloudpickle.loads(
-            cloudpickle.dumps(build(scenario).spec)
-        )  # as a worker would get it
+        spec: Spec = cloudpickle.loads(cloudpickle.dumps(build(scenario).spec))
+    return spec
+
+
+def _require_agreement(scenario: Scenario, replicates: int = 200) -> None:
+    """Compare the means of many replicates on arrays with fewer on Mesa, and with any theory."""
+    spec = _spec_as_on_a_worker(scenario)
     agents, arrays = (
         simulate(spec, range(count), engine)
         for engine, count in ((MesaEngine(), replicates), (ArrayEngine(), 20 * replicates))

@@ -21,6 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 from iterlearn.base.overrides import is_built_in
+from iterlearn.base.plugin_code import is_loaded_from_file
 
 # These libraries only compute, and a run records their versions, so their code is not hashed.
 _TRUSTED_LIBRARIES = re.compile(
@@ -70,7 +71,8 @@ def _is_library(module: str) -> bool:
     """Tell whether a module is installed code, which is hashed by its name and not its contents."""
     package = module.partition(".")[0]
     file = getattr(sys.modules.get(module), "__file__", None) or ""
-    return _is_trusted(module) or package in sys.stdlib_module_names or "-packages" in file
+    installed = "-packages" in file and not is_loaded_from_file(module)
+    return _is_trusted(module) or package in sys.stdlib_module_names or installed
 
 
 def _holds_only_attributes(cls: type) -> bool:

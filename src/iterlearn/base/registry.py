@@ -14,7 +14,8 @@ from pydantic import ValidationError, create_model
 from iterlearn.base.errors import InputError, Notice, brief, suggestion
 from iterlearn.base.fields import Table, key_names, plain, validated
 from iterlearn.base.overrides import is_built_in
-from iterlearn.base.reading import note_use
+from iterlearn.base.plugin_code import EXAMPLE_MODULE
+from iterlearn.base.reading import note_use, notice
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., object])
@@ -52,6 +53,14 @@ class Inputs(NamedTuple):
         return filled
 
 
+class Key(NamedTuple):
+    """One scenario key of a kind, with its type. The default is `...` if the key is required."""
+
+    name: str
+    hint: object
+    default: object
+
+
 @dataclasses.dataclass(frozen=True)
 class Kind:
     """One registered function or class, such as the policy `map`.
@@ -63,6 +72,7 @@ class Kind:
         filled: Pairs of a parameter and the input that iterlearn passes for it. All the other
             parameters are scenario keys.
         batched: Whether the function takes many learners or populations in one call.
+        declared_keys: Its scenario keys, if they are not the parameters of `maker`.
     """
 
     name: str
@@ -70,6 +80,7 @@ class Kind:
     maker: Callable[..., Any]
     filled: tuple[tuple[str, str], ...]
     batched: bool
+    declared_keys: tuple[Key, ...] | None = dataclasses.field(default=None, compare=False)
 
     def __str__(self) -> str:
         return f"{self.noun} {self.name!r}"
@@ -77,6 +88,11 @@ class Kind:
     @property
     def built_in(self) -> bool:
         return is_built_in(self.maker)
+
+    @property
+    def from_an_example(self) -> bool:
+        """Whether it was registered by the plug-in file of a bundled example."""
+        return self.maker.__module__.startswith(EXAMPLE_MODULE)
 
     @property
     def is_class(self) -> bool:
@@ -157,25 +173,40 @@ class Registry(Generic[T]):
         if maker is None:
             return functools.partial(self, name=name, batched=batched)
         filled: dict[str, str] = {}
+        keys = None
         if inspect.isfunction(maker):
             filled = self._inputs.filled_in(maker)
-        elif not inspect.isclass(maker):
+        elif inspect.isclass(maker):
+            keys = self.keys_of_class(maker)
+        else:
             raise InputError(f"a {self.noun} is a function or a class, not {brief(maker)}.")
-        elif "__dataclass_fields__" not in vars(maker):
-            # A subclass of a class whose keys are not its fields keeps that class's constructor.
-            dataclasses.dataclass(eq=False, init=_is_made_from_fields(maker))(maker)
         name = (name or maker.__name__).lower()
         if self._inputs.main and inspect.isfunction(maker) and not filled:
             raise InputError(f"the {self.noun} {name!r} needs at least one argument.")
-        taken = self.kinds.get(name)
+        self._add(Kind(name, self.noun, maker, tuple(filled.items()), batched, keys))
+        return maker
+
+    def keys_of_class(self, maker: type) -> tuple[Key, ...] | None:
+        """Make a class a dataclass, and return None since its constructor then takes its keys."""
+        if "__dataclass_fields__" not in vars(maker):
+            # A subclass of a class whose keys are not its fields keeps that class's constructor.
+            dataclasses.dataclass(eq=False, init=_is_made_from_fields(maker))(maker)
+        return None
+
+    def _add(self, kind: Kind) -> None:
+        """Register a kind. A user's own may take the name of an example's, but of no other."""
+        taken = self.kinds.get(kind.name)
         # The same definition may come twice, as when a notebook cell is run again.
-        if taken and _full_name(taken.maker) != _full_name(maker):
+        is_clash = taken and _full_name(taken.maker) != _full_name(kind.maker)
+        if taken and is_clash and not taken.from_an_example:
+            if kind.from_an_example:
+                notice(f"Your own {kind} is used in place of the example's.")
+                return
             raise InputError(
                 f"the name of the {taken} is taken by {_full_name(taken.maker)}. "
-                f"Rename {_full_name(maker)}, or register it with name='...'."
+                f"Rename {_full_name(kind.maker)}, or register it with name='...'."
             )
-        self.kinds[name] = Kind(name, self.noun, maker, tuple(filled.items()), batched)
-        return maker
+        self.kinds[kind.name] = kind
 
     def described(self, value: object) -> dict[str, object] | None:
         """Write a registered function, a partial of one, or an instance as a table with `kind`.
@@ -245,13 +276,15 @@ def _full_name(maker: Callable[..., object]) -> str:
 @functools.cache
 def _key_schema(kind: Kind) -> type[Table]:
     """Make the pydantic model that checks a kind's scenario keys, from its signature."""
+    fields: dict[str, Any] = {x.name: (x.hint, x.default) for x in kind.declared_keys or ()}
+    if kind.declared_keys is not None:
+        return create_model("Keys", __base__=Table, **fields)
     try:
         hints = get_type_hints(kind.maker, include_extras=True)
         if inspect.isclass(kind.maker) and not _is_made_from_fields(kind.maker):
             hints = get_type_hints(kind.maker.__init__, include_extras=True)
     except NameError:
         hints = {}
-    fields: dict[str, Any] = {}
     for name, parameter in inspect.signature(kind.maker).parameters.items():
         is_starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
         if is_starred or name in dict(kind.filled):

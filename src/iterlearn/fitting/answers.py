@@ -13,6 +13,7 @@ from scipy import special
 
 from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.capabilities import Counted, Listed, Proportions
+from iterlearn.agents.lesson_table import learn_for_reuse
 from iterlearn.base.arrays import Array, Rng, pick
 from iterlearn.base.errors import InputError, NoTheory
 from iterlearn.base.tables import best_matches
@@ -159,7 +160,6 @@ class AnswerModel:
         lengths = lessons.sum(axis=1)
         batches = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
         original_order = np.concatenate(batches).argsort()
-        unused_rng = np.random.default_rng(0)
         speakers = []
         for learner_type, share in zip(conditions.types, shares, strict=True):
             if learner_type.rule.online:
@@ -167,7 +167,7 @@ class AnswerModel:
                 raise NoTheory(f"{problem} Use another.", f"learners.{learner_type.index}.rule")
             choices = []
             for batch in batches:
-                _, batch_choice = learner_type.learn(language, lessons[batch], 1, unused_rng)
+                _, batch_choice = learn_for_reuse(language, learner_type, lessons[batch], 1)
                 choices.append(np.asarray(batch_choice))
             choice = np.concatenate(choices)[original_order]
             placeholders = np.zeros(len(lessons), dtype=int)

@@ -5,15 +5,18 @@ Results of releases 1.0 and 1.1 have no `model`, and their paragraphs say less.
 """
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import chain
 
+from iterlearn.base.errors import InputError
 from iterlearn.pages import phrases
 from iterlearn.pages.parameters import prior_in_words, type_name
 from iterlearn.pages.wording import as_table, counted, phrase, spelt, with_defaults
 from iterlearn.plots.words import key_label
 from iterlearn.results.data import ResultData
 from iterlearn.results.format import Info, learner_class
-from iterlearn.scenario.data import Scenario
+from iterlearn.scenario.data import Scenario, keys_of
+from iterlearn.scenario.mechanisms import with_own_keys
 
 # A subclass of `Learner` that overrides one of these methods replaces the rule or the policy.
 _REPLACES_RULE = ("infer", "learn", "step")
@@ -35,10 +38,11 @@ def paragraphs(result: ResultData, keys: Info) -> list[str]:
         _teaching(keys, model),
         _learning(keys, model, subclass),
         _subclass(subclass),
+        _mechanisms(keys, model),
         _history(keys, point),
         _sweep(Scenario(**result.info["scenario"]), result),
         _other_kinds(keys, model),
-        *([_plugin(kind)] for kind in model.get("kinds", []) if kind["plugin"]),
+        *([_plugin(kind)] for kind in model.get("kinds", []) if _is_described_apart(kind)),
     )
     texts = (" ".join(filter(None, sentences)) for sentences in sentences_by_topic)
     return [text for text in texts if text]
@@ -137,8 +141,22 @@ def _learning(keys: Info, model: Info, subclass: Info | None) -> Iterator[str]:
         yield f"{whose} prior is {prior_in_words(keys, model, index)}."
     if len(learners) > 8:
         yield f"The scenario has {counted(len(learners) - 8, 'more type')}."
-    if rounds := keys.get("conversation", {}).get("rounds"):
-        yield f"Learners then talk for {counted(int(rounds), 'round')}, and learn from each."
+
+
+def _mechanisms(keys: Info, model: Info) -> Iterator[str]:
+    """Describe each mechanism by its own sentences, or by its docstring and its settings."""
+    with suppress(InputError):  # one that only a change switches on is described with that change
+        checked = keys_of(Scenario(**keys))
+        for built_in in with_own_keys(checked, [checked]):
+            yield from built_in.sentences()
+    for given in keys.get("mechanisms", []):
+        table = with_defaults(given, "mechanism", model)
+        yield phrase(table, {}, "The mechanism {kind} acts on the population.")
+    for kind in model.get("kinds", []):
+        if kind["noun"] == "mechanism" and kind["doc"]:
+            yield f"The docstring of {kind['name']} says: “{kind['doc']}”"
+    if "agent" in keys:
+        yield phrase(with_defaults(keys["agent"], "agent", model), {}, "The agent is {kind}.")
 
 
 def _own_code(subclass: Info | None, methods: tuple[str, ...]) -> str:
@@ -152,15 +170,11 @@ def _own_code(subclass: Info | None, methods: tuple[str, ...]) -> str:
 
 
 def _history(keys: Info, point: Info) -> Iterator[str]:
-    for shock in keys.get("shocks", [])[:8]:
-        until = f" to {shock['stop']}" if "stop" in shock else " on"
-        gain = f"new speakers' log-odds gain {spelt(shock['bias'])}"
-        yield f"From generation {shock['start']}{until}, {gain}."
     for change in keys.get("changes", [])[:8]:
         settings = "; ".join(f"{key_label(k, keys)}: {spelt(x)}" for k, x in change["set"].items())
         yield f"In generation {change['at']} the society changes ({settings})."
-    if max(len(keys.get("shocks", [])), len(keys.get("changes", []))) > 8:
-        yield "The scenario lists more such events."
+    if len(keys.get("changes", [])) > 8:
+        yield "The scenario lists more such changes."
     length, count = counted(point["generations"], "generation"), point["replicates"]
     if count == 1:
         yield f"There was one replicate: a single history of {length}."
@@ -220,6 +234,11 @@ def _other_kinds(keys: Info, model: Info) -> Iterator[str]:
         # The values of its keys differ from one use to the next, so the text shows their names.
         text = texts.get(name, "").replace("{", "‹").replace("}", "›").removesuffix(".")
         yield sentence.format(name=name, text=text) + _defaults(kind)
+
+
+def _is_described_apart(kind: Info) -> bool:
+    """Say whether a kind is a plug-in that no other paragraph quotes the docstring of."""
+    return bool(kind["plugin"]) and kind["noun"] not in ("mechanism", "agent")
 
 
 def _plugin(kind: Info) -> str:

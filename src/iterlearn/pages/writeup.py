@@ -128,13 +128,20 @@ def _provenance(result: ResultData) -> str:
 def command(result: ResultData) -> str:
     """Return the shell command, or the Python, that runs the text of `scenario_text` again."""
     plugins = result.info.get("plugins", {})
-    if subclass := learner_class(result.info):  # The command line cannot name a subclass.
+    if subclass := _class_given_in_python(result):
         remark = "  # that file must register the plug-ins too" if len(plugins) > 1 else ""
         return (
             f"import iterlearn\nfrom YOUR_FILE import {subclass['name']}{remark}\n\n"
             f'iterlearn.run("scenario.toml", "results", learner={subclass["name"]})'
         )
     return "iterlearn run scenario.toml" + (" --plugin YOUR_FILE.py" if plugins else "")
+
+
+def _class_given_in_python(result: ResultData) -> Info | None:
+    """Return what is known of a subclass that the scenario does not name, if the run had one."""
+    scenario = result.info["scenario"]
+    named = any(key.partition(".")[0] == "agent" for key in (*scenario, *scenario.get("sweep", ())))
+    return None if named else learner_class(result.info)
 
 
 def scenario_text(result: ResultData) -> str:
@@ -147,7 +154,7 @@ def scenario_text(result: ResultData) -> str:
         lambda match: "[" + re.sub(r",\n *", ", ", match[1].strip()).removesuffix(",") + "]",
         text,
     )
-    if subclass := learner_class(result.info):
+    if subclass := _class_given_in_python(result):
         return f"# Run this from Python, with learner={subclass['name']}.\n{text}"
     return text
 
@@ -164,7 +171,7 @@ def markdown(result: ResultData) -> str:
         blocks += ["Save this as `scenario.toml`:", f"```toml\n{scenario}```"]
     else:
         blocks.append("The scenario is too long to quote. Save `scenario.toml` from `report.html`.")
-    syntax = "python" if learner_class(result.info) else "sh"
+    syntax = "python" if _class_given_in_python(result) else "sh"
     blocks += ["Then run:", f"```{syntax}\n{command(result)}\n```"]
     if parts.references:
         bullets = (f"- {_escaped(reference)}" for reference in parts.references)

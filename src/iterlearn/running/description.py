@@ -12,6 +12,7 @@ from iterlearn.base.overrides import is_built_in, overridden
 from iterlearn.base.reading import reading
 from iterlearn.base.registry import Kind
 from iterlearn.models.measures.named import measure
+from iterlearn.models.mechanisms import mechanism
 from iterlearn.models.spec import Spec
 from iterlearn.results.format import Info
 from iterlearn.scenario.changes import keys_by_era
@@ -30,10 +31,12 @@ def kinds_used(scenario: Scenario, keys: ScenarioKeys) -> Iterator[Kind]:
     for era in eras:
         named = [("language", era.language), ("network", era.network)]
         named += [("items", era.teaching.items), ("prefer", era.teaching.prefer)]
+        named += [("agent", era.agent)]
         for learner in era.learners:
             named += [("rule", learner.rule), ("policy", learner.policy)]
         registered = [(PLUGGABLE[key], value) for key, value in named]
         registered += [(measure, value) for value in era.record.measures or []]
+        registered += [(mechanism, value) for value in era.mechanisms or []]
         for registry, value in registered:
             if isinstance(value, str | Mapping):
                 name = registry.as_table(value)["kind"]
@@ -42,14 +45,14 @@ def kinds_used(scenario: Scenario, keys: ScenarioKeys) -> Iterator[Kind]:
 
 
 def describe_kind(kind: Kind) -> Info:
-    """Return a kind's defaults and, for a plug-in, its docstring."""
+    """Return a kind's defaults and, for a plug-in or a mechanism, its docstring."""
     defaults = {key: _as_json(value) for key, value in kind.defaults.items()}
     return {
         "noun": kind.noun,
         "name": kind.name,
         "plugin": not kind.built_in,
         "defaults": {key: value for key, value in defaults.items() if value not in (None, [])},
-        "doc": "" if kind.built_in else _docstring(kind.maker),
+        "doc": _docstring(kind.maker) if kind.noun == "mechanism" or not kind.built_in else "",
     }
 
 

@@ -53,6 +53,7 @@ class Job:
         self.weighs_misses = True  # whether all rules prefer grammars that miss fewer items
         self._plugins: set[Kind] = set()
         self._named_kinds: dict[Kind, None] = {}  # built-in ones too, in the order of first use
+        self._agent_classes = [learner] if learner else []  # in the order of first use
         self._first_numbers: Info = {}
         self._summary_rows = self._recorded_rows = self._mesa_lessons = 0.0
         for setting in self.settings:
@@ -62,19 +63,20 @@ class Job:
             self._first_numbers = self._first_numbers or describe_numbers(self._last_built.spec)
             with at(source=scenario.source):
                 self._add_point(setting, self._last_built)
-        if self._mesa_lessons > _SLOW_MESA_LESSONS and learner is None:
+        if self._mesa_lessons > _SLOW_MESA_LESSONS and not self._agent_classes:
             self.notices.append("This is a large run. With --engine array it is many times faster.")
-        if learner:
+        for agent_class in self._agent_classes:
             # This is imported late because Mesa takes a second to import.
             from iterlearn.models.learners.agents import notices_about
 
-            self.notices += notices_about(learner)
+            self.notices += notices_about(agent_class)
         engine_names = {point_keys.engine for point_keys in keys}
         self.engine = engine_names.pop() if len(engine_names) == 1 else "swept"
         user_code: dict[str, object] = {
             str(kind): kind.maker for kind in sorted(self._plugins, key=str)
         }
-        user_code |= {f"learner {learner.__name__!r}": learner} if learner else {}
+        if learner and learner not in user_code.values():
+            user_code[f"learner {learner.__name__!r}"] = learner
         self.fingerprints = {
             name: fingerprint(definition) for name, definition in user_code.items()
         }
@@ -116,6 +118,8 @@ class Job:
         self.weighs_misses &= all(
             learner_type.rule.weighs_misses for learner_type in spec.opening.types
         )
+        if (named := spec.at(0).agent) and named.agent_class not in self._agent_classes:
+            self._agent_classes.append(named.agent_class)
         self.cells += rows * replicates
         self.notices += built.notices
         self.inputs |= built.inputs
@@ -154,7 +158,7 @@ class Job:
             "plugins": plugins,
             "model": {
                 "kinds": [describe_kind(kind) for kind in self._named_kinds],
-                "learner": describe_learner(self._learner),
+                "learner": describe_learner(next(iter(self._agent_classes), None)),
                 **self._first_numbers,
             },
             "notices": list(dict.fromkeys(self.notices)),

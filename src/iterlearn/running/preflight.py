@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from iterlearn.agents.agent_kinds import agent, agent_class
 from iterlearn.base import limits
 from iterlearn.base.errors import InputError, at
 from iterlearn.base.registry import Kind
@@ -42,6 +43,9 @@ def engine_for(keys: ScenarioKeys, learner: type | None, threads: int) -> Engine
             1 if keys.record.replicates is None else keys.record.replicates, keys.replicates
         )
         _check_recorded(count * stated_seats(keys) * (keys.generations + 1), 0)
+    if keys.agent is not None:
+        with at("agent"):
+            learner = agent_class(agent.build(keys.agent), learner)
     if learner is not None:
         from iterlearn.agents.learner import Learner
 
@@ -50,7 +54,7 @@ def engine_for(keys: ScenarioKeys, learner: type | None, threads: int) -> Engine
         if keys.engine == "array" and learner is not Learner:
             raise InputError(
                 f"the array engine has no agents, so it cannot honour {learner.__name__}. "
-                'Use engine = "mesa", or write its behaviour as a policy or rule.',
+                'Use engine = "mesa", or write it as a policy, a rule or a mechanism.',
                 "engine",
             )
     if keys.engine == "array":
@@ -110,6 +114,7 @@ def try_one_lesson(spec: Spec, plugins: Iterable[Kind]) -> None:
                 blame.enter_context(kind.blamed(f"a lesson of {spec.opening.items} items"))
         trial_spec = replace(spec, eras=(Era(0, one_seat),), founder_group=None)
         founder = make_founders(trial_spec, 1, rng, needed_columns(spec))
+        traits = {name: founder.columns[name] for name in spec.traits}
         for generation in (max(era.start, 1) for era in spec.eras):
             conditions = spec.at(generation)
             speaker = conditions.teaching.speech_model.for_a_lesson(
@@ -118,7 +123,7 @@ def try_one_lesson(spec: Spec, plugins: Iterable[Kind]) -> None:
             for learner_type in conditions.types:
                 lessons = conditions.language.speak(speaker, conditions.length(learner_type), rng)
                 with at(f"learners.{learner_type.index}"):
-                    learner_type.learn(conditions.language, lessons, generation, rng)
+                    learner_type.learn(conditions.language, lessons, generation, rng, traits)
 
 
 def recording(keys: ScenarioKeys, spec: Spec, swept: bool) -> tuple[Recording, float]:

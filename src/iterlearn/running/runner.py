@@ -22,7 +22,7 @@ from iterlearn.running.folder import Folder
 from iterlearn.running.job import Job
 from iterlearn.running.result import Result, load
 from iterlearn.running.workers import Workers
-from iterlearn.scenario.data import ScenarioLike, as_scenario
+from iterlearn.scenario.data import ScenarioLike, as_scenario, naming_agent
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -64,7 +64,7 @@ def run(
         >>> print(round(last["theory"], 3), abs(last["mean"] - last["theory"]) < 0.07)
         0.5 True
     """
-    scenario = as_scenario(scenario)
+    scenario = naming_agent(as_scenario(scenario), learner)
     if engine is not None:
         scenario = scenario.set({"engine": engine})
     if threads is not None and not 1 <= threads <= 1024:

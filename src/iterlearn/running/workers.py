@@ -15,6 +15,7 @@ import cloudpickle
 
 from iterlearn.base import versions
 from iterlearn.base.errors import InputError, brief
+from iterlearn.base.plugin_code import is_loaded_from_file
 from iterlearn.results.pieces import Piece
 from iterlearn.running.tasks import Task
 
@@ -30,7 +31,10 @@ def ship_by_value(definitions: Iterable[object]) -> None:
     for definition in definitions:
         module = sys.modules.get(definition.__module__)
         file = getattr(module, "__file__", None)
-        if module and file and "site-packages" not in file and module.__name__ != "__main__":
+        installed = (
+            file and "site-packages" in file and not is_loaded_from_file(definition.__module__)
+        )
+        if module and file and not installed and module.__name__ != "__main__":
             cloudpickle.register_pickle_by_value(module)
 
 

@@ -16,7 +16,9 @@ from iterlearn.scenario.schema import ScenarioKeys
 _MECHANISM_TABLES = [x.key.partition(".")[0] for x in WITH_OWN_KEYS if x.can_change]
 # The top-level tables whose keys a change may set.
 CHANGEABLE = tuple(
-    dict.fromkeys(["teaching", "learners", "network", *_MECHANISM_TABLES, "language", "mechanisms"])
+    dict.fromkeys(
+        ["teaching", "learners", "network", *_MECHANISM_TABLES, "language", "mechanisms", "agent"]
+    )
 )
 _FIXED_LANGUAGE_KEYS = ("kind", "grammars", "sentences", "variants", "classes", "marked")
 

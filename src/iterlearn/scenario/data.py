@@ -14,9 +14,11 @@ from typing import TypeAlias
 import tomli_w
 
 from iterlearn import runs
+from iterlearn.agents.agent_kinds import agent
 from iterlearn.base import limits
 from iterlearn.base.errors import InputError, at, brief, printable, suggestion
 from iterlearn.base.fields import plain, validated
+from iterlearn.base.plugin_code import load_example_plugin
 from iterlearn.base.reading import decoded, notice, read_bytes, reading
 from iterlearn.scenario.adjust import rescaled
 from iterlearn.scenario.schema import RawToml, ScenarioKeys, as_data, tidied
@@ -64,6 +66,8 @@ class Scenario:
                 cure = suggestion(path.stem, runs.names())
                 raise InputError(f"is neither a file nor an example. {cure}", source=str(source))
             path, folder = runs.path(str(source)), Path.cwd()  # where the user's own files are
+            if plugin := runs.plugin_path(str(source)):
+                load_example_plugin(plugin)
         with at(source=str(source)):
             text = decoded(read_bytes(path, limits.SCENARIO_BYTES))
             scenario = cls.__new__(cls)
@@ -149,6 +153,17 @@ def as_scenario(given: ScenarioLike) -> Scenario:
         cure = "Give a Scenario, a dict, a path or the name of an example."
         raise InputError(f"cannot be {brief(given)}. {cure}", "scenario")
     return Scenario(**given) if isinstance(given, Mapping) else Scenario.read(given)
+
+
+def naming_agent(scenario: Scenario, learner: type | None) -> Scenario:
+    """Return the scenario with `learner` as its `agent`, if that is a registered class.
+
+    The class then has its keys' defaults and its traits, however it was asked for.
+    """
+    table = agent.described(learner)
+    if table is None or "agent" in scenario.to_dict():
+        return scenario
+    return scenario.set({"agent": table})
 
 
 def adjusted(scenario: Scenario, values: Mapping[str, RawToml], spare: bool = False) -> Scenario:

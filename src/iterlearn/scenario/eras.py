@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import reduce
 from typing import NamedTuple, TypeVar
 
+from iterlearn.agents.agent_kinds import AgentSetting, agent
 from iterlearn.agents.languages.adults import Founders
 from iterlearn.agents.languages.base import Language, language
 from iterlearn.agents.languages.capabilities import Listed
@@ -59,6 +60,13 @@ class EraBuilder:
         )
         self.traits = mechanisms.declared_traits(self._listed[0], self.language)
         self._per_era(self._check_mechanisms, *CHANGEABLE)
+        self._agents = self._per_era(self._build_agent, "agent")
+        self._per_era(self._check_agent, "agent")
+        if first := self._agents[0]:
+            others = [*self.traits, *self.language.trait_names]
+            with at("agent"):
+                declared = getattr(first.agent_class, "traits", {})
+                self.traits |= mechanisms.read_traits(str(first.kind), declared, others)
         self._preferences = self._per_era(self._build_preference, "teaching")
         self._topologies = self._per_era(self._build_topology, "network")
         kinds = (topology.find(topology.as_table(keys.network)["kind"]) for keys in every_era)
@@ -91,7 +99,7 @@ class EraBuilder:
             return language.build(without_classes(self.eras[index].keys.language)[0])
 
     def _prepare(self, mixed: bool) -> None:
-        """Ready the languages, founders and types, for lessons that may be `mixed` from grammars."""
+        """Build the languages, founders and types. A `mixed` lesson has several grammars in it."""
 
         def start(index: int) -> Start:
             with at("start"):  # a language may take its size from the founders
@@ -116,6 +124,16 @@ class EraBuilder:
             built_in.check(self.eras[index].keys, self.language, self._types[index])
         mechanisms.check_same_mechanisms(self._listed[0], self._listed[index], self.language)
 
+    def _build_agent(self, index: int) -> AgentSetting | None:
+        with at("agent"):
+            given = self.eras[index].keys.agent
+            return None if given is None else agent.build(given)
+
+    def _check_agent(self, index: int) -> None:
+        first, later = (x and x.kind for x in (self._agents[0], self._agents[index]))
+        if first != later:
+            raise InputError("cannot become another class. Set only its keys.", "agent")
+
     def _build_preference(self, index: int) -> Preference | None:
         teaching = self.eras[index].keys.teaching
         if teaching.prefer is None:
@@ -125,9 +143,9 @@ class EraBuilder:
             if preference.as_table(teaching.prefer)["kind"] == "none":
                 return None
             built, listed = preference.build(teaching.prefer), self.language.offers(Listed)
-            if built.looks and not listed:
+            if built.looks_at_grammars and not listed:
                 raise InputError("looks at grammars, so they must be listed. Use prestige.")
-            if listed:
+            if listed and built.looks != "speaker":
                 built.check(listed)
             if built.looks and teaching.teachers == "cohort":
                 raise InputError('does not go with teachers = "cohort". Use "many".')
@@ -190,6 +208,7 @@ class EraBuilder:
                 teaching,
                 keys.turnover,
                 (*self._built_in[index], *self._listed[index]),
+                self._agents[index],
             )
             return Era(eras[index].start, conditions)
 

@@ -1,12 +1,14 @@
 """`iterlearn.models.Population`: the Mesa model, made from a scenario as users write it."""
 
+from iterlearn.agents.agent_kinds import agent_class
 from iterlearn.agents.learner import Learner
+from iterlearn.base.errors import at
 from iterlearn.base.reading import announce
 from iterlearn.models.learners.agents import notices_about
 from iterlearn.models.measures.collector import MeasureCollector
 from iterlearn.models.population import AgentModel
 from iterlearn.scenario.build import for_agents
-from iterlearn.scenario.data import ScenarioLike
+from iterlearn.scenario.data import ScenarioLike, as_scenario, naming_agent
 
 
 class Population(AgentModel):
@@ -17,7 +19,8 @@ class Population(AgentModel):
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
         replicate: Which of the scenario's replicates this is.
-        learner: The class of its agents: `Learner`, or a subclass.
+        learner: The class of its agents: `Learner`, or a subclass. By default it is the
+            scenario's `agent`, if it names one.
 
     Attributes:
         learners: The agents, in the order of their seats.
@@ -41,6 +44,10 @@ class Population(AgentModel):
         if isinstance(scenario, MeasureCollector):  # from the engine, whose replicates share one
             super().__init__(scenario, replicate, learner)
             return
-        collector = MeasureCollector(for_agents(scenario), range(replicate, replicate + 1))
+        spec = for_agents(naming_agent(as_scenario(scenario), learner))
+        if setting := spec.at(0).agent:
+            with at("agent"):
+                learner = agent_class(setting, learner)
+        collector = MeasureCollector(spec, range(replicate, replicate + 1))
         super().__init__(collector, replicate, learner)
         announce(notices_about(learner))

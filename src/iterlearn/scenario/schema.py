@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 import networkx as nx
 from pydantic import BeforeValidator, Field
 
+from iterlearn.agents.agent_kinds import agent
 from iterlearn.agents.languages.base import language
 from iterlearn.agents.policies import policy
 from iterlearn.agents.rules.base import rule
@@ -43,6 +44,7 @@ PLUGGABLE: dict[str, Registry[Any]] = {
     "rule": rule,
     "items": schedule,
     "prefer": preference,
+    "agent": agent,
 }
 
 
@@ -116,6 +118,7 @@ class ScenarioKeys(Table):
     changes: Annotated[list[ChangeKeys], Field(max_length=1000)] | None = None
     resample_network: bool | None = None
     mechanisms: Annotated[list[str | dict[str, object]], Field(max_length=100)] | None = None
+    agent: str | dict[str, object] | None = None
     sweep: dict[str, Annotated[list[RawToml], Field(min_length=1)]] = Field(default_factory=dict)
 
 
@@ -130,9 +133,13 @@ def as_data(given: Mapping[str, RawToml]) -> dict[str, RawToml]:
 def tidied(data: dict[str, RawToml]) -> dict[str, RawToml]:
     """Return a copy of scenario data in one standard form.
 
-    A single table such as [learners] becomes a list of one, and each change's keys become dotted.
+    A single table such as [learners] becomes a list of one, a mechanism's bare name becomes a
+    table, and each change's keys become dotted.
     """
     data = data | {key: [data[key]] for key in LISTS if isinstance(data.get(key), dict)}
+    if isinstance(listed := data.get("mechanisms"), list | str):
+        listed = [listed] if isinstance(listed, str) else listed
+        data["mechanisms"] = [{"kind": x} if isinstance(x, str) else x for x in listed]
     if isinstance(data.get("changes"), list):
         changes = []
         for change in data["changes"]:

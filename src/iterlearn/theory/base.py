@@ -9,10 +9,9 @@ from scipy import sparse
 from iterlearn.agents.languages.capabilities import Proportions, Rated
 from iterlearn.base.arrays import Array
 from iterlearn.base.histogram import Histogram
-from iterlearn.models.mechanisms.base import kind_of
 from iterlearn.models.spec import Spec
 from iterlearn.theory.budget import Budget
-from iterlearn.theory.features import change_points, features
+from iterlearn.theory.features import change_points, features, users_model
 
 # A solver refuses with this when the scenario is not its kind, so that another's reason is shown.
 NOT_APPLICABLE = "no solver knows this language"
@@ -151,10 +150,8 @@ class Solver(ABC):
 
         This checks mechanisms, features and overridden methods as well as the solver's `objection`.
         """
-        conditions = spec.eras[0].conditions
-        listed_mechanisms = conditions.mechanisms[len(conditions.mechanisms_with_own_keys) :]
-        if listed_mechanisms:
-            return f"theory cannot follow the {kind_of(listed_mechanisms[0])}"
+        if users_code := users_model(spec):
+            return users_code
         if objection := self.objection(spec):
             return objection
         if unknown := features(spec) - self.supported_features:
@@ -164,7 +161,9 @@ class Solver(ABC):
         return self.unknown_override(spec)
 
     def unknown_override(self, spec: Spec) -> str | None:
-        """Return a refusal if a user's language overrides a method that the solver would skip."""
+        """Return a refusal if a user's code changes something that the solver would skip."""
+        if users_code := users_model(spec):
+            return users_code
         if unknown := overrides(spec) - _SAFE_TO_OVERRIDE - self.called_methods:
             return f"the language has its own {_quoted_names(unknown)}, which theory cannot follow"
         return None

@@ -36,8 +36,21 @@ def features(spec: Spec) -> frozenset[str]:
 def _teaching_features(teaching: Teaching) -> set[str]:
     """Return the feature names that describe how teachers are drawn, such as "prefer"."""
     names = {"many teachers" if teaching.many else "one teacher"}
-    names |= {"prefer"} if teaching.by_preference else set()
+    names |= {_preference_name(teaching)} if teaching.by_preference else set()
     return names | ({"overheard"} if teaching.mode == "overheard" else set())
+
+
+def _preference_name(teaching: Teaching) -> str:
+    by_speaker = teaching.preference and teaching.preference.looks == "speaker"
+    return "prefer by age, types or traits" if by_speaker else "prefer"
+
+
+def users_model(spec: Spec) -> str | None:
+    """Return why there is no theory if the spec has `[[mechanisms]]` or an `agent`, or else None."""
+    now = spec.eras[0].conditions
+    kinds = [kind_of(x) for x in now.mechanisms if not isinstance(x, MechanismWithOwnKeys)]
+    kinds += [now.agent.kind] if now.agent else []
+    return f"theory cannot follow the {kinds[0]}" if kinds else None
 
 
 def shock_bias(spec: Spec, generation: int) -> float:
