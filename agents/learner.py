@@ -39,10 +39,11 @@ class LessonService(Protocol):
 class Model(Protocol):
     """What an agent needs of its model, which is an `iterlearn.models.Population`."""
 
-    language: Language
     rng: Rng
     learners: list["Learner"]
 
+    @property
+    def language(self) -> Language: ...
     @property
     def lesson_service(self) -> LessonService: ...
     def row_of(self, seat: str) -> int: ...

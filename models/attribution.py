@@ -63,7 +63,7 @@ def note_teacher_grammars(simulation: "Simulation") -> None:
         known = [lesson_parts(simulation, replicate) for replicate in simulation.replicates]
     if len((parts := LessonParts.concatenated(known)).learner):
         learner, elder, items = history.merged(parts, by_speaker=True)
-        order = np.lexsort((items, learner))
+        order = np.lexsort((np.asarray(items), learner))
         main = order[np.diff(learner[order], append=-1) != 0]
         grammars = history.columns["grammar"][elder[main]]
         simulation.state.columns["teacher_grammar"][learner[main]] = grammars

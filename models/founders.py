@@ -1,10 +1,12 @@
 """Generation 0: making the founders, and with them the columns of the state."""
 
+import functools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from iterlearn.agents.languages.adults import Founders
+from iterlearn.agents.languages.capabilities import Listed
 from iterlearn.agents.policies import Situation
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng
@@ -32,7 +34,31 @@ def needed_columns(spec: Spec) -> frozenset[str]:
 
 def make_founders(spec: Spec, replicates: int, rng: Rng, wanted: Iterable[str]) -> State:
     """Return generation 0 of that many replicates, with at least the `wanted` columns."""
-    now, wanted, count = spec.at(0), frozenset(wanted), replicates * spec.seats
+    count = replicates * spec.seats
+    if _are_all_alike(spec):
+        founder = _only_founder(spec, frozenset(wanted))
+        columns = {name: row.repeat(count, axis=0) for name, row in founder.items()}
+    else:
+        columns = _draw(spec, count, rng, frozenset(wanted))
+    return State(columns, spec.seats, tuple(spec.traits), tuple(x.name for x in spec.at(0).types))
+
+
+def _are_all_alike(spec: Spec) -> bool:
+    """Say whether the founders leave nothing to chance: they have one type and one grammar."""
+    language = spec.language
+    one_grammar = language.offers(Listed) and len(spec.founding) == len(spec.founders) == 1
+    return bool(one_grammar and len(spec.at(0).types) == 1 and not language.overrides)
+
+
+@functools.lru_cache(maxsize=1)
+def _only_founder(spec: Spec, wanted: frozenset[str]) -> Columns:
+    """Make such a founder once for all the replicates, which saves a tenth of a chain on Mesa."""
+    return _draw(spec, 1, np.random.default_rng(0), wanted)
+
+
+def _draw(spec: Spec, count: int, rng: Rng, wanted: frozenset[str]) -> Columns:
+    """Draw the types and grammars of `count` founders, and give them their other columns."""
+    now = spec.at(0)
     language, seats = now.language, np.arange(count) % spec.seats
     columns: Columns = {
         "type": now.type_assignment.draw(seats, rng).astype(np.int16),
@@ -58,7 +84,7 @@ def make_founders(spec: Spec, replicates: int, rng: Rng, wanted: Iterable[str]) 
             if name not in columns:
                 columns[name] = np.empty((count, *values.shape[1:]), values.dtype)
             columns[name][rows] = values
-    return State(columns, spec.seats, tuple(spec.traits), tuple(x.name for x in now.types))
+    return columns
 
 
 def _groups(

@@ -4,6 +4,7 @@ import mesa
 import networkx as nx
 import numpy as np
 
+from iterlearn.agents.languages.base import Language
 from iterlearn.agents.learner import Learner, Teacher
 from iterlearn.base.errors import InputError, at
 from iterlearn.models.learners.agents import AgentLearners
@@ -39,7 +40,6 @@ class AgentModel(mesa.Model):  # type: ignore[misc]
             collector,
             extra_columns=("posterior", "choice"),
         )
-        self.language = self.simulation.now.language
         self.lesson_service = AgentLearners(self.simulation, self, learner)
         self.lesson_service.make_agents()
         self.learners = list(self.lesson_service.agents)
@@ -56,7 +56,6 @@ class AgentModel(mesa.Model):  # type: ignore[misc]
             with at("model.graph"):
                 self.simulation.graph.read_edits()
         self.simulation.begin()
-        self.language = self.simulation.now.language
 
     def replace(self) -> None:
         """Have new learners `arrive` in some or all of the seats."""
@@ -79,6 +78,11 @@ class AgentModel(mesa.Model):  # type: ignore[misc]
         self.simulation.measure()
         self._measured = self.simulation.state.generation
         self.running = not self.simulation.finished
+
+    @property
+    def language(self) -> Language:
+        """The language as the present generation hears it."""
+        return self.simulation.now.language
 
     @property
     def generation(self) -> int:

@@ -12,9 +12,15 @@ if TYPE_CHECKING:
 
 
 def can_pack_priors(spec: "Spec") -> bool:
-    """Say whether the language's priors are arrays of numbers, or distributions that wrap one."""
+    """Say whether a prior of this language can be written as an array of floats."""
     prior = spec.eras[0].conditions.types[0].prior
-    return isinstance(prior, np.ndarray | Distribution) and np.asarray(prior).dtype == float
+    return hasattr(prior, "__array__") and np.asarray(prior).dtype == float
+
+
+def can_unpack_priors(spec: "Spec") -> bool:
+    """Say whether such an array is all of the prior, so that a new array makes a new prior."""
+    prior = spec.eras[0].conditions.types[0].prior
+    return isinstance(prior, np.ndarray | Distribution) and can_pack_priors(spec)
 
 
 def priors_of_types(spec: "Spec", types: Array, born: Array) -> Array:

@@ -110,7 +110,7 @@ class Simulation:
         elif now.turnover < 1:
             rows = rows[self.learners.rng.random(len(rows)) < now.turnover]
         state.newcomers = rows
-        where = slice(None) if rows is state.all_rows else rows
+        where = ... if rows is state.all_rows else rows
         state.columns["born"][where] = state.generation
         if len(now.types) > 1:
             seats = rows % state.seats

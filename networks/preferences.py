@@ -75,13 +75,13 @@ class Preference:
         raise NotImplementedError
 
     def weights(self, shares: Array, language: Grammars, generation: int) -> Array:
-        """Return the factor of a teacher with each grammar, for `shares` of shape (..., grammars)."""
+        """Return a teacher's factor for each grammar, given `shares` of shape (..., grammars)."""
         return np.ones(shares.shape)
 
     def speaker_weights(
         self, teachers: PossibleTeachers, starts: Array, language: object, generation: int
     ) -> Array:
-        """Return each possible teacher's factor. One learner's are from starts[i] to starts[i + 1]."""
+        """Return each possible teacher's factor. Each learner's begin at an entry of `starts`."""
         raise NotImplementedError
 
     def check(self, language: Grammars) -> None:
@@ -221,7 +221,7 @@ class _FunctionPreference(Preference):
             )
 
     def _call(self, shape: tuple[int, ...], **offered: object) -> Array:
-        """Call the function with the inputs that it names, and check the weights that it returns."""
+        """Call the function with the inputs that it names, and check its weights."""
         given = {name: offered[name] for name in self.kind.wants}
         shown = {name: value for name, value in given.items() if name != "language"}
         with self.kind.blamed(shown), np.errstate(all="ignore"):

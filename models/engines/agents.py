@@ -55,7 +55,7 @@ class MesaEngine:
             simulation = model.simulation
             every = generations_between_reports(spec.seats, replicate < recorded)
             # Mesa's own clock costs as much as a lesson, and only a user's agents could read it.
-            step = partial(advance, model) if plain else model.step
+            step = partial(advance, simulation) if plain else model.step
             try:
                 yield simulation
                 while not simulation.finished:

@@ -72,7 +72,7 @@ class AgentLearners(Learners):
     def _make_agent(self, seat: str) -> Learner:
         """Make an agent of a user's class, whose constructor can already read its scenario keys."""
         agent: Learner = self._class.__new__(self._class)
-        vars(agent).update(self._keys)
+        agent.__dict__ |= self._keys
         self._class.__init__(agent, self._model, seat)
         return agent
 
@@ -80,7 +80,7 @@ class AgentLearners(Learners):
         """Give every agent the new values of those of its keys that a change has set."""
         changed = {name: value for name, value in keys.items() if value != self._keys[name]}
         for agent in self.agents:
-            vars(agent).update(changed)
+            agent.__dict__ |= changed
         self._keys = keys
 
     # What the generation loop asks.
@@ -232,7 +232,7 @@ class AgentLearners(Learners):
             lessons = source.draw(rows, items, self._model.rng)
             self._lessons.append(lessons)
             for position, row in enumerate(rows.tolist()):
-                self._unheard[row] = lessons.heard[position]
+                self._unheard[row] = lessons.heard[position].copy()  # an agent may edit its own
             self._teachers_are_named = False
 
     def _batches(self, now: Conditions, state: State) -> list[tuple[Array, int]]:

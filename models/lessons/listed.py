@@ -39,14 +39,12 @@ class ListedLessons(LessonSource):
         if listing is None:
             return super().draw(rows, items, rng)
         sums = listing.running_sums[self.history.columns["grammar"].item()]
-        heard = listing.lessons[bisect.bisect_right(sums, rng.random() * sums[-1])]
-        return Lessons(rows, heard.copy(), listing.parts)
+        return listing.lessons[bisect.bisect_right(sums, rng.random() * sums[-1])]
 
 
 class _Listing(NamedTuple):
-    lessons: list[Array]  # each has the shape (1, sentences)
+    lessons: list[Lessons]  # each is read-only, since it is handed out many times
     running_sums: list[list[float]]  # for each teacher's grammar, of the lessons' chances
-    parts: LessonParts
 
 
 @functools.lru_cache(maxsize=1024)
@@ -55,6 +53,8 @@ def _list_lessons(language: Language, items: int) -> _Listing | None:
     table = language.offering(Tabled)
     if counts.how_many(items, table.sentence_count) * table.size > _MOST_CELLS:
         return None
-    lessons = list(counts.lessons(items, table.sentence_count)[0][:, None])
+    parts = LessonParts(_ONLY_ROW, _ONLY_ROW, items)
+    every_lesson = counts.lessons(items, table.sentence_count)[0]
+    lessons = [Lessons(_ONLY_ROW, heard, parts) for heard in every_lesson[:, None]]
     running_sums = counts.chances(table.spoken_table, items).cumsum(axis=1).tolist()
-    return _Listing(lessons, running_sums, LessonParts(_ONLY_ROW, _ONLY_ROW, items))
+    return _Listing(lessons, running_sums)

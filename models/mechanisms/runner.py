@@ -14,7 +14,7 @@ from iterlearn.base.errors import InputError, brief
 from iterlearn.models.mechanisms import checks
 from iterlearn.models.mechanisms.base import Mechanism, MechanismWithOwnKeys, defines, kind_of
 from iterlearn.models.mechanisms.speakers import SeatLabels, Speakers
-from iterlearn.models.priors import can_pack_priors, priors_of_types
+from iterlearn.models.priors import can_unpack_priors, priors_of_types
 from iterlearn.models.state import Columns
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class MechanismRunner:
         columns, learners = self.simulation.state.columns, self.simulation.learners
         names = ("grammar", "type", "born", "prior", *self.trait_names)
         self.previous = {name: read_only(columns[name].copy()) for name in names if name in columns}
-        if learners.sets_own_priors and can_pack_priors(self.simulation.spec):
+        if learners.sets_own_priors and can_unpack_priors(self.simulation.spec):
             self.previous["prior"] = read_only(learners.priors())
 
     def apply(self, hook: str) -> None:
@@ -155,7 +155,7 @@ class HookCall:
         return self._priors_before.copy()
 
     def _require_packed_priors(self) -> None:
-        if not can_pack_priors(self.simulation.spec):
+        if not can_unpack_priors(self.simulation.spec):
             raise InputError(
                 "used the speakers' `prior`, but this language's prior is not an array of numbers."
             )

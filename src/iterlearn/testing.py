@@ -223,7 +223,7 @@ def check_schedule(schedule: object, language: object = None, start: object = No
 
 
 def _check_learning(scenario: Scenario) -> None:
-    """Teach a few learners together and one by one, check their beliefs, and compare the engines."""
+    """Teach a few learners together and one by one, check their beliefs, and compare engines."""
     spec, rng = build(scenario).spec, np.random.default_rng(0)
     now = spec.opening
     language, learner_type = now.language, now.types[0]

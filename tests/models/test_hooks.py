@@ -224,10 +224,8 @@ def test_mesas_generators_follow_the_seed_and_the_replicate():
 
 
 def test_resetting_starts_the_same_streams_again():
-    model, other = Population("chain", 3), Population("chain", 3)
-    model.step()
-    other.reset_rng()  # drawing the founders has already used it
-    first = other.random.random(), other.rng.random()
+    model = Population("chain", 3)
+    first = model.random.random(), model.rng.random()
     model.reset_randomizer()
     model.reset_rng()
     assert (model.random.random(), model.rng.random()) == first

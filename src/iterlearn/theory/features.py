@@ -46,7 +46,7 @@ def _preference_name(teaching: Teaching) -> str:
 
 
 def users_model(spec: Spec) -> str | None:
-    """Return why there is no theory if the spec has `[[mechanisms]]` or an `agent`, or else None."""
+    """Return why there is no theory if the spec has `[[mechanisms]]` or an `agent`, or None."""
     now = spec.eras[0].conditions
     kinds = [kind_of(x) for x in now.mechanisms if not isinstance(x, MechanismWithOwnKeys)]
     kinds += [now.agent.kind] if now.agent else []
