@@ -16,12 +16,12 @@ from iterlearn.models.state import Columns, State
 
 
 def history_columns(spec: Spec) -> frozenset[str]:
-    """Return the names of the elders' columns that drawing lessons and naming teachers read."""
-    needs = frozenset({"born"}).union(*(now.teaching.needs for _, now in spec.eras))
+    """Return the names of the elders' columns that lessons and mechanisms read."""
+    needs = frozenset({"born", *spec.traits}).union(*(now.teaching.needs for _, now in spec.eras))
     preferences = (now.teaching.preference for _, now in spec.eras)
-    if any(preference and preference.looks == "speaker" for preference in preferences):
-        return needs.union({"type"}, spec.traits)
-    return needs
+    mechanisms = spec.eras[0].conditions.mechanisms_with_own_keys
+    reads_types = any(x and x.looks == "speaker" for x in preferences)
+    return needs | {"type"} if reads_types or any(x.sets_types for x in mechanisms) else needs
 
 
 def needed_columns(spec: Spec) -> frozenset[str]:

@@ -30,6 +30,7 @@ class AgentModel(mesa.Model):  # type: ignore[misc]
         self.reset_rng()
         self._random_seed = self.rng.bit_generator.state["state"]["state"]
         self.reset_randomizer()
+        # Mesa has wrapped `step` to keep its clock, and `_guarded_step` wraps that in turn.
         self._mesa_step, self._failed = self.step, False
         self.step = self._guarded_step  # type: ignore[method-assign]
 

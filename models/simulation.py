@@ -113,8 +113,10 @@ class Simulation:
         where = ... if rows is state.all_rows else rows
         state.columns["born"][where] = state.generation
         if len(now.types) > 1:
-            seats = rows % state.seats
-            state.columns["type"][where] = now.type_assignment.draw(seats, self.learners.rng)
+            types = now.type_assignment.draw(rows % state.seats, self.learners.rng)
+            for mechanism in now.mechanisms_with_own_keys:
+                types = mechanism.newcomer_types(self, rows, types)
+            state.columns["type"][where] = types
         for name, value in self.spec.traits.items():
             state.columns[name][where] = value
         if "prior" in state.columns:

@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import Literal, TypeAlias
 
 from iterlearn.agents.languages.base import Language
-from iterlearn.agents.languages.capabilities import Counted
+from iterlearn.agents.languages.capabilities import Counted, Listed
+from iterlearn.base.errors import InputError
 from iterlearn.models.speech import SpeechModel
-from iterlearn.networks.preferences import Preference
+from iterlearn.networks.preferences import Preference, preference
 from iterlearn.networks.teachers import Teachers
 
 Mode: TypeAlias = Literal["one", "many", "cohort", "overheard"]  # the key `teaching.teachers`
@@ -18,6 +19,23 @@ def hears_many(mode: Mode, teachers: Teachers) -> bool:
     """Say whether a lesson can have more than one teacher on this network."""
     most = teachers.network.most_teachers if teachers.cohort else teachers.most
     return mode != "one" and most > 1
+
+
+def build_preference(given: object) -> Preference | None:
+    """Build the preference that a key `prefer` names, or return None if it names none."""
+    # A sweep or a change of the kind alone leaves the other kind's keys, so "none" takes any.
+    if given is None or preference.as_table(given)["kind"] == "none":
+        return None
+    return preference.build(given)
+
+
+def check_preference(built: Preference | None, language: Language) -> None:
+    """Raise InputError if a preference makes no sense for the language."""
+    listed = language.offers(Listed)
+    if built and built.looks_at_grammars and not listed:
+        raise InputError("looks at grammars, so they must be listed. Use prestige.")
+    if built and listed and built.looks != "speaker":
+        built.check(listed)
 
 
 @dataclass(frozen=True, eq=False)

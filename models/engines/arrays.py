@@ -31,7 +31,7 @@ class ArrayEngine:
         # Learners who keep their lessons go through them again, with several working copies.
         vectors = spec.depth + 8 * ("lesson" in needed_columns(spec))
         traits = sum(value.size for value in spec.traits.values())
-        state = spec.seats * (vectors * spec.language.effort(1, False) + traits)
+        state = spec.seats * (vectors * spec.language.effort(1, False) + spec.depth * traits)
         measured = (spec.generations + 1) * measure_plan(spec).width
         return max(min(_BLOCK_LEARNERS // spec.seats, _BLOCK_CELLS // max(state, measured)), 1)
 

@@ -21,7 +21,7 @@ class LessonSource:
 
     def __init__(self, teaching: Teaching, history: History) -> None:
         self.teaching, self.history = teaching, history
-        self.sampler = teacher_sampler_for(teaching, history)
+        self.sampler = teacher_sampler_for(teaching.teachers, teaching.preference, history)
 
     def prepare(self, language: Language) -> None:
         """Get ready for a generation that hears this `language`."""

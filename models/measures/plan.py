@@ -81,6 +81,7 @@ def _make_plan(spec: Spec) -> MeasurePlan:
     measures += [ByType(overall)] if asked.by_type else []
     suffixes = [*asked.subsets, *(type_suffix(x.name) for x in founding.types if asked.by_type)]
     numbers = len(reported) * (1 + bool(asked.named)) + len(asked.classes) + len(asked.named)
+    numbers += sum(len(founding.types) for measure in overall if "type" in measure.needs)
     speech_needs = (now.teaching.speech_model.needs for _, now in spec.eras)
     traits_read = spec.traits if any(measure.reads_traits for measure in overall) else ()
     return MeasurePlan(

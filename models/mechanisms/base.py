@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from iterlearn.models.conditions import Conditions
     from iterlearn.models.measures.base import Measure
     from iterlearn.models.mechanisms.speakers import Speakers
+    from iterlearn.models.simulation import Simulation
     from iterlearn.networks.network import Network
     from iterlearn.scenario.schema import ScenarioKeys
 
@@ -111,11 +112,13 @@ class MechanismWithOwnKeys(Mechanism, ABC):
     Attributes:
         key: The scenario key that errors about it name. Its first part is a top-level table.
         can_change: Whether `[[changes]]` may set the keys of that table.
+        sets_types: Whether it has its own `newcomer_types`, which may read the elders' types.
         needs: The names of the state's columns that it reads, besides those that speech does.
     """
 
     key: ClassVar[str]
     can_change: ClassVar[bool] = True
+    sets_types: ClassVar[bool] = False
     needs: ClassVar[frozenset[str]] = frozenset()
 
     @classmethod
@@ -142,6 +145,10 @@ class MechanismWithOwnKeys(Mechanism, ABC):
     def columns(self, language: Language) -> dict[str, Array]:
         """Return a founder's value of each column that it adds to the state."""
         return {}
+
+    def newcomer_types(self, simulation: "Simulation", rows: Array, drawn: Array) -> Array:
+        """Return the types of the newcomers in these `rows`, given those `drawn` by the shares."""
+        return drawn
 
     def measures(self, founding: "Conditions") -> list["Measure"]:
         """Return the measures that it adds to a run that starts in these conditions."""

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from iterlearn.agents.languages.base import Language
 from iterlearn.base.arrays import Array, read_only
 from iterlearn.base.errors import InputError, brief, suggestion
-from iterlearn.models.attribution import WhoTaughtWhom, who_taught_whom
+from iterlearn.models.attribution import WhoTaughtWhom, lesson_parts
+from iterlearn.models.history import LessonParts
 from iterlearn.models.state import Columns
 
 if TYPE_CHECKING:
@@ -71,6 +72,12 @@ class Traits(MutableMapping[str, Array]):
 
     def __len__(self) -> int:
         return len(self._arrays)
+
+
+class TeachersHeard(WhoTaughtWhom):
+    """Who taught whom, with each teacher's `traits` as they were when it was heard."""
+
+    traits: Mapping[str, Array]
 
 
 class Previous:
@@ -189,18 +196,20 @@ class Speakers:
             )
         self.simulation.graph.set(graph)
 
-    def teachers(self) -> WhoTaughtWhom:
+    def teachers(self) -> TeachersHeard:
         """Return arrays `learner`, `teacher`, `generation` and `items`, with one entry a pair.
 
         The first two are indices of seats. `generation` is the one in which the teacher was born,
-        and `items` is how many it gave. Call this in `on_adulthood`.
+        and `items` is how many it gave. `traits[NAME]` has each teacher's value of a trait, even
+        if that teacher left its seat long ago. Call this in `on_adulthood`.
         """
         if self._call.hook != "on_adulthood":
             raise InputError("called teachers() before the lessons. Call it in on_adulthood.")
-        pieces = []
-        for position, replicate in enumerate(self._replicates):
-            pairs, first = who_taught_whom(self.simulation, replicate), position * len(self.seats)
-            pieces.append(
-                pairs._replace(learner=pairs.learner + first, teacher=pairs.teacher + first)
-            )
-        return WhoTaughtWhom(*map(np.concatenate, zip(*pieces, strict=True)))
+        history, first = self.simulation.history, self._rows.start
+        pieces = [lesson_parts(self.simulation, replicate) for replicate in self._replicates]
+        learner, elder, items = LessonParts.concatenated(pieces)
+        teacher, born = elder % history.rows - first, history.columns["born"][elder]
+        heard = TeachersHeard(learner - first, teacher, born, np.asarray(items))
+        names = [name for name in self._call.trait_names if name in history.columns]
+        heard.traits = Traits(history.elders(elder, names), names, slice(None))
+        return heard

@@ -4,10 +4,14 @@ from iterlearn.models.history import History
 from iterlearn.models.teachers.base import TeacherSampler
 from iterlearn.models.teachers.by_network import NetworkSampler
 from iterlearn.models.teachers.by_preference import PreferenceSampler
-from iterlearn.models.teaching import Teaching
+from iterlearn.networks.preferences import Preference
+from iterlearn.networks.teachers import Teachers
 
 
-def teacher_sampler_for(teaching: Teaching, history: History) -> TeacherSampler:
-    if teaching.by_preference and teaching.preference:
-        return PreferenceSampler(teaching.teachers, history, teaching.preference)
-    return NetworkSampler(teaching.teachers, history)
+def teacher_sampler_for(
+    teachers: Teachers, preference: Preference | None, history: History
+) -> TeacherSampler:
+    """Return the sampler for these `teachers`, to which a fixed preference is already applied."""
+    if preference and preference.looks and teachers.most > 1:
+        return PreferenceSampler(teachers, history, preference)
+    return NetworkSampler(teachers, history)

@@ -87,7 +87,10 @@ def _options(
 def _read_scenario(
     source: str, settings: list[str] | None, plugins: list[Path] | None
 ) -> "iterlearn.Scenario":
-    """Load the `--plugin` files, read the scenario, and apply the `--set` flags to it."""
+    """Load the `--plugin` files, read the scenario, and apply the `--set` flags to it.
+
+    Settings that change the model are added to the title, and the description is then dropped.
+    """
     from iterlearn.scenario.data import settings as parse_settings
 
     for plugin in plugins or []:

@@ -44,7 +44,7 @@ class Wealth(Mechanism):
 
     def on_adulthood(self, speakers, rng):
         heard, size, new = speakers.teachers(), len(speakers.seats), speakers.newcomers
-        theirs = speakers.previous.traits["wealth"][heard.teacher]
+        theirs = heard.traits["wealth"]
         total = np.bincount(heard.learner, heard.items * theirs, size)[new]
         speakers.traits["wealth"][new] = total / np.bincount(heard.learner, heard.items, size)[new]
         speakers.traits["wealth"][new] += self.step
@@ -55,7 +55,7 @@ class Wealth(Mechanism):
     st.sampled_from(["mesa", "array"]),
     st.sampled_from(["one", "many"]),
     st.sampled_from([RING, {"kind": "complete", "size": 5}, "chain"]),
-    st.sampled_from([{}, {"turnover": 0.5}, {"redraw": "lesson", "parent": 0.3}]),
+    st.sampled_from([{}, {"turnover": 0.5}, {"depth": 3}, {"redraw": "lesson", "parent": 0.3}]),
     st.sampled_from([None, "prestige", {"kind": "conformist", "exponent": 2}]),
 )
 def test_a_mechanism_sees_the_recorded_teachers_whether_or_not_they_are_recorded(
@@ -71,7 +71,8 @@ def test_a_mechanism_sees_the_recorded_teachers_whether_or_not_they_are_recorded
     for (replicate, generation, seat), rows in recorded.lessons.groupby(
         ["replicate", "generation", "seat"], observed=True
     ):
-        theirs = [wealth[replicate, generation - 1, x] for x in rows["teacher_seat"]]
+        teachers = zip(rows["teacher_generation"], rows["teacher_seat"], strict=True)
+        theirs = [wealth[replicate, born, teacher] for born, teacher in teachers]
         expected = np.average(theirs, weights=rows["items"]) + 1
         assert wealth[replicate, generation, seat] == pytest.approx(expected)
     means = wealth.groupby(["replicate", "generation"]).mean().tolist()

@@ -19,6 +19,7 @@ from iterlearn.scenario.data import ScenarioLike, adjusted, as_scenario, single
 from iterlearn.theory import lessons, limit
 from iterlearn.theory.base import Theory
 from iterlearn.theory.budget import Budget, none_because
+from iterlearn.theory.features import features
 from iterlearn.theory.grammars import GrammarChain
 from iterlearn.theory.numerics import transition
 from iterlearn.theory.numerics.seats import Groups
@@ -86,6 +87,8 @@ def transition_matrix(scenario: ScenarioLike, generation: int = 1) -> Array:
     spec = build(scenario).spec
     if not 1 <= generation <= spec.generations:
         raise InputError(f"must be from 1 to {spec.generations}.", "generation")
+    if "inheritance" in features(spec):
+        raise NoTheory("with [inheritance] the types' shares change, so there is no one matrix.")
     conditions = spec.at(generation)
     if conditions.language.offers(Proportions):
         return lessons.transition(spec, generation)

@@ -331,7 +331,7 @@ def _check_null(held: Mapping[str, float], keys: FreeKeys, free: Bounds) -> None
 
 
 def _check_least_change(least: float, design: Design, corpus: Corpus, has_test: bool) -> None:
-    """Refuse a least change that no test would use, or that the corpus itself does not reach."""
+    """Refuse `--least-change` without a test of drift, or above the corpus's own change in rate."""
     if not has_test:
         raise InputError("is for the test of a null. Add --null, with a bootstrap.", "least-change")
     if not (least >= 0 and changed_enough(design, corpus.counts, least)):

@@ -7,6 +7,7 @@ from iterlearn.results.measures import Name
 
 _FAMILY_LABELS = {
     "share": "share of learners",
+    "type": "share of each type",
     "class": "share of learners",
     "fixed": "chance that all hold it",
     "rate": "rate of the marked variant",
@@ -21,6 +22,7 @@ _FAMILY_LABELS = {
 # These label one measure of a family, such as "share:EP".
 _MEMBER_LABELS = {
     "share": "share of {}",
+    "type": "share of the type {}",
     "class": "share of {}",
     "fixed": "chance that all hold {}",
     "rate": "rate of {}",

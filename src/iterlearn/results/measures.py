@@ -34,7 +34,7 @@ class Name(NamedTuple):
     def is_chance(self) -> bool:
         """Whether the measure is a share or a probability, and so lies between 0 and 1."""
         return self.family in (
-            *("share", "class", "fixed", "rate"),
+            *("share", "class", "fixed", "rate", "type"),
             *("survival", "within", "diversity", "unexplained", "understood"),
         )
 

@@ -31,7 +31,7 @@ def kinds_used(scenario: Scenario, keys: ScenarioKeys) -> Iterator[Kind]:
     for era in eras:
         named = [("language", era.language), ("network", era.network)]
         named += [("items", era.teaching.items), ("prefer", era.teaching.prefer)]
-        named += [("agent", era.agent)]
+        named += [("agent", era.agent), ("prefer", era.inheritance and era.inheritance.prefer)]
         for learner in era.learners:
             named += [("rule", learner.rule), ("policy", learner.policy)]
         registered = [(PLUGGABLE[key], value) for key, value in named]

@@ -89,7 +89,7 @@ def check_runnable(spec: Spec, engine: Engine) -> None:
     keeps_distributions = pooled or needed_columns(spec) & {"choice", "posterior"}
     per_learner = 3 + (spec.language.effort(1, False) if keeps_distributions else 0)
     cells = spec.seats * (spec.depth + 1) * per_learner
-    cells += 2 * spec.seats * sum(value.size for value in spec.traits.values())
+    cells += (spec.depth + 2) * spec.seats * sum(value.size for value in spec.traits.values())
     for teaching in (
         conditions.teaching for _, conditions in spec.eras if conditions.teaching.by_preference
     ):

@@ -8,7 +8,6 @@ from typing import NamedTuple, TypeVar
 from iterlearn.agents.agent_kinds import AgentSetting, agent
 from iterlearn.agents.languages.adults import Founders
 from iterlearn.agents.languages.base import Language, language
-from iterlearn.agents.languages.capabilities import Listed
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, at
@@ -17,9 +16,9 @@ from iterlearn.models.conditions import Conditions, TypeAssignment
 from iterlearn.models.spec import Era
 from iterlearn.models.speech import SpeechModel
 from iterlearn.models.streams import Stream, generator
-from iterlearn.models.teaching import Teaching, hears_many
+from iterlearn.models.teaching import Teaching, build_preference, check_preference, hears_many
 from iterlearn.networks.network import Network
-from iterlearn.networks.preferences import Preference, preference
+from iterlearn.networks.preferences import Preference
 from iterlearn.networks.teachers import Teachers
 from iterlearn.networks.topologies import topology
 from iterlearn.scenario import mechanisms
@@ -136,18 +135,10 @@ class EraBuilder:
 
     def _build_preference(self, index: int) -> Preference | None:
         teaching = self.eras[index].keys.teaching
-        if teaching.prefer is None:
-            return None
         with at("teaching.prefer"):
-            # A sweep or a change of the kind alone leaves the other kind's keys behind.
-            if preference.as_table(teaching.prefer)["kind"] == "none":
-                return None
-            built, listed = preference.build(teaching.prefer), self.language.offers(Listed)
-            if built.looks_at_grammars and not listed:
-                raise InputError("looks at grammars, so they must be listed. Use prestige.")
-            if listed and built.looks != "speaker":
-                built.check(listed)
-            if built.looks and teaching.teachers == "cohort":
+            built = build_preference(teaching.prefer)
+            check_preference(built, self.language)
+            if built and built.looks and teaching.teachers == "cohort":
                 raise InputError('does not go with teachers = "cohort". Use "many".')
         return built
 

@@ -20,7 +20,7 @@ def check_lesson_lengths(spec: Spec, replicates: int) -> None:
         if not (len(lengths) and (now.turnover or now.mechanism_chooses_leavers)):
             continue
         later = _most_later_items(spec, index, replicates)
-        for learner_type in filter(now.type_assignment.can_draw, now.types):
+        for learner_type in _possible_types(spec, index):
             key = f"learners.{learner_type.index}.items" if learner_type.items else "teaching.items"
             items = learner_type.items or int(lengths.max())
             with at(key):
@@ -35,6 +35,14 @@ def check_lesson_lengths(spec: Spec, replicates: int) -> None:
                 raise InputError(cause, next(keys)) from None
     cure = "Shorten it."
     limits.within(spec.effort, limits.STATE_CELLS, "numbers for a lesson", cure, "teaching.items")
+
+
+def _possible_types(spec: Spec, era_index: int) -> list[LearnerType]:
+    """Return the types that a newcomer of that era can have. A mechanism may give it any."""
+    now = spec.eras[era_index].conditions
+    if any(mechanism.sets_types for mechanism in now.mechanisms_with_own_keys):
+        return list(now.types)
+    return list(filter(now.type_assignment.can_draw, now.types))
 
 
 def _check_rule(now: Conditions, learner_type: LearnerType, items: int) -> None:

@@ -26,6 +26,7 @@ from iterlearn.base.registry import Registry
 from iterlearn.models.measures.named import measure
 from iterlearn.models.mechanisms import mechanism
 from iterlearn.models.mechanisms.conversation import ConversationKeys
+from iterlearn.models.mechanisms.inheritance import InheritanceKeys
 from iterlearn.models.mechanisms.shocks import ShockKeys
 from iterlearn.networks.preferences import preference
 from iterlearn.networks.topologies import graph_keys, topology
@@ -117,6 +118,7 @@ class ScenarioKeys(Table):
     conversation: ConversationKeys | None = None
     changes: Annotated[list[ChangeKeys], Field(max_length=1000)] | None = None
     resample_network: bool | None = None
+    inheritance: InheritanceKeys | None = None
     mechanisms: Annotated[list[str | dict[str, object]], Field(max_length=100)] | None = None
     agent: str | dict[str, object] | None = None
     sweep: dict[str, Annotated[list[RawToml], Field(min_length=1)]] = Field(default_factory=dict)

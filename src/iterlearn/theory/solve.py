@@ -15,6 +15,7 @@ from iterlearn.theory.finite.pairs import Pairs
 from iterlearn.theory.finite.totals import Totals
 from iterlearn.theory.gaussian import GaussianMoments
 from iterlearn.theory.grammars import GrammarChain
+from iterlearn.theory.inheritance import InheritedTypes
 from iterlearn.theory.lessons import LessonChain
 from iterlearn.theory.limit import InfinitePopulation
 from iterlearn.theory.normal import NormalMeans
@@ -27,6 +28,7 @@ SOLVERS: list[Solver] = [
     GrammarChain(),
     LessonChain(),
     Selection(),
+    InheritedTypes(),
 ]
 _DISTRIBUTION_SOLVERS: list[Solver] = [Totals(), Enumeration()]
 FINITE_SOLVERS: list[Solver] = [GaussianMoments(finite=True), *_DISTRIBUTION_SOLVERS, Pairs()]
