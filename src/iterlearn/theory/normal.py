@@ -24,7 +24,7 @@ from iterlearn.theory.numerics.seats import Groups, resampling_refusal
 
 
 class NormalMeans(Solver):
-    """The solver for the means of `estimate` and `variance`, in Gaussian and regression languages."""
+    """The solver for the mean `estimate` and `variance` of Gaussian and regression learners."""
 
     supported_features = frozenset({"one teacher", "many teachers", "resample_network"})
 
