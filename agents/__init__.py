@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import lazy_loader
 
-from iterlearn.agents.beliefs import Beta, Depiction, Distribution, MultiNormal, Normal
+from iterlearn.agents.beliefs import Beta, Certain, Depiction, Distribution, MultiNormal, Normal
 from iterlearn.agents.dirichlet import Dirichlet
 from iterlearn.agents.distances import bhattacharyya, hellinger, root_sine, total_variation
 from iterlearn.agents.languages import portuguese  # noqa: F401
@@ -17,6 +17,7 @@ from iterlearn.agents.languages.gaussian import Gaussian
 from iterlearn.agents.languages.rafferty import Rafferty
 from iterlearn.agents.languages.regression import Regression
 from iterlearn.agents.languages.signals import Signals
+from iterlearn.agents.languages.simple import SimpleLanguage
 from iterlearn.agents.languages.variants import Variants
 from iterlearn.agents.policies import Always, Map, Mean, Policy, Power, Sample, Utility
 from iterlearn.agents.rules.base import Bayes, Rule
@@ -30,9 +31,9 @@ else:  # Mesa takes a second to import
     __getattr__, _, _ = lazy_loader.attach(__name__, submod_attrs={"learner": ["Learner"]})
 
 __all__ = [
-    "Adults", "Always", "Bayes", "Beta", "Briscoe", "Clitics", "Depiction", "Dirichlet",
+    "Adults", "Always", "Bayes", "Beta", "Briscoe", "Certain", "Clitics", "Depiction", "Dirichlet",
     "Distribution", "Finite", "Founders", "Frequency", "Gaussian", "Language", "Learner", "Map",
     "Mean", "Mixture", "Mle", "MultiNormal", "Normal", "Pearl", "Policy", "Power", "Rafferty",
-    "Regression", "Rule", "Sample", "Signals", "Subset", "Trigger", "Utility", "Variants", "Yang",
-    "bhattacharyya", "hellinger", "root_sine", "total_variation",
+    "Regression", "Rule", "Sample", "Signals", "SimpleLanguage", "Subset", "Trigger", "Utility",
+    "Variants", "Yang", "bhattacharyya", "hellinger", "root_sine", "total_variation",
 ]  # fmt: skip

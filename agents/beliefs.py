@@ -26,11 +26,12 @@ class Depiction(NamedTuple):
         form: "listed" is a chance for each grammar, and "bits" the chance that each bit is 1.
             The others are means followed by variances: "normal" and "beta" are drawn as those
             densities, and "intervals" as each part's mean with its standard deviation.
+            "certain" says that a learner has only a grammar, so there is no belief to draw.
         part: What one of a vector's entries is called.
         names: The names of the entries. By default they are numbered.
     """
 
-    form: Literal["listed", "bits", "normal", "beta", "intervals"]
+    form: Literal["listed", "bits", "normal", "beta", "intervals", "certain"]
     part: str = "weight"
     names: tuple[str, ...] = ()
 
@@ -113,6 +114,42 @@ def _pack_pair(first: float | Array, second: float | Array) -> Array:
     packed = np.empty((*np.broadcast(first, second).shape, 2))
     packed[..., 0], packed[..., 1] = first, second
     return packed
+
+
+class Certain(Distribution):
+    """The belief of a learner who is sure of one `grammar`, a vector of shape (..., entries).
+
+    Every built-in policy that applies to it takes that grammar.
+    """
+
+    depiction = Depiction("certain")
+
+    def __init__(self, grammar: Array) -> None:
+        self.packed = np.array(grammar, dtype=float)
+
+    @classmethod
+    def point(cls, grammar: Array) -> Self:
+        return cls(grammar)
+
+    @property
+    def mean(self) -> Array:
+        return self.packed
+
+    @property
+    def variance(self) -> Array:
+        return np.zeros_like(self.packed)
+
+    def draw(self, rng: Rng) -> Array:
+        return self.packed.copy()
+
+    def mode(self) -> Self:
+        return self
+
+    def power(self, exponent: float) -> Self:
+        return self
+
+    def quantile(self, level: float) -> Array:
+        return self.packed
 
 
 class Normal(Distribution):

@@ -10,6 +10,7 @@ from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.columns import AgentColumns, Column, StoredAgent, shadowed_columns
 from iterlearn.agents.languages.base import Language, Prior
 from iterlearn.agents.languages.capabilities import Discrete
+from iterlearn.agents.languages.optional import name_of
 from iterlearn.agents.policies import Policy, Situation
 from iterlearn.agents.rules.base import Rule
 from iterlearn.agents.types import LearnerType
@@ -203,8 +204,12 @@ class Learner(mesa.Agent, StoredAgent):  # type: ignore[misc]
     @property
     def grammar_name(self) -> str:
         """Its grammar as text."""
-        language = self.model.language.offers(Discrete)
-        return language.name(self.grammar) if language else str(self.grammar)
+        language = self.model.language
+        if discrete := language.offers(Discrete):
+            return discrete.name(self.grammar)
+        if "grammar_name" in language.overrides:
+            return name_of(language, np.asarray(self.grammar)[()])
+        return str(self.grammar)
 
     @property
     def teachers(self) -> list[Teacher]:

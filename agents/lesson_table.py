@@ -13,6 +13,7 @@ from iterlearn.agents import counts
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Counted, Listed
+from iterlearn.agents.languages.optional import learns_at_random
 from iterlearn.agents.policies import Situation
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array
@@ -131,9 +132,11 @@ def learn_for_reuse(
             tried on lessons that end in a tie, and whenever a global generator was drawn from.
 
     Raises:
-        NoTheory: If the rule or the policy uses the `rng` that iterlearn hands it.
+        NoTheory: If the language, rule or policy uses the `rng` that iterlearn hands it.
         InputError: If a plug-in draws random numbers of its own.
     """
+    if learns_at_random(language):
+        raise NoTheory("no exact theory exists here: the language's `posterior` takes `rng`.")
     rng = np.random.default_rng(0)
     if not (learner_type.has_plugin or language.overrides):
         return learner_type.learn(language, lessons, generation, rng)

@@ -70,7 +70,8 @@ class Teaching:
         if preference:
             teachers = replace(teachers, network=preference.reweighted(teachers.network))
         independent_items = speech_model.redraw != "lesson" and not teachers.cohort
-        plain_counts = language.offers(Counted) and not language.overrides & {"speak", "hear"}
+        own_lessons = language.overrides & {"speak", "hear", "join_lessons"}
+        plain_counts = language.offers(Counted) and not own_lessons
         can_pool = mode != "overheard" and independent_items and bool(plain_counts)
         pooled = can_pool and hears_many(mode, teachers)
         return cls(mode, teachers, speech_model, preference, pooled)

@@ -4,6 +4,7 @@ Methods take arrays with any leading axes, so the same code serves one learner o
 population. In the shapes that docstrings give, "..." stands for those axes.
 """
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
@@ -16,6 +17,7 @@ from iterlearn.agents.languages.adults import Adults, Founders
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
 from iterlearn.base.overrides import overridden
+from iterlearn.base.reading import notice
 from iterlearn.base.registry import Kind, Registry
 
 Capability = TypeVar("Capability", bound="Language")
@@ -28,13 +30,22 @@ Prior: TypeAlias = Any
 # in others. A subclass declares the one that it expects, which `Belief` here would forbid.
 AnyBelief: TypeAlias = Any
 
+# Optional methods, with their parameters. A subclass may use one of these names for a key or for
+# a helper of its own, so a member counts only if it can be called with these arguments.
+_OPTIONAL_METHODS = {
+    "join_lessons": ("parts", "rng"),
+    "grammar_name": ("grammar",),
+    "grammar_colour": ("grammar",),
+}
+
 
 class Language(ABC):
     """A set of grammars, with the way that each produces items and that learners infer them.
 
     A subclass sets `family` and writes five methods: `prior`, `founders`, `speak`, `posterior`
     and `measures`. A lesson is an array of sufficient statistics, and the lessons of two teachers
-    add up. docs/extending.md has a whole example.
+    add up unless `join_lessons` says otherwise. docs/extending.md has a whole example.
+    `SimpleLanguage` needs only two methods.
     """
 
     # The class of its posteriors. A language whose posteriors are plain vectors has none.
@@ -47,6 +58,8 @@ class Language(ABC):
     slowness: ClassVar[int] = 1
     # The value that the key `prior` takes by default, for reports and the explorer to show.
     usual_prior: ClassVar[object] = None
+    # What a legend calls the number that `grammar_colour` returns.
+    colour_label: ClassVar[str] = "grammar"
 
     @abstractmethod
     def prior(self, given: object) -> Prior:
@@ -66,7 +79,10 @@ class Language(ABC):
 
     @abstractmethod
     def posterior(self, prior: Prior, lesson: Array) -> Belief:
-        """Return the belief of a learner with this `prior` after each `lesson`."""
+        """Return the belief of a learner with this `prior` after each `lesson`.
+
+        A subclass that learns at random adds the parameter `rng`, and then has no theory.
+        """
 
     @abstractmethod
     def measures(self, adults: Adults, posterior: AnyBelief) -> dict[str, Array]:
@@ -74,6 +90,14 @@ class Language(ABC):
 
         The leading axes of `adults` and `posterior` are (populations, seats).
         """
+
+    def join_lessons(self, parts: Array, rng: Rng) -> Array:
+        """Join what one learner heard, of shape (parts, ...), into one lesson of shape (...).
+
+        There is a part for each teacher. In conversation the parts are the lesson so far and then
+        the new item. Raise InputError if such lessons cannot be joined.
+        """
+        return np.asarray(parts.sum(axis=0))
 
     # These methods describe the speakers' traits and the language's capabilities.
 
@@ -126,7 +150,8 @@ class Language(ABC):
         """
         cls = self.__class__
         callables = [name for name, value in vars(self).items() if callable(value)]
-        return overridden(cls).union(name for name in callables if hasattr(cls, name))
+        names = overridden(cls).union(name for name in callables if hasattr(cls, name))
+        return names - _unfitting(self)
 
     # These methods handle beliefs and grammars. Their defaults suit any `family`.
 
@@ -210,6 +235,14 @@ class Language(ABC):
         """A description of the vector from `summarise`, which tells plots how to draw it."""
         return self.family.depiction
 
+    def grammar_name(self, grammar: Array) -> str:
+        """Return the text that stands for one `grammar`, where that is a number or a vector."""
+        return ", ".join(f"{number:.4g}" for number in np.ravel(grammar))
+
+    def grammar_colour(self, grammar: Array) -> float:
+        """Return the number by which pictures colour one such `grammar`. Set `colour_label` too."""
+        return float(np.ravel(grammar)[0])
+
     def recorded(self, adults: Adults, lesson: Array | None) -> dict[str, Array]:
         """Return extra columns for `learners.parquet` by name, each with a value for each adult.
 
@@ -218,11 +251,30 @@ class Language(ABC):
         return dict(adults.traits)
 
 
+def _unfitting(instance: Language) -> set[str]:
+    """Return the optional methods' names that this language uses for something else."""
+    names = set()
+    for name, parameters in _OPTIONAL_METHODS.items():
+        try:
+            # The class is asked first, so that a user's property of this name is not run.
+            is_property = isinstance(getattr(type(instance), name), property | cached_property)
+            if not is_property and inspect.signature(getattr(instance, name)).bind(*parameters):
+                continue
+        except (TypeError, ValueError):
+            pass
+        names.add(name)
+    return names
+
+
 def _make(kind: Kind, keys: dict[str, object]) -> Language:
     """Build a registered language from the keys of a scenario's `[language]` table."""
     instance = kind.maker(**keys)
     if not isinstance(instance, Language):
         raise InputError(f"the {kind} must give a Language, such as Finite(...), not {instance!r}.")
+    for name in sorted(_unfitting(instance)):
+        if inspect.isfunction(getattr(type(instance), name)) and name not in vars(instance):
+            parameters = ", ".join(("self", *_OPTIONAL_METHODS[name]))
+            notice(f"iterlearn calls the {kind}'s `{name}` only if it takes ({parameters}).")
     return instance
 
 

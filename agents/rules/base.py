@@ -10,6 +10,7 @@ import numpy as np
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.base import Language, Prior
 from iterlearn.agents.languages.capabilities import Tabled
+from iterlearn.agents.languages.optional import posterior_of
 from iterlearn.agents.plugins import PluginFunction, call_and_check
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
@@ -203,7 +204,7 @@ class Bayes(Rule):
     def learn(self, language: Language, prior: Prior, lesson: Array, rng: Rng) -> Belief:
         if self.weight != 1 and not self._has_its_own_weight():
             lesson = language.weighted(lesson, self.weight)
-        return language.posterior(prior, lesson)
+        return posterior_of(language, prior, lesson, rng)
 
     def _has_its_own_weight(self) -> bool:
         """Say whether a subclass declares `weight` itself and also overrides `learn`.

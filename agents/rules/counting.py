@@ -7,6 +7,7 @@ import numpy as np
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Tabled
+from iterlearn.agents.languages.optional import posterior_of
 from iterlearn.agents.policies import best
 from iterlearn.agents.rules.base import Rule, rule
 from iterlearn.base.arrays import Array, Rng, fold, normalised
@@ -23,7 +24,7 @@ class Mle(Rule):
 
     def learn(self, language: Language, prior: object, lesson: Array, rng: Rng) -> Belief:
         flat_prior = np.ones(language.offering(Tabled).size)
-        return best(np.asarray(language.posterior(flat_prior, lesson)))
+        return best(np.asarray(posterior_of(language, flat_prior, lesson, rng)))
 
 
 @rule

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from iterlearn.agents.beliefs import Distribution
+from iterlearn.agents.languages.optional import names_and_colours
 from iterlearn.base.arrays import Array
 from iterlearn.models.attribution import heard_by_seat, who_taught_whom
 from iterlearn.models.priors import can_pack_priors
@@ -92,6 +93,7 @@ def _learners(simulation: Simulation, replicate: int, priors: Columns) -> Column
         "born": columns["born"],
         "type": columns["type"],
         "grammar": columns["grammar"],
+        **names_and_colours(language, columns["grammar"]),
         "posterior": language.summarise(language.unpack(columns["posterior"])),
         **take(priors, rows),
         **language.recorded(adults, heard_by_seat(simulation, replicate)),

@@ -9,6 +9,7 @@ import numpy as np
 
 from iterlearn.agents.columns import AgentColumns, row_of, shadowed_columns, stored_columns
 from iterlearn.agents.languages.capabilities import Listed
+from iterlearn.agents.languages.optional import extended
 from iterlearn.agents.learner import Learner, Model, Teacher, as_elder
 from iterlearn.base.arrays import Array, Rng, normalised
 from iterlearn.base.errors import InputError
@@ -170,8 +171,10 @@ class AgentLearners(Learners):
 
     def hear_more(self, rows: Array, items: Array) -> None:
         hearers = [self.agents[row] for row in rows.tolist()]
-        for agent, item in zip(hearers, items, strict=True):
-            agent.learn(agent.lesson + item)
+        so_far = np.array([agent.lesson for agent in hearers])
+        lessons = extended(self.language, so_far, items, self.rng)
+        for agent, lesson in zip(hearers, lessons, strict=True):
+            agent.learn(lesson)
         self.flush()
         self._after_learning(hearers)
 

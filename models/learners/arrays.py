@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from iterlearn.agents.languages.base import Language
+from iterlearn.agents.languages.optional import extended
 from iterlearn.agents.lesson_table import LessonTables
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng, span
@@ -85,7 +86,7 @@ class ArrayLearners(Learners):
     def hear_more(self, rows: Array, items: Array) -> None:
         spec, state = self.simulation.spec, self.simulation.state
         lesson, born = state.columns["lesson"], state.columns["born"][rows]
-        lesson[rows] += items
+        lesson[rows] = extended(self.language, lesson[rows], items, self.rng)
         # Those who stayed on still learn by the rule and policy of their own generation.
         if not spec.overlaps or (len(spec.eras) == 1 and not spec.time_dependent):
             cohorts = [(rows, state.generation)]

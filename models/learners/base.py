@@ -103,4 +103,4 @@ class Learners(ABC):
 
     @abstractmethod
     def hear_more(self, rows: Array, items: Array) -> None:
-        """Have each of these rows add its `items` to all that it has heard, and learn again."""
+        """Have each of these rows join its `items` to all that it has heard, and learn again."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.base import Language
+from iterlearn.agents.languages.optional import joined_by_learner
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.models.history import History, LessonParts, Lessons
 from iterlearn.models.teachers import teacher_sampler_for
@@ -11,7 +12,7 @@ from iterlearn.models.teaching import Teaching
 
 
 class LessonSource:
-    """Draws each newcomer's teachers, has each teacher speak its part, and adds the parts up.
+    """Draws each newcomer's teachers, has each teacher speak its part, and joins the parts.
 
     A simulation keeps one source for as long as its teaching settings stay the same. `draw` may
     be called from several threads at once, so only `prepare` may change the source.
@@ -52,7 +53,7 @@ class LessonSource:
             speakers = Adults(speakers.grammar[first], choice, **speakers.traits)
         heard = self.language.speak(speakers, parts.items, rng)
         if several_parts:
-            heard = np.add.reduceat(heard, parts.learner.searchsorted(rows))
+            heard = joined_by_learner(self.language, heard, parts.learner.searchsorted(rows), rng)
         return Lessons(rows, heard, parts)
 
     def parts_of(self, lessons: Lessons, rng: Rng) -> list[LessonParts]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from iterlearn.agents.columns import row_of
+from iterlearn.agents.languages.optional import joined
 from iterlearn.agents.learner import Learner, Teacher
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array, Rng, pick
@@ -101,7 +102,8 @@ class HookLessons:
         teachers = self._pick(learner, items) if self._learners_pick else self._drawn_teachers[row]
         once_a_lesson = self._source.teaching.speech_model.redraw == "lesson"
         self._grammars_in_use = {} if once_a_lesson else None
-        heard = np.add.reduce([checked_speech(elder, count) for elder, count in teachers.items()])
+        spoken = np.array([checked_speech(elder, count) for elder, count in teachers.items()])
+        heard = joined(self._source.language, spoken, learner.model.rng)
         self._grammars_in_use = None
         indices = np.array([self._index_of[elder] for elder in teachers])
         parts = LessonParts(np.full(len(indices), row), indices, np.array(list(teachers.values())))

@@ -77,6 +77,8 @@ class Conversation(MechanismWithOwnKeys):
         with at("teaching.teachers"):
             if self.overheard and not language.offers(Counted):
                 raise InputError('overhears only sentences that are listed. Use "many".')
+            if self.overheard and "join_lessons" in language.overrides:
+                raise InputError('adds sentences up, and would skip `join_lessons`. Use "many".')
             if self.overheard and (keys.teaching.parent or keys.teaching.depth not in (None, 1)):
                 problem = "overhears all of the last generation. Remove `parent` and `depth`."
                 raise InputError(problem)

@@ -97,6 +97,7 @@ class Replicate {
   grammarText(arrayName, index) {
     const values = this.row(arrayName, index, this.numbersPerGrammar);
     if (this.heldGrammars.length) return this.heldGrammars[values[0]];
+    if (this.vectorNames.length) return this.vectorNames[values[1]];
     return values.map((value) => formatNumber(value)).join(", ");
   }
 
@@ -171,12 +172,11 @@ class Replicate {
     }
     if (this.arrays.rate && this.heldGrammars.length)
       rows.push(["rate", formatNumber(this.arrays.rate[cell])]);
-    const { prior, posterior } = this.beliefsOf(cell);
-    rows.push(
-      ["prior", prior],
-      ["posterior", posterior],
-      ["teachers", this.teacherList(cell, goTo)],
-    );
+    if (this.belief !== "certain") {
+      const { prior, posterior } = this.beliefsOf(cell);
+      rows.push(["prior", prior], ["posterior", posterior]);
+    }
+    rows.push(["teachers", this.teacherList(cell, goTo)]);
     return rows;
   }
 }

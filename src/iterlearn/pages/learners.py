@@ -10,6 +10,7 @@ import zlib
 import numpy as np
 import pandas as pd
 
+from iterlearn.agents.languages.optional import NAME_COLUMN
 from iterlearn.base.arrays import Array
 from iterlearn.plots import style
 from iterlearn.plots.layout import Layout
@@ -33,6 +34,9 @@ def replicate_data(result: ResultData) -> Info:
     layout, point = recorded.layout, recorded.point
     last = recorded.shape[0] - 1
     held_grammars, grammar = _grammars(recorded)
+    vector_names: list[str] = []
+    if recorded.has(NAME_COLUMN):
+        vector_names, grammar = _named_vectors(recorded)
     step = _frame_step(recorded, grammar)
     frames = np.unique(np.append(np.arange(0, last, step), last))
     arrays = _arrays(recorded, grammar, frames)
@@ -55,6 +59,7 @@ def replicate_data(result: ResultData) -> Info:
         "labels": recorded.labels,
         "attributes": attributes,
         "heldGrammars": held_grammars,
+        "vectorNames": vector_names,
         "weightNames": [recorded.part(index) for index in range(weight_count)],
         "meanings": point.get("meanings", []),
         "colourings": _colourings(recorded, held_grammars, attributes),
@@ -83,6 +88,18 @@ def _grammars(recorded: RecordedReplicate) -> tuple[list[str], Array]:
     names = [str(name) for name in recorded.learners["grammar"].unique()]
     indices = recorded.codes(recorded.learners["grammar"], names)
     return names, _compact(indices.reshape(recorded.shape))
+
+
+def _named_vectors(recorded: RecordedReplicate) -> tuple[list[str], Array]:
+    """Return the names that a language gave its numeric grammars, and two numbers for each learner.
+
+    The array is shaped (generations, seats, 2). It holds the value that the grammar is coloured by,
+    and then the index of its name.
+    """
+    indices, names = pd.factorize(recorded.learners[NAME_COLUMN])
+    values = np.asarray(recorded.colouring(None).values)
+    pairs = np.stack([values, indices.reshape(recorded.shape)], axis=-1)
+    return names.tolist(), pairs.astype(np.float32)
 
 
 def _frame_step(recorded: RecordedReplicate, grammar: Array) -> int:

@@ -8,6 +8,7 @@ from scipy import special
 
 from iterlearn.agents.beliefs import Depiction
 from iterlearn.base.arrays import Array
+from iterlearn.base.errors import InputError
 from iterlearn.plots import style
 from iterlearn.plots.recorded import RecordedReplicate, recorded_replicate
 from iterlearn.results.data import ResultData
@@ -33,7 +34,7 @@ def belief(
         ax: Where to draw. By default, a new figure.
         legend: Whether to show a legend.
     """
-    recorded = recorded_replicate(result, replicate)
+    recorded = _with_beliefs(result, replicate)
     if generation is None:
         generation = min(1, recorded.shape[0] - 1)
     t, seat_index = recorded.locate(generation, seat)
@@ -49,6 +50,14 @@ def belief(
     who = f"seat {recorded.labels[seat_index]}, " if recorded.shape[1] > 1 else ""
     style.title(ax, f"One learner's belief: {who}generation {t}")
     return style.finished([ax], legend=legend)
+
+
+def _with_beliefs(result: ResultData, replicate: int) -> RecordedReplicate:
+    """Return a recorded replicate, or raise InputError if its learners have no beliefs to draw."""
+    recorded = recorded_replicate(result, replicate)
+    if recorded.depiction.form == "certain":
+        raise InputError("these learners have a grammar and no belief. Draw `genealogy` instead.")
+    return recorded
 
 
 def _draw_bars(
@@ -141,7 +150,7 @@ def posteriors(
         ax: Where to draw. By default, a new figure.
         legend: Whether to show a legend.
     """
-    recorded = recorded_replicate(result, replicate)
+    recorded = _with_beliefs(result, replicate)
     form = recorded.depiction.form
     averaged = seat is None and recorded.shape[1] > 1
     values = (

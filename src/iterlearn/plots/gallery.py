@@ -43,8 +43,9 @@ def pictures_of(result: ResultData, measure: str | None = None) -> dict[str, Pic
     if not reader_of(result).has_table("learners"):
         return pictures
     pictures["genealogy"] = Picture(partial(plots.genealogy, result), "Who taught whom")
-    pictures["belief"] = Picture(partial(plots.belief, result))
-    pictures["posteriors"] = Picture(partial(plots.posteriors, result))
+    if points[0]["belief"] != "certain":
+        pictures["belief"] = Picture(partial(plots.belief, result))
+        pictures["posteriors"] = Picture(partial(plots.posteriors, result))
     if points[0].get("meanings"):
         pictures["mapping"] = Picture(partial(plots.mapping, result), "The first seat's grammar")
     if points[0]["seats"] > 1:

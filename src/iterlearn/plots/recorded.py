@@ -12,6 +12,7 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from scipy import sparse
 
+from iterlearn.agents.languages.optional import COLOUR_COLUMN
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
 from iterlearn.plots import style
@@ -262,7 +263,8 @@ class RecordedReplicate:
         """Colour every learner by "grammar", "class", "type" or "rate".
 
         With None, named grammars are coloured by class if there are classes, and otherwise by
-        grammar. Continuous grammars are coloured by their rate, their value or their first weight.
+        grammar. Continuous grammars are coloured as their language says, or else by their rate,
+        their value or their first weight.
         """
         classes = self.point.get("classes")
         possible = {"class": classes, "rate": self.has("rate"), "grammar": True, "type": True}
@@ -276,7 +278,12 @@ class RecordedReplicate:
             key = self.keys[by] if by else self.key
             codes = self.learners["grammar"].astype(str).map(key.codes).fillna(-1).to_numpy(int)
             return self._named_colouring(key.title, codes, key.names)
-        if self.has("rate"):
+        if by != "rate" and self.has(COLOUR_COLUMN):
+            name = self.point.get("colour", "grammar")
+            values = self.grid(COLOUR_COLUMN)
+            low, high = values.min(), values.max()
+            span = (low, high if high > low else low + abs(low) + 1)
+        elif self.has("rate"):
             name = "rate"
             values = self.grid("rate")
             span = (0.0, 1.0)

@@ -62,6 +62,7 @@ def described(spec: Spec, replicates: int) -> Info:
     listed = language.offers(Listed)
     discrete = language.offers(Discrete)
     grammars = range(listed.size) if listed else measure_plan(spec).reported.tolist()
+    has_own_colours = "grammar_colour" in language.overrides and not discrete
     return {
         "seats": spec.seats,
         "generations": spec.generations,
@@ -70,6 +71,7 @@ def described(spec: Spec, replicates: int) -> Info:
         "belief": language.depiction.form,
         "part": language.depiction.part,
         "parts": list(language.depiction.names),
+        **({"colour": str(language.colour_label)} if has_own_colours else {}),
         "meanings": list(x.meaning_names) if (x := language.offers(Meaningful)) else [],
         "grammars": [discrete.name(g) for g in grammars] if discrete else [],
         "classes": {name: members.tolist() for name, members in spec.outcomes.classes.items()},
@@ -103,7 +105,7 @@ def learner_class(info: Info) -> Info | None:
 def depiction(point: Info) -> Depiction:
     """Return how to draw beliefs, given a point's entry in any release's `run.json`."""
     form = _FORM_OF_OLD_BELIEF.get(point["belief"]) or point["belief"]
-    is_known = form in ("listed", "bits", "normal", "beta")
+    is_known = form in ("listed", "bits", "normal", "beta", "certain")
     return Depiction(
         form if is_known else "intervals",
         point.get("part", "weight"),

@@ -7,6 +7,7 @@ from typing import ClassVar, Literal, NamedTuple
 from scipy import sparse
 
 from iterlearn.agents.languages.capabilities import Proportions, Rated
+from iterlearn.agents.languages.optional import learns_at_random
 from iterlearn.base.arrays import Array
 from iterlearn.base.histogram import Histogram
 from iterlearn.models.spec import Spec
@@ -33,6 +34,8 @@ _SAFE_TO_OVERRIDE = frozenset(
         "depiction",
         "effort",
         "founders",
+        "grammar_colour",
+        "grammar_name",
         "grammar_shape",
         "index",
         "may_fail",
@@ -164,6 +167,8 @@ class Solver(ABC):
         """Return a refusal if a user's code changes something that the solver would skip."""
         if users_code := users_model(spec):
             return users_code
+        if any(learns_at_random(era.conditions.language) for era in spec.eras):
+            return "the language draws from `rng` when it learns"
         if unknown := overrides(spec) - _SAFE_TO_OVERRIDE - self.called_methods:
             return f"the language has its own {_quoted_names(unknown)}, which theory cannot follow"
         return None
