@@ -46,9 +46,9 @@ class Lexicon(SimpleLanguage[Pair]):
 
 
 @iterlearn.measure
-def error(grammar: Words, teacher_grammar: Words) -> float:
-    """The share of meanings for which a learner's word is not its teacher's."""
-    return float(np.mean(grammar != teacher_grammar))
+def error(grammar: Words, teacher_grammar: Words, generation: int) -> float:
+    """The share of meanings for which a learner's word is not its teacher's. Founders have none."""
+    return float(np.mean(grammar != teacher_grammar)) if generation else np.nan
 
 
 @iterlearn.measure

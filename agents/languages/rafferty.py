@@ -30,7 +30,7 @@ from iterlearn.base.fields import Count, Whole
 _TABLE_BITS = 8  # up to this many bits, the language is turned into a table
 _MOST_CANDIDATES = 2_000_000  # the most grammars that may be compared for one mixed lesson
 # If a subclass overrides any of these, it must not be replaced by another form of the language.
-_MODEL_METHODS = {"speak", "never_revealed", "posterior", "draw", "measures"}
+_MODEL_METHODS = {"speak", "never_revealed", "posterior", "draw", "measures", "join_lessons"}
 
 # This counts how often each sentence was heard. A sentence is a pair of its visible bits and mask.
 _SentenceCounts: TypeAlias = Counter[tuple[int, int]]

@@ -9,6 +9,7 @@ from contextlib import suppress
 import cloudpickle
 import numpy as np
 
+from iterlearn.agents.languages.optional import names_and_colours
 from iterlearn.agents.lesson_table import learn_for_reuse
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import NoTheory, Notice
@@ -228,6 +229,7 @@ def _check_learning(scenario: Scenario) -> None:
     now = spec.opening
     language, learner_type = now.language, now.types[0]
     founders = make_founders(spec, 12, rng, needed_columns(spec)).columns
+    names_and_colours(language, founders["grammar"])  # this refuses a bad name or colour
     lessons = language.speak(now.teaching.speech_model.on_average(language, founders), 3, rng)
     before = lessons.copy(), np.array(learner_type.prior)
     state_before = rng.bit_generator.state

@@ -149,7 +149,7 @@ def test_a_bad_answer_names_its_method(engine, parent, method, function, message
 )
 def test_bad_keys_of_a_simple_language(settings, message):
     with pytest.raises(InputError, match=message):
-        iterlearn.run(using(Tally).set(settings))
+        iterlearn.run(using(Tally, **crowd(2, 3)).set(settings))
 
 
 @both_engines
@@ -168,7 +168,7 @@ def test_a_simple_language_goes_with_policies_mechanisms_and_changes(engine):
     keys = {
         "learners": [{"policy": doubling}],
         "mechanisms": [Idle],
-        "changes": [{"at": 2, "teaching.items": 5}],
+        "changes": [{"at": 2, "set": {"teaching.items": 5}}],
     }
     given = using(Tally, **keys, **crowd(3, 4))
     assert np.stack(last_learners(given, engine=engine)["weights"]).tolist() == [[10, 3]] * 3
@@ -182,7 +182,7 @@ def test_names_and_colours_are_saved_for_pictures_and_the_page(engine, tmp_path)
         "grammar_name": lambda self, grammar: f"<b>{grammar[1]:g} deep",
         "grammar_colour": lambda self, grammar: 10 * grammar[1],
     }
-    iterlearn.run(using(Tally, members=members), tmp_path / "out", engine=engine, plots=False)
+    iterlearn.run(using(Tally, members=members), tmp_path / "out", engine=engine)
     del iterlearn.language.kinds["mine"]
     result = iterlearn.load(tmp_path / "out")
     colouring = recorded_replicate(result, 0).colouring(None)
@@ -192,6 +192,7 @@ def test_names_and_colours_are_saved_for_pictures_and_the_page(engine, tmp_path)
     assert page["colourings"] == [{"title": "depth", "array": "grammar", "span": [0, 30]}]
     packed = zlib.decompress(base64.b64decode(page["arrays"]["grammar"]["bytes"]))
     assert np.frombuffer(packed, np.float32).tolist() == [0, 0, 10, 1, 20, 2, 30, 3]
+    assert "Bayes" not in (tmp_path / "out" / "methods.md").read_text("utf-8")
     with pytest.raises(InputError, match="no belief"):
         iterlearn.plots.belief(result)
 

@@ -53,7 +53,7 @@ def test_chains_of_alphas_follow_their_theory(engine):
 @pytest.mark.parametrize("replicates", [200, pytest.param(3000, marks=pytest.mark.slow)])
 def test_a_chain_of_lexicons(engine, replicates):
     values = simulated(iterlearn.Scenario.read("lexicon"), engine, replicates)
-    assert not values["error"][:, 0].any()
+    assert np.isnan(values["error"][:, 0]).all()
     for generation, expected in LEXICON.items():
         for measure, (mean, its_error) in expected.items():
             sample = values[measure][:, generation]
@@ -77,4 +77,4 @@ def test_the_mantel_score_is_that_over_every_relabelling(lexicon):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_lexicon_that_is_heard_in_full_never_changes(engine):
     values = simulated(iterlearn.Scenario.read("lexicon").set({"teaching.items": 27}), engine, 3)
-    assert not values["error"].any()
+    assert not values["error"][:, 1:].any()
