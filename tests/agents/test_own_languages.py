@@ -65,7 +65,9 @@ def test_lists_of_items_are_joined(how, keys, heard):
 @pytest.mark.parametrize("keys", [crowd(4, 60), TALK])
 def test_a_language_joins_its_own_lessons(how, keys):
     members = {"join_lessons": lambda self, parts, rng: [1, 14]}
-    posteriors = np.stack(last_learners(using(Gaussian, members=members, **keys), **how)["posterior"])
+    posteriors = np.stack(
+        last_learners(using(Gaussian, members=members, **keys), **how)["posterior"]
+    )
     assert np.allclose(posteriors, [7, 0.5])
 
 
@@ -105,8 +107,8 @@ def test_a_subclass_may_use_these_names_for_its_own_keys_and_helpers(name):
     with_key = type("Keyed", (Gaussian,), {"__annotations__": {name: float}, name: 1.0})
     with_helper = type("Helped", (Gaussian,), {name: lambda self: 1 / 0})
     for subclass in (with_key, with_helper):
-        iterlearn.language(name="mine")(subclass)
-        language = {"kind": "mine", name: 2.0} if subclass is with_key else "mine"
+        iterlearn.language(subclass)
+        language = {"kind": "keyed", name: 2.0} if subclass is with_key else "helped"
         result = iterlearn.run(scenario(language=language, **keys))
         assert result.summary.equals(expected.summary)
         assert result.learners.columns.equals(expected.learners.columns)

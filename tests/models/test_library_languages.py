@@ -17,7 +17,7 @@ LEXICON = {
 }
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def lexicon():
     """The names in the plug-in file of the example."""
     iterlearn.Scenario.read("lexicon")

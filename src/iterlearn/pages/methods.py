@@ -122,14 +122,21 @@ def _learning(keys: Info, model: Info, subclass: Info | None) -> Iterator[str]:
     rules = phrases.RULES
     if as_table(keys["language"])["kind"] == "clitics":
         rules = rules | {"bayes": phrases.LAI_LEARNER}
+    has_prior = model.get("priors", [None])[0] != []  # that of a `SimpleLanguage` is empty
+    if not has_prior:
+        rules = rules | {"bayes": "learns as the language's own code says"}
     for index, learner in enumerate(learners[:8]):
         who = (
             f"A learner of the type “{type_name(learner, index)}”" if learners[1:] else "A learner"
         )
         rule = with_defaults(learner.get("rule", "bayes"), "rule", model)
+        if not has_prior and rule["kind"] == "bayes":
+            rule = {"kind": "bayes"}  # its weight plays no part
         policy = with_defaults(learner.get("policy", "sample"), "policy", model)
         learns = phrase(rule, rules, "learns by the rule {kind}")
         chooses = phrase(policy, phrases.POLICIES, "chooses by the policy {kind}")
+        if not has_prior and policy["kind"] == "sample":
+            chooses = "keeps the grammar that this gives"
         if code := _own_code(subclass, _REPLACES_RULE):
             learns = f"forms its belief as {code} decides"
         if code := _own_code(subclass, _REPLACES_POLICY):
@@ -138,7 +145,8 @@ def _learning(keys: Info, model: Info, subclass: Info | None) -> Iterator[str]:
         rest = "; ".join(f"{k}: {spelt(learner[k])}" for k in own if learner[k] or k == "share")
         yield f"{who}{f' ({rest})' if rest else ''} {learns}, and {chooses}."
         whose = "Unless its class gives it another, its" if subclass else "Its"
-        yield f"{whose} prior is {prior_in_words(keys, model, index)}."
+        if has_prior:
+            yield f"{whose} prior is {prior_in_words(keys, model, index)}."
     if len(learners) > 8:
         yield f"The scenario has {counted(len(learners) - 8, 'more type')}."
 
