@@ -32,6 +32,7 @@ class LessonService(Protocol):
     columns: AgentColumns
 
     def lesson_for(self, learner: "Learner") -> Array | None: ...
+    def lesson_by_teacher(self, learner: "Learner", lesson: Array) -> Array: ...
     def speech_of(self, learner: "Learner", items: int) -> Array: ...
     def draw_teacher(self, learner: "Learner", elders: Sequence["Learner"]) -> "Learner": ...
     def teachers_of(self, learner: "Learner") -> list[Teacher]: ...
@@ -144,7 +145,10 @@ class Learner(mesa.Agent, StoredAgent):  # type: ignore[misc]
 
     def infer(self, lesson: Array) -> Belief:
         """Return the belief that a `lesson` leaves."""
-        return self.rule.checked_belief(self.model.language, self.prior, lesson, self.model.rng)
+        model, by_teacher = self.model, None
+        if self.rule.reads_teachers:
+            by_teacher = [model.lesson_service.lesson_by_teacher(self, lesson)]
+        return self.rule.checked_belief(model.language, self.prior, lesson, model.rng, by_teacher)
 
     def choose(self, posterior: Belief) -> Belief:
         """Return the distribution that its grammar is drawn from, given its `posterior`."""

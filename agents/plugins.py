@@ -53,8 +53,6 @@ class PluginFunction:
             traits: The learners' traits, which lead with the same axes.
         """
         inputs: dict[str, object] = {"language": language, **shared, **per_learner}
-        if language.offers(Listed) and "prior" in self.kind.wants:
-            inputs["prior"] = np.asarray(inputs["prior"])
         by_row = {
             name: np.array(_with_one_learner_axis(values, learners))  # a copy, which may be written
             for name, values in (traits or {}).items()

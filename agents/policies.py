@@ -159,6 +159,8 @@ class _FunctionPolicy(Policy):
 
     def choose(self, posterior: Belief, situation: Situation) -> Belief:
         language, prior, lesson, generation, rng, traits = situation
+        if language.offers(Listed) and "prior" in self.plugin.wants:
+            prior = np.asarray(prior)
         return self.function.beliefs(
             language,
             learner_axes(posterior),

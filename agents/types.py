@@ -1,6 +1,6 @@
 """A type of learner, which is what one `[[learners]]` table of a scenario describes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,8 +50,9 @@ class LearnerType:
         generation: int,
         rng: Rng,
         traits: Mapping[str, Array] | None = None,
+        by_teacher: Sequence[Array] | None = None,
     ) -> tuple[Belief, Belief]:
         """Return the posteriors and the choices of learners who heard one of `lessons` each."""
-        posterior = self.rule.checked_belief(language, self.prior, lessons, rng)
+        posterior = self.rule.checked_belief(language, self.prior, lessons, rng, by_teacher)
         situation = Situation(language, self.prior, lessons, generation, rng, traits or {})
         return posterior, self.policy.checked_choice(posterior, situation)

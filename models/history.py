@@ -39,11 +39,13 @@ class Lessons(NamedTuple):
         heard: What each heard, which for most languages has the shape (rows, sentences).
         parts: Who spoke, in the order of the rows. It is None if the lessons were drawn from many
             teachers' pooled speech, and their source then works it out when it is asked.
+        by_teacher: Each lesson with a row for each speaker, if a rule asks for that.
     """
 
     rows: Array
     heard: Array
     parts: LessonParts | None
+    by_teacher: Sequence[Array] | None = None
 
     def between(self, start: int, stop: int) -> "Lessons":
         """Return the lessons of the rows from `start` up to, but not including, `stop`."""

@@ -49,6 +49,7 @@ class Teaching:
         speech_model: Which grammar a teacher uses.
         preference: The value of `teaching.prefer`, if there is one.
         pooled: Whether a lesson can be drawn from its teachers' mean speech, in one go.
+        by_teacher: Whether a lesson has many teachers, and a rule asks what each of them said.
     """
 
     mode: Mode
@@ -56,6 +57,7 @@ class Teaching:
     speech_model: SpeechModel
     preference: Preference | None = None
     pooled: bool = False
+    by_teacher: bool = False
 
     @classmethod
     def of(
@@ -65,6 +67,7 @@ class Teaching:
         speech_model: SpeechModel,
         language: Language,
         preference: Preference | None,
+        rule_reads_teachers: bool = False,
     ) -> "Teaching":
         """Apply a fixed preference to the network, and decide whether speech can be pooled."""
         if preference:
@@ -73,8 +76,9 @@ class Teaching:
         own_lessons = language.overrides & {"speak", "hear", "join_lessons"}
         plain_counts = language.offers(Counted) and not own_lessons
         can_pool = mode != "overheard" and independent_items and bool(plain_counts)
-        pooled = can_pool and hears_many(mode, teachers)
-        return cls(mode, teachers, speech_model, preference, pooled)
+        many = hears_many(mode, teachers)
+        pooled = many and can_pool and not rule_reads_teachers
+        return cls(mode, teachers, speech_model, preference, pooled, many and rule_reads_teachers)
 
     @cached_property
     def many(self) -> bool:

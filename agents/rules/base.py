@@ -2,6 +2,7 @@
 
 import inspect
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -9,9 +10,9 @@ import numpy as np
 
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.base import Language, Prior
-from iterlearn.agents.languages.capabilities import Tabled
+from iterlearn.agents.languages.capabilities import Counted, Listed, Tabled
 from iterlearn.agents.languages.optional import posterior_of
-from iterlearn.agents.plugins import PluginFunction, call_and_check
+from iterlearn.agents.plugins import PluginFunction, call_and_check, learner_axes
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
 from iterlearn.base.fields import Positive
@@ -29,6 +30,7 @@ class Rule(ABC):
     # Whether its adults keep a weight on each grammar, and speak a mixture of them.
     keeps_weights: ClassVar[bool] = False
     uses_prior: ClassVar[bool] = True
+    needs_a_table: ClassVar[bool] = False  # whether it works only on a language with a table
     # Whether, if no grammar parses a lesson, it chooses among those that fail on the fewest items.
     weighs_misses: ClassVar[bool] = False
     _kind: Kind | None = None  # the registry's entry, which is set only for a user's class
@@ -40,17 +42,34 @@ class Rule(ABC):
     def learn(self, language: Language, prior: Prior, lesson: Array, rng: Rng) -> Belief:
         """Return each learner's belief after `lesson`, whose leading axes run over learners."""
 
-    def checked_belief(self, language: Language, prior: object, lesson: Array, rng: Rng) -> Belief:
-        """Call `learn`, and check the answer if this is a user's class."""
-        if self._kind is None or not language.offers(Tabled):
+    def checked_belief(
+        self,
+        language: Language,
+        prior: object,
+        lesson: Array,
+        rng: Rng,
+        by_teacher: Sequence[Array] | None = None,
+    ) -> Belief:
+        """Call `learn`, and check the answer if this is a user's class.
+
+        `by_teacher` holds each learner's lesson with a row for each teacher. If it is None, each
+        lesson came from one teacher.
+        """
+        if self._kind is None:
             return self.learn(language, prior, lesson, rng)
-        return call_and_check(
+        if type(self).check is not Rule.check and not language.offers(Tabled):
+            # A class that chooses its own languages may hand its policy a belief of its own design.
+            return self.learn(language, prior, lesson, rng)
+        learners, example = _expected_answer(language, prior, lesson, rng)
+        packed = call_and_check(
             self._kind,
             lambda copies: self.learn(language, copies["prior"], np.asarray(copies["lesson"]), rng),
             {"lesson": lesson, "prior": prior},
             language,
-            lesson.shape[:-1],
+            learners,
+            example,
         )
+        return language.unpack(packed)
 
     @property
     def plugin(self) -> Kind | None:
@@ -67,11 +86,16 @@ class Rule(ABC):
 
     def check(self, language: Language) -> None:
         """Raise InputError if the rule makes no sense for the language."""
-        if not language.offers(Tabled):
+        if self.needs_a_table and not language.offers(Tabled):
             raise InputError(
                 'needs a table of grammars. Use a language such as "finite" or "niyogi", '
                 'or rule = "bayes".'
             )
+
+    @property
+    def reads_teachers(self) -> bool:
+        """Whether the belief depends on which teacher said what."""
+        return False
 
     @property
     def worth(self) -> float | None:
@@ -112,6 +136,19 @@ class Rule(ABC):
         return 1
 
 
+def _expected_answer(
+    language: Language, prior: object, lesson: Array, rng: Rng
+) -> tuple[tuple[int, ...], Belief | None]:
+    """Return the shape of the learners' axes, and a belief of the kind that a rule must return.
+
+    The belief is None where it is simply a probability for each listed grammar.
+    """
+    if language.offers(Listed) and language.offers(Counted):
+        return lesson.shape[:-1], None
+    posterior = posterior_of(language, prior, lesson, rng)
+    return learner_axes(posterior), posterior
+
+
 def in_order(lesson: Array, rng: Rng) -> Array:
     """Turn lessons' counts into sequences of sentence indices, each in a random order.
 
@@ -127,6 +164,11 @@ def in_order(lesson: Array, rng: Rng) -> Array:
 def _make(kind: Kind, keys: dict[str, object]) -> Rule:
     """Build a registered rule, whether a class or a function, from its keys in a scenario."""
     if not kind.is_class:
+        if kind.batched and "by_teacher" in kind.wants:
+            raise InputError(
+                f"the {kind} takes `by_teacher`, and learners hear different numbers of teachers, "
+                "so it cannot be batched. Remove batched=True."
+            )
         return _FunctionRule(PluginFunction(kind, keys))
     instance = kind.maker(**keys)
     if not isinstance(instance, Rule):
@@ -139,12 +181,13 @@ def _make(kind: Kind, keys: dict[str, object]) -> Rule:
 rule: Registry[Rule] = Registry(
     "rule",
     _make,
-    Inputs(("language", "prior", "items", "rng"), main="lesson"),
-    doc="""Register a function from a lesson's counts to a belief over a table's grammars.
+    Inputs(("language", "prior", "items", "rng"), ("by_teacher",), main="lesson"),
+    doc="""Register a function from a lesson to a belief, of the kind that the language uses.
 
-    It gets `lesson`, `language`, `prior`, `items` (the sentences in order) or `rng` by naming
-    them, and a first argument with any other name gets the lesson. Its other parameters become
-    scenario keys. A subclass of `iterlearn.agents.Rule` will do too.
+    It gets `lesson`, `language`, `prior`, `items` (the sentences in order), `by_teacher` (the
+    lesson with a row for each teacher) or `rng` by naming them. A first argument with any other
+    name gets the lesson, and its other parameters become scenario keys. A subclass of
+    `iterlearn.agents.Rule` will do too.
 
     Args:
         name: Its `kind` in scenarios. By default, its own name in lower case.
@@ -166,13 +209,41 @@ class _FunctionRule(Rule):
     function: PluginFunction
 
     def learn(self, language: Language, prior: object, lesson: Array, rng: Rng) -> Belief:
+        return self.checked_belief(language, prior, lesson, rng)
+
+    def checked_belief(
+        self,
+        language: Language,
+        prior: object,
+        lesson: Array,
+        rng: Rng,
+        by_teacher: Sequence[Array] | None = None,
+    ) -> Belief:
+        learners, example = _expected_answer(language, prior, lesson, rng)
         items = in_order(lesson, rng) if "items" in self.plugin.wants else None
-        return self.function.beliefs(
-            language,
-            lesson.shape[:-1],
-            per_learner={"lesson": lesson, "items": items},
-            shared={"prior": prior, "rng": rng},
-        )
+        per_learner = {"lesson": lesson, "items": items, "posterior": example}
+        if by_teacher is None or not self.reads_teachers:
+            per_learner["by_teacher"] = np.expand_dims(lesson, len(learners))
+        elif not learners:
+            per_learner["by_teacher"] = by_teacher[0]
+        else:  # an array of arrays, since they have different numbers of rows
+            per_learner["by_teacher"] = np.fromiter(by_teacher, object, len(by_teacher))
+        return self.function.beliefs(language, learners, per_learner, {"prior": prior, "rng": rng})
+
+    def check(self, language: Language) -> None:
+        if "items" in self.plugin.wants and not language.offers(Counted):
+            raise InputError(
+                f"the {self.plugin} takes `items`, but this language has no list of sentences. "
+                "Take `lesson` instead."
+            )
+
+    @property
+    def reads_teachers(self) -> bool:
+        return "by_teacher" in self.plugin.wants
+
+    @property
+    def is_deterministic(self) -> bool:
+        return not (self.online or self.reads_teachers)
 
     @property
     def plugin(self) -> Kind:

@@ -19,6 +19,7 @@ class Mle(Rule):
     """Takes the grammar under which the lesson is likeliest, and splits ties evenly."""
 
     citation = "Galves and Galves 1995; Niyogi and Berwick 1998"
+    needs_a_table = True
     uses_prior = False
     weighs_misses = True
 
@@ -33,6 +34,7 @@ class Subset(Rule):
     """Takes the grammar with the fewest sentences, among those that parse the most items."""
 
     citation = "Niyogi 2006"
+    needs_a_table = True
     uses_prior = False
     weighs_misses = True
 

@@ -38,6 +38,7 @@ class Mixture(Rule):
     concentration: Positive
 
     citation = "Burkett and Griffiths 2010"
+    needs_a_table = True
 
     @property
     def slowness(self) -> int:

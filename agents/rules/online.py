@@ -22,6 +22,8 @@ from iterlearn.base.fields import AnyCase, NonNegative, Positive, Probability, W
 class _Online(Rule):
     """The base of rules that update their belief after each item, heard in a random order."""
 
+    needs_a_table = True
+
     @property
     def online(self) -> bool:
         return True

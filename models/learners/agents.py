@@ -51,6 +51,7 @@ class AgentLearners(Learners):
         self._hooks = HookLessons(simulation.spec.depth, "pick_teacher" in hooks) if hooks else None
         self._unheard: dict[int, Array] = {}  # by row, the lessons that are waiting for agents
         self._teachers: dict[int, list[Teacher]] = {}  # by row
+        self._by_teacher: dict[int, tuple[Array, Array]] = {}  # by row, a lesson and its parts
         self._teachers_are_named = True
         self._saying_one_item = False
         self._checks_choices = "choice" in simulation.needed_columns and bool(
@@ -194,8 +195,20 @@ class AgentLearners(Learners):
         if not (self._hooks and (built := self._hooks.lesson_for(learner))):
             return self._unheard.pop(row_of(learner), None)
         lessons, self._teachers[row_of(learner)] = built
-        self._lessons.append(lessons)
+        self._keep(lessons)
         return np.asarray(lessons.heard[0])
+
+    def lesson_by_teacher(self, learner: Learner, lesson: Array) -> Array:
+        """Return the lesson that an agent heard, with a row for each teacher."""
+        if not self.simulation.now.teaching.many:
+            return np.asarray(lesson)[None]
+        heard, by_teacher = self._by_teacher.get(row_of(learner), (np.zeros(0), np.zeros(0)))
+        if not np.array_equal(heard, lesson):
+            raise InputError(
+                f"the {learner.rule.plugin} takes `by_teacher`, but {self._class.__name__} learns "
+                "from another lesson than its teachers gave. Change the lesson in the rule instead."
+            )
+        return by_teacher
 
     def speech_of(self, learner: Learner, items: int) -> Array:
         """Draw that many items from an agent or an elder, as the language has it speak."""
@@ -223,6 +236,12 @@ class AgentLearners(Learners):
         """This generation's lessons, which a simulation with agents always keeps."""
         return self.simulation.lessons if self.simulation.lessons is not None else []
 
+    def _keep(self, lessons: Lessons) -> None:
+        self._lessons.append(lessons)
+        if lessons.by_teacher is not None:
+            pairs = zip(lessons.heard.copy(), lessons.by_teacher, strict=True)
+            self._by_teacher.update(zip(lessons.rows.tolist(), pairs, strict=True))
+
     def _draw_lessons(self) -> None:
         now, state, source = self.simulation.now, self.simulation.state, self.simulation.source
         if self._hooks:
@@ -233,7 +252,7 @@ class AgentLearners(Learners):
                 self._teachers |= {row: [] for row in rows.tolist()}
                 continue
             lessons = source.draw(rows, items, self._model.rng)
-            self._lessons.append(lessons)
+            self._keep(lessons)
             for position, row in enumerate(rows.tolist()):
                 self._unheard[row] = lessons.heard[position].copy()  # an agent may edit its own
             self._teachers_are_named = False

@@ -66,7 +66,7 @@ class ArrayLearners(Learners):
         now, state = simulation.now, simulation.state
         for rows, items in now.by_length(chunk, state.columns["type"]) if len(chunk) else ():
             lessons = simulation.source.draw(rows, items, rng)
-            self._learn(now.types, state.generation, rows, lessons.heard, rng)
+            self._learn(now.types, state.generation, lessons, rng)
             if simulation.lessons is not None:
                 kept.append(lessons)
         return kept
@@ -74,7 +74,7 @@ class ArrayLearners(Learners):
     def _store_lessons(self, taught: list[Lessons]) -> None:
         """Put what the newcomers heard in the column `lesson`, so that they can add to it later."""
         state = self.simulation.state
-        for rows, heard, _ in taught:
+        for rows, heard, *_ in taught:
             if "lesson" not in state.columns:
                 shape = (len(state.all_rows), *heard.shape[1:])
                 state.columns["lesson"] = np.empty(shape, np.result_type(heard.dtype, float))
@@ -93,12 +93,12 @@ class ArrayLearners(Learners):
         else:
             cohorts = [(rows[born == t], t) for t in np.unique(born).tolist()]
         for cohort, generation in cohorts:
-            self._learn(spec.at(generation).types, generation, cohort, lesson[cohort], self.rng)
+            so_far = Lessons(cohort, lesson[cohort], None)
+            self._learn(spec.at(generation).types, generation, so_far, self.rng)
 
-    def _learn(
-        self, types: tuple[LearnerType, ...], born: int, rows: Array, heard: Array, rng: Rng
-    ) -> None:
-        """Turn what these rows `heard` into their posteriors, choices and grammars."""
+    def _learn(self, types: tuple[LearnerType, ...], born: int, taught: Lessons, rng: Rng) -> None:
+        """Turn what some learners were `taught` into their posteriors, choices and grammars."""
+        rows, heard = taught.rows, taught.heard
         state, language = self.simulation.state, self.simulation.source.language
         for learner_type, members in self._alike(types, rows):
             lessons = heard[members]
@@ -108,7 +108,10 @@ class ArrayLearners(Learners):
                 posterior, choice, traits = table.look_up_many(lessons)
             else:
                 carried = {name: state.columns[name][rows[members]] for name in state.trait_names}
-                posterior, choice = learner_type.learn(language, lessons, born, rng, carried)
+                parts = taught.by_teacher
+                if parts is not None:
+                    parts = [parts[position] for position in np.arange(len(rows))[members]]
+                posterior, choice = learner_type.learn(language, lessons, born, rng, carried, parts)
                 traits = language.learned_traits(lessons)
             learned = {"posterior": posterior, "choice": choice, **traits}
             if "unexplained" in state.columns:

@@ -52,9 +52,15 @@ class LessonSource:
             choice = None if speakers.choice is None else speakers.choice[first]
             speakers = Adults(speakers.grammar[first], choice, **speakers.traits)
         heard = self.language.speak(speakers, parts.items, rng)
+        learners, by_teacher = parts.learner, None
+        if self.teaching.by_teacher:
+            speaker_starts = np.unique(self.history.first_with_same_speaker(parts))
+            heard = joined_by_learner(self.language, heard, speaker_starts, rng)
+            learners = learners[speaker_starts]
+            by_teacher = np.split(heard, learners.searchsorted(rows[1:]))
         if several_parts:
-            heard = joined_by_learner(self.language, heard, parts.learner.searchsorted(rows), rng)
-        return Lessons(rows, heard, parts)
+            heard = joined_by_learner(self.language, heard, learners.searchsorted(rows), rng)
+        return Lessons(rows, heard, parts, by_teacher)
 
     def parts_of(self, lessons: Lessons, rng: Rng) -> list[LessonParts]:
         """Return who gave some of one replicate's lessons, drawing that now if it is not known."""

@@ -103,15 +103,22 @@ class HookLessons:
         once_a_lesson = self._source.teaching.speech_model.redraw == "lesson"
         self._grammars_in_use = {} if once_a_lesson else None
         spoken = np.array([checked_speech(elder, count) for elder, count in teachers.items()])
-        heard = joined(self._source.language, spoken, learner.model.rng)
+        language, rng = self._source.language, learner.model.rng
+        if self._source.teaching.by_teacher:
+            positions: dict[tuple[int, int], list[int]] = {}  # of each speaker's parts
+            for position, elder in enumerate(teachers):
+                positions.setdefault((elder.generation, row_of(elder)), []).append(position)
+            spoken = np.array([joined(language, spoken[positions[x]], rng) for x in sorted(positions)])
+        heard = joined(language, spoken, rng)
         self._grammars_in_use = None
+        by_teacher = [spoken] if self._source.teaching.by_teacher else None
         indices = np.array([self._index_of[elder] for elder in teachers])
         parts = LessonParts(np.full(len(indices), row), indices, np.array(list(teachers.values())))
         by_speaker: Counter[tuple[int, int, str]] = Counter()
         for elder, count in teachers.items():
             by_speaker[elder.generation, row_of(elder), elder.seat] += count
         named = [Teacher(born, seat, n) for (born, _, seat), n in sorted(by_speaker.items())]
-        return Lessons(np.array([row]), heard[None], parts), named
+        return Lessons(np.array([row]), heard[None], parts, by_teacher), named
 
     def grammar_for_this_lesson(self, elder: Learner, drawn: Array) -> Array:
         """Return the grammar that this speaker already used in the lesson, or else the `drawn` one.

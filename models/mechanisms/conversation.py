@@ -69,6 +69,9 @@ class Conversation(MechanismWithOwnKeys):
         if any(learner_type.rule.online for learner_type in types):
             problem = "has learners weigh all their items anew, which an online rule cannot do."
             raise InputError(problem, "conversation")
+        if any(learner_type.rule.reads_teachers for learner_type in types):
+            problem = "adds items to a lesson without their speakers, so no rule can take `by_teacher`."
+            raise InputError(problem, "conversation")
         if self.rounds and self.only_founders and not keys.mechanisms:
             notice(
                 "With turnover = 0 every speaker is a founder, and founders take no part in "

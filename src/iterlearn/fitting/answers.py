@@ -162,8 +162,9 @@ class AnswerModel:
         original_order = np.concatenate(batches).argsort()
         speakers = []
         for learner_type, share in zip(conditions.types, shares, strict=True):
-            if learner_type.rule.online:
-                problem = "depends on the order of the items, which counts do not tell."
+            if learner_type.rule.online or learner_type.rule.reads_teachers:
+                needs = "the order of the items" if learner_type.rule.online else "who said what"
+                problem = f"depends on {needs}, which counts do not tell."
                 raise NoTheory(f"{problem} Use another.", f"learners.{learner_type.index}.rule")
             choices = []
             for batch in batches:

@@ -189,7 +189,12 @@ class EraBuilder:
             speech_model = SpeechModel(keys.redraw, keeps_weights, tuple(dict.fromkeys(traits)))
             with at("teaching.prefer"):
                 teaching = Teaching.of(
-                    keys.teachers, teachers[index], speech_model, spoken, self._preferences[index]
+                    keys.teachers,
+                    teachers[index],
+                    speech_model,
+                    spoken,
+                    self._preferences[index],
+                    any(learner_type.rule.reads_teachers for learner_type in self._types[index]),
                 )
             conditions = Conditions(
                 spoken,

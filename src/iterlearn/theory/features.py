@@ -2,6 +2,7 @@
 
 from weakref import WeakKeyDictionary
 
+from iterlearn.agents.languages.capabilities import Tabled
 from iterlearn.models.conditions import Conditions
 from iterlearn.models.mechanisms.alignment import Alignment
 from iterlearn.models.mechanisms.base import Mechanism, MechanismWithOwnKeys, kind_of
@@ -46,11 +47,19 @@ def _preference_name(teaching: Teaching) -> str:
 
 
 def users_model(spec: Spec) -> str | None:
-    """Return why there is no theory if the spec has `[[mechanisms]]` or an `agent`, or None."""
+    """Return why a user's mechanism, agent or rule leaves the spec without theory, or None."""
     now = spec.eras[0].conditions
     kinds = [kind_of(x) for x in now.mechanisms if not isinstance(x, MechanismWithOwnKeys)]
     kinds += [now.agent.kind] if now.agent else []
-    return f"theory cannot follow the {kinds[0]}" if kinds else None
+    if kinds:
+        return f"theory cannot follow the {kinds[0]}"
+    for _, now in spec.eras:
+        for rule in (learner_type.rule for learner_type in now.types):
+            if rule.reads_teachers and now.teaching.many:
+                return f"the {rule.plugin} tells its teachers apart"
+            if rule.online and not now.language.offers(Tabled):
+                return f"the {rule.plugin or 'rule'} depends on order or chance"
+    return None
 
 
 def shock_bias(spec: Spec, generation: int) -> float:

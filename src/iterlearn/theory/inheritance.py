@@ -90,7 +90,8 @@ class InheritedTypes(ProfileSolver):
             type_means.append(overall @ values / np.where(members > 0, members, np.nan))
         theory = as_limit(spec, averages, profiles.shares(np.array(profile_shares)))
         if spec.outcomes.by_type and not spec.stop:
-            for learner_type, table in zip(types, np.moveaxis(type_means, 0, -1), strict=True):
+            by_type = np.stack(type_means, axis=-1)
+            for learner_type, table in zip(types, by_type, strict=True):
                 for name, series in zip(names, table, strict=True):
                     theory.means[name + type_suffix(learner_type.name)] = series
                     theory.sds[name + type_suffix(learner_type.name)] = 0 * series
