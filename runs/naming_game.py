@@ -28,6 +28,10 @@ class NamingGame(Mechanism):
         known, success = speakers.traits["known"], speakers.traits["success"]
         success[:] = 0
         arrows = [(one, other) for one, other in speakers.graph.edges if one != other]
+        if not arrows:
+            raise iterlearn.InputError(
+                "found no two speakers with a tie. Choose another `network`."
+            )
         for arrow in rng.integers(len(arrows), size=len(speakers.seats)):
             speaker, hearer = map(speakers.seats.index, arrows[arrow])
             if not known[speaker].any():

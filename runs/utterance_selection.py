@@ -32,6 +32,10 @@ class UtteranceSelection(Mechanism):
     def on_adulthood(self, speakers: Speakers, rng: np.random.Generator) -> None:
         rates = speakers.grammar  # in the language `frequency`, a grammar is a rate
         ties = [(one, other) for one, other in speakers.graph.edges if one != other]
+        if not ties:
+            raise iterlearn.InputError(
+                "found no two speakers with a tie. Choose another `network`."
+            )
         for tie in rng.integers(len(ties), size=self.meetings):
             i, j = map(speakers.seats.index, ties[tie])
             from_i, from_j = self.heard(rates[i], rng), self.heard(rates[j], rng)

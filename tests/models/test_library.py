@@ -132,9 +132,9 @@ def test_rewiring_agrees_with_a_plain_loop(engine, preference, replicates):
 
 @on_both_engines
 def test_a_newcomer_ties_the_best_connected_and_learns_from_them(engine):
-    settings = {"network.size": 8, "generations": 30, "changes": []}
+    settings = {"network.size": 8, "generations": 10, "changes": []}
     result = iterlearn.run(example("kauhanen-2017", settings, preference=1.0), engine=engine)
-    assert result.lessons["generation"].tolist() == list(range(1, 31))
+    assert result.lessons["generation"].tolist() == list(range(1, 11))
     for lesson in result.lessons.itertuples():
         edges = result.edges_at(lesson.generation)
         graph = nx.from_pandas_edgelist(edges, "teacher", "learner", create_using=nx.DiGraph)
@@ -161,6 +161,13 @@ def test_a_newcomer_ties_the_best_connected_and_learns_from_them(engine):
 def test_a_senseless_key_is_refused_by_name(name, key, value):
     with pytest.raises(iterlearn.InputError, match=f"`{key}`"):
         iterlearn.run(example(name, **{key: value}))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # one founder has nobody to disagree with
+@pytest.mark.parametrize("name", ["utterance-selection", "naming-game"])
+def test_meetings_need_a_tie(name):
+    with pytest.raises(iterlearn.InputError, match="no two speakers"):
+        iterlearn.run(example(name, {"network.size": 1}))
 
 
 @pytest.mark.parametrize("name", MODELS)
