@@ -29,9 +29,7 @@ class NamingGame(Mechanism):
         success[:] = 0
         arrows = [(one, other) for one, other in speakers.graph.edges if one != other]
         if not arrows:
-            raise iterlearn.InputError(
-                "found no two speakers with a tie. Choose another `network`."
-            )
+            raise iterlearn.InputError("found no two speakers with a tie. Change `network`.")
         for arrow in rng.integers(len(arrows), size=len(speakers.seats)):
             speaker, hearer = map(speakers.seats.index, arrows[arrow])
             if not known[speaker].any():
@@ -48,4 +46,4 @@ class NamingGame(Mechanism):
 def names(traits: dict[str, NDArray[np.bool_]]) -> dict[str, float]:
     """How many names a speaker has on average, and how many the whole population has."""
     known = traits["known"]  # shaped (seats, names)
-    return {"speaker": known.sum(axis=1).mean(), "population": known.any(axis=0).sum()}
+    return {"speaker": known.sum(axis=1).mean(), "population": int(known.any(axis=0).sum())}

@@ -33,9 +33,7 @@ class UtteranceSelection(Mechanism):
         rates = speakers.grammar  # in the language `frequency`, a grammar is a rate
         ties = [(one, other) for one, other in speakers.graph.edges if one != other]
         if not ties:
-            raise iterlearn.InputError(
-                "found no two speakers with a tie. Choose another `network`."
-            )
+            raise iterlearn.InputError("found no two speakers with a tie. Change `network`.")
         for tie in rng.integers(len(ties), size=self.meetings):
             i, j = map(speakers.seats.index, ties[tie])
             from_i, from_j = self.heard(rates[i], rng), self.heard(rates[j], rng)
