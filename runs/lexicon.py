@@ -36,7 +36,8 @@ class Lexicon(SimpleLanguage[Pair]):
         meanings, words = zip(*lesson, strict=True)
         distance = DISTANCE[:, meanings]
         tie_breaker = rng.random(distance.shape)  # below 1, so it decides only between equals
-        return np.array(words)[(distance + tie_breaker).argmin(axis=1)]
+        nearest = (distance + tie_breaker).argmin(axis=1)
+        return np.array([words[item] for item in nearest])
 
     def grammar_name(self, grammar: Words) -> str:
         return " ".join(SYLLABLES[int(word) % len(SYLLABLES)] for word in grammar)
@@ -68,9 +69,9 @@ def mantel_z(a: NDArray[np.int_], b: NDArray[np.bool_]) -> float:
 
     The mean and variance over relabellings are exact when, as here, all of a's rows have one sum.
     """
-    n, rows = len(a), b.sum(axis=1)
-    pairs = np.triu_indices(n, 1)
-    x = a[pairs] - a[pairs].mean()
-    y = (b - (rows[:, None] + rows) / (n - 2))[pairs]  # a row's sum cannot affect the agreement
+    n, row_sums = len(a), b.sum(axis=1)
+    i, j = np.triu_indices(n, 1)  # every pair of meanings
+    x = a[i, j] - a[i, j].mean()
+    y = b[i, j] - (row_sums[i] + row_sums[j]) / (n - 2)  # row sums cannot affect the agreement
     variance = 2 * (x @ x) * y.var() * len(y) / (n * (n - 3))
     return float(x @ y / np.sqrt(variance)) if variance > 1e-9 else 0.0  # no relabelling matters

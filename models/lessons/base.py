@@ -1,6 +1,5 @@
 """The plain way to draw lessons, on which the other sources build."""
 
-import numpy as np
 
 from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.base import Language
