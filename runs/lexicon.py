@@ -72,6 +72,7 @@ def mantel_z(a: NDArray[np.int_], b: NDArray[np.bool_]) -> float:
     n, row_sums = len(a), b.sum(axis=1)
     i, j = np.triu_indices(n, 1)  # every pair of meanings
     x = a[i, j] - a[i, j].mean()
-    y = b[i, j] - (row_sums[i] + row_sums[j]) / (n - 2)  # row sums cannot affect the agreement
+    # The sums of b's rows cannot affect the agreement, so they are taken out.
+    y: NDArray[np.float64] = b[i, j] - (row_sums[i] + row_sums[j]) / (n - 2)
     variance = 2 * (x @ x) * y.var() * len(y) / (n * (n - 3))
     return float(x @ y / np.sqrt(variance)) if variance > 1e-9 else 0.0  # no relabelling matters

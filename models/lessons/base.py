@@ -1,6 +1,5 @@
 """The plain way to draw lessons, on which the other sources build."""
 
-
 from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.optional import joined_by_learner

@@ -120,7 +120,7 @@ def panels(
         series_by_panel.setdefault(panel, []).append(series)
 
     measures = [reader_of(result).choose_measure(measure)] if measure else _worth_drawing(result)
-    for shown_measure in measures:
+    for shown_measure in measures or ["items"]:  # a user's language may measure nothing
         family, which, _ = name = names[shown_measure]
         if measure:
             panel = axis_label(name)
