@@ -3,6 +3,7 @@
 import base64
 import zlib
 
+import cloudpickle
 import numpy as np
 import pytest
 from helpers import ENGINES, TABLE, assert_mean, crowd, scenario, simulated
@@ -197,6 +198,21 @@ def test_names_and_colours_are_saved_for_pictures_and_the_page(engine, tmp_path)
     assert "Bayes" not in (tmp_path / "out" / "methods.md").read_text("utf-8")
     with pytest.raises(InputError, match="no belief"):
         iterlearn.plots.belief(result)
+
+
+def test_a_language_that_has_been_checked_can_still_be_subclassed():
+    @iterlearn.language
+    class Parent(Tally):
+        noise: float = 30.0
+
+    cloudpickle.loads(cloudpickle.dumps(Parent))  # as every check in `testing` does
+
+    @iterlearn.language
+    class Child(Parent):
+        pass
+
+    assert Child().noise == 30
+    assert iterlearn.language.kinds["child"].defaults == {"noise": 30}
 
 
 def test_check_language_tries_names_and_colours():

@@ -189,6 +189,7 @@ class Registry(Generic[T]):
     def keys_of_class(self, maker: type) -> tuple[Key, ...] | None:
         """Make a class a dataclass, and return None since its constructor then takes its keys."""
         if "__dataclass_fields__" not in vars(maker):
+            _restore_missing_defaults(maker)
             # A subclass of a class whose keys are not its fields keeps that class's constructor.
             dataclasses.dataclass(eq=False, init=_is_made_from_fields(maker))(maker)
         return None
@@ -262,6 +263,17 @@ class Registry(Generic[T]):
         note_use(kind)
         with kind.blamed(keys):
             return self._make(kind, keys)
+
+
+def _restore_missing_defaults(maker: type) -> None:
+    """Mend the fields that a class inherits from one that has been pickled and loaded again.
+
+    Loading replaces `dataclasses.MISSING` with a copy, which a subclass would take for a default.
+    """
+    for field in getattr(maker, "__dataclass_fields__", {}).values():
+        for name in ("default", "default_factory"):
+            if isinstance(getattr(field, name), type(dataclasses.MISSING)):
+                setattr(field, name, dataclasses.MISSING)
 
 
 def _is_made_from_fields(maker: type) -> bool:
