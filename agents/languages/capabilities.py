@@ -267,6 +267,27 @@ class Tabled(Listed, Counted, Separated):
         return self.table
 
     @property
+    def parameter_table(self) -> Array | None:
+        """Each grammar's parameters as 0s and 1s, of shape (grammars, parameters), or None."""
+        return None
+
+    @cached_property
+    def after_flip(self) -> Array:
+        """The index of the grammar that results when one parameter of a grammar is flipped.
+
+        The shape is (grammars, parameters). Where the language lists no such grammar, the entry is
+        the index of the grammar itself.
+        """
+        assert self.parameter_table is not None
+        index_of = {row.tobytes(): index for index, row in enumerate(self.parameter_table)}
+        results = np.empty(self.parameter_table.shape, int)
+        for grammar, parameter in np.ndindex(results.shape):
+            flipped = self.parameter_table[grammar].copy()
+            flipped[parameter] = 1 - flipped[parameter]
+            results[grammar, parameter] = index_of.get(flipped.tobytes(), grammar)
+        return results
+
+    @property
     def sentence_count(self) -> int:
         return len(self.sentence_names)
 

@@ -27,8 +27,8 @@ from iterlearn.base.arrays import (
     read_only,
     softmax,
 )
-from iterlearn.base.errors import InputError, at, suggestion
-from iterlearn.base.fields import Label, Probability
+from iterlearn.base.errors import InputError, at, brief, suggestion
+from iterlearn.base.fields import Label, Probability, plain
 
 if TYPE_CHECKING:
     from iterlearn.agents.languages._kernels import Kernels
@@ -52,6 +52,8 @@ class Finite(Tabled):
             know of this noise.
         marked: A sentence whose chance is measured as `rate`.
         spoken: A second table, of how the grammars really speak. Its scenario key is `speech`.
+        parameter_values: A list of 0s and 1s for each grammar, which the rule `trigger` can flip
+            one at a time. Its scenario key is `parameters`.
 
     Example:
         >>> import numpy as np
@@ -66,6 +68,10 @@ class Finite(Tabled):
     noise: Probability = 0.0
     marked: Label | None = None
     spoken: Annotated[object, Field(alias="speech")] = field(default=None, kw_only=True)
+    # The field has another name than its key, so that a subclass may use `parameters` as it likes.
+    parameter_values: Annotated[object, Field(alias="parameters")] = field(
+        default=None, kw_only=True
+    )
 
     def __post_init__(self) -> None:
         if self.likelihood is None:
@@ -88,6 +94,11 @@ class Finite(Tabled):
         self.table = read_only((1 - self.noise) * rows + self.noise / rows.shape[1])
         if self.spoken is not None:
             self._spoken_table = self._read_speech(rows.shape)
+        if "parameters" in self.__dataclass_fields__:  # the key belongs to a subclass's own field
+            self.parameter_values = None
+        if self.parameter_values is not None:
+            with at("parameters"):
+                self._parameter_table = _read_parameters(self.parameter_values, self.grammars)
         self.parses = read_only(self.table > 0)
         # `_logs` holds the log likelihoods, and `_gaps` is 1 where a grammar cannot parse a
         # sentence. Both have the shape (sentences, grammars). Unparsable items are counted
@@ -110,6 +121,10 @@ class Finite(Tabled):
     @property
     def spoken_table(self) -> Array:
         return self.table if self.spoken is None else self._spoken_table
+
+    @property
+    def parameter_table(self) -> Array | None:
+        return None if self.parameter_values is None else self._parameter_table
 
     @property
     def sentence_names(self) -> Sequence[str]:
@@ -289,6 +304,32 @@ def _check_names(key: str, names: Sequence[str], count: int, lines: str) -> None
         )
     if len(set(names)) != count or not all(name.strip() for name in names):
         raise InputError("has a repeated or empty name. Give each its own.", key)
+
+
+def _read_parameters(given: object, grammars: Sequence[str]) -> Array:
+    """Check the grammars' parameters, and return them with the shape (grammars, parameters)."""
+    rows = plain(given)
+    if not isinstance(rows, list) or not all(isinstance(row, list) and row for row in rows):
+        raise InputError(
+            f"needs a list of 0s and 1s for each grammar, as in [[0, 0], [0, 1]], "
+            f"not {brief(rows)}."
+        )
+    if len(rows) != len(grammars):
+        raise InputError(f"has {len(rows)} lists. Give one for each of {len(grammars)} grammars.")
+    owners: dict[tuple[int, ...], str] = {}
+    for name, row in zip(grammars, rows, strict=True):
+        if len(row) != len(rows[0]):
+            raise InputError(
+                f"has lists of length {len(rows[0])} for {brief(grammars[0])} and {len(row)} for "
+                f"{brief(name)}. Give every grammar the same number of parameters."
+            )
+        if wrong := [value for value in row if value not in (0, 1)]:
+            raise InputError(f"has {brief(wrong[0])} for {brief(name)}. Use only 0 and 1.")
+        if (owner := owners.setdefault(tuple(row), name)) != name:
+            raise InputError(
+                f"is the same for {brief(owner)} and {brief(name)}. Give each grammar its own list."
+            )
+    return read_only(np.array(rows, int))
 
 
 @language(name="meanings")

@@ -4,8 +4,9 @@ Her summary of Briscoe, Pearl and Yang is brief. Their starting values, how thei
 and Pearl's formula are our reading, and were not checked against the originals.
 """
 
+import inspect
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ from iterlearn.agents.rules.base import Rule, in_order, rule
 from iterlearn.base.arrays import TIE, Array, Rng, one_hot, pick
 from iterlearn.base.errors import InputError
 from iterlearn.base.fields import AnyCase, NonNegative, Positive, Probability, Whole
+from iterlearn.base.overrides import overridden
 
 
 class _Online(Rule):
@@ -45,24 +47,66 @@ class _Online(Rule):
 class Trigger(_Online):
     """On an item that it cannot parse, tries another grammar and moves if that one parses it.
 
-    The other grammar is any of the rest: there is no one-parameter constraint.
+    Args:
+        single_value: Whether the single-value constraint holds. The learner then flips one of its
+            grammar's `parameters`, chosen evenly, and stays if the language lists no such grammar.
+            Without the constraint it tries any of the other grammars, chosen evenly.
     """
 
     citation = "Gibson and Wexler 1994"
 
+    single_value: bool = field(default=False, kw_only=True)
+
+    def check(self, language: Language) -> None:
+        super().check(language)
+        if self._is_constrained() and language.offering(Tabled).parameter_table is None:
+            raise InputError(
+                'needs language.parameters. Give a "finite" language a list of 0s and 1s for each '
+                "grammar, or remove single_value.",
+                "single_value",
+            )
+
+    def _is_constrained(self) -> bool:
+        """Say whether this class is to apply the single-value constraint.
+
+        A subclass that declares `single_value` itself, and has its own way to learn, gives that
+        field its own meaning.
+        """
+        lineage = type(self).__mro__
+        declares_field = any(
+            "single_value" in vars(cls) or "single_value" in inspect.get_annotations(cls)
+            for cls in lineage[: lineage.index(Trigger)]
+        )
+        if declares_field and overridden(type(self)) & {"learn", "follow"}:
+            return False
+        return self.single_value
+
     def follow(self, language: Tabled, prior: Array, items: Array, rng: Rng) -> Array:
-        size, parses = language.size, language.parses
+        size, parses, constrained = language.size, language.parses, self._is_constrained()
         grammar = pick(np.broadcast_to(prior, (*items.shape[1:], size)), rng)
-        for item, offset in zip(items, rng.integers(1, max(size, 2), items.shape), strict=True):
-            other = (grammar + offset) % size
+        # A move is the parameter to flip or, without the constraint, how far to go down the list.
+        if constrained:
+            moves = rng.integers(language.after_flip.shape[1], size=items.shape)
+        else:
+            moves = rng.integers(1, max(size, 2), items.shape)
+        for item, move in zip(items, moves, strict=True):
+            other = language.after_flip[grammar, move] if constrained else (grammar + move) % size
             grammar = np.where(parses[other, item] & ~parses[grammar, item], other, grammar)
         return one_hot(grammar, size)
 
     def expected(self, language: Tabled, prior: Array, speech: Array, items: int) -> Array:
-        """Return the mean belief, by treating the current grammar as a Markov chain over items."""
+        """Return the mean belief, by treating the current grammar as a Markov chain over items.
+
+        The chance of a move from g to h is the chance of an item that h parses and g does not,
+        times the chance that the learner tries h.
+        """
         parses, mean_beliefs = language.parses, []
+        can_try, options = np.ones((language.size,) * 2, bool), max(language.size - 1, 1)
+        if self._is_constrained():
+            can_try, options = np.zeros_like(can_try), language.after_flip.shape[1]
+            np.put_along_axis(can_try, language.after_flip, True, axis=1)
         for chances in speech:
-            transitions = np.where(parses, 0, chances) @ parses.T / max(language.size - 1, 1)
+            transitions = np.where(parses, 0, chances) @ parses.T * can_try / options
             transitions += np.diag(1 - transitions.sum(axis=1))
             mean_beliefs.append(prior @ np.linalg.matrix_power(transitions, items))
         return np.array(mean_beliefs)

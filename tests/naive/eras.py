@@ -42,6 +42,7 @@ class Era:
         self.teaching, self.shocks = scenario["teaching"], scenario.get("shocks", [])
         self.depth = "all" if network.kind == "hopped" else self.teaching.get("depth", 1)
         self.conversation = scenario.get("conversation", {})
+        self.inheritance = scenario.get("inheritance")
         self.learners = [{"name": f"type {i}"} | t for i, t in enumerate(scenario["learners"], 1)]
         self.pinned_types = {}
         for learner in self.learners:

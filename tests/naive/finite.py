@@ -89,6 +89,7 @@ class Finite(Discrete):
         self.start, self.rng = start, rng
         self.names, table, speech = self.read(language)
         self.classes = self.read_classes(language)
+        self.parameters = language.get("parameters")
         noise = language.get("noise", 0)
         self.table = ((1 - noise) * table + noise / table.shape[1]).tolist()
         self.speech = ((1 - noise) * speech + noise / speech.shape[1]).tolist()
@@ -184,10 +185,20 @@ class Finite(Discrete):
     def trigger(self, keys, held, items):
         for item in items:
             if self.table[held][item] == 0:
-                other = self.rng.choice([g for g in range(len(self.names)) if g != held])
-                if self.table[other][item] > 0:
+                if keys.get("single_value"):
+                    other = self.flip_one_parameter(held)
+                else:
+                    other = self.rng.choice([g for g in range(len(self.names)) if g != held])
+                if other is not None and self.table[other][item] > 0:
                     held = other
         return held
+
+    def flip_one_parameter(self, grammar):
+        """Return the grammar that differs in one random parameter, or None if it is not listed."""
+        values = list(self.parameters[grammar])
+        which = self.rng.randrange(len(values))
+        values[which] = 1 - values[which]
+        return self.parameters.index(values) if values in self.parameters else None
 
     def is_enclitic(self, item):
         return self.table[1][item] > self.table[0][item]

@@ -43,6 +43,8 @@ class Recorder:
             for era in eras
             for value in possible_values(era, key)
         }
+        inherits = any(era.inheritance is not None for era in eras)
+        self.type_names = [learner["name"] for learner in eras[0].learners] if inherits else []
         talks = any(era.conversation for era in eras)
         self.has_understood = talks and isinstance(self.language, Signals)
         self.survivor, self.survived = None, {}
@@ -69,6 +71,8 @@ class Recorder:
         measures = language.measure(adults)
         if isinstance(language, Discrete):
             measures |= self.of_shares(language, adults)
+        for name in self.type_names:
+            measures[f"type:{name}"] = statistics.fmean(a.learner["name"] == name for a in adults)
         if self.survivor is not None:
             kept = all(adult.grammar == self.survivor for adult in adults)
             measures["survival"] = self.survived[group] = self.survived.get(group, True) and kept

@@ -46,12 +46,15 @@ class Speakers:
                 total += share * (1 if other == grammar else payoff)
         return total
 
-    def weigh(self, seat, candidates):
-        """Return the weights that a seat gives to some of its possible teachers."""
+    def weigh(self, seat, candidates, table):
+        """Return the weights that a seat gives to some of its possible teachers.
+
+        `table` is the scenario's [teaching] or [inheritance], whose `prefer` applies.
+        """
         plain = [weight for _, _, weight in candidates]
-        if "prefer" not in self.era.teaching:
+        kind, keys = spec(table.get("prefer", "none"))
+        if kind == "none":
             return plain
-        kind, keys = spec(self.era.teaching["prefer"])
         liking = getattr(self, kind)
         products = [w * liking(keys, seat, source, a.grammar) for source, a, w in candidates]
         return products if any(products) else plain

@@ -27,7 +27,7 @@ def teachers(era, speakers, seat):
     rng, audible, preferring = era.rng, speakers.generations, "prefer" in era.teaching
     if preferring:
         candidates = speakers.possible(seat)
-        weights = speakers.weigh(seat, candidates)
+        weights = speakers.weigh(seat, candidates, era.teaching)
     while True:
         if rng.random() < era.teaching.get("parent", 0):
             yield audible[-1].adults[seat]
@@ -54,8 +54,22 @@ def lesson(era, speakers, seat, items):
     return heard
 
 
+def newcomer_type(era, last_generation, seat):
+    """Return a parent's type under [inheritance], and otherwise one drawn as a founder's is."""
+    inheritance = era.inheritance
+    if inheritance is None or seat in era.pinned_types:
+        return era.draw_type(seat)
+    if era.rng.random() < inheritance.get("mutation", 0):
+        return era.draw_type(seat)
+    parents = Speakers(era, [last_generation])
+    candidates = parents.possible(seat)
+    _, parent, _ = candidates[pick(era.rng, parents.weigh(seat, candidates, inheritance))]
+    # The parent may date from an earlier era, in which its type had other settings.
+    return next(learner for learner in era.learners if learner["name"] == parent.learner["name"])
+
+
 def newcomer(era, speakers, now, seat):
-    language, learner = era.language, era.draw_type(seat)
+    language, learner = era.language, newcomer_type(era, speakers.generations[-1], seat)
     items = learner.get("items", era.teaching.get("items"))
     heard = lesson(era, speakers, seat, items[now - 1] if isinstance(items, list) else items)
     belief = language.hear(learner, language.first_belief(learner), heard)
@@ -70,7 +84,7 @@ def partners(era, generation):
             (s, a, w) for s, a, w in speakers.possible(seat) if s != seat and not a.is_founder
         ]
         if others and not adult.is_founder:
-            found[seat] = [s for s, _, _ in others], speakers.weigh(seat, others)
+            found[seat] = [s for s, _, _ in others], speakers.weigh(seat, others, era.teaching)
     return found
 
 

@@ -62,7 +62,7 @@ def prior_in_words(keys: Info, model: Info, index: int) -> str:
 
 
 def tables(keys: Info, model: Info) -> Iterator[Table]:
-    """Yield the tables of likelihoods, priors and utilities with which the first setting starts."""
+    """Yield the first setting's tables of likelihoods, parameters, priors and utilities."""
     grammars, learners = model.get("grammars", []), keys["learners"]
     if "likelihood" in model:
         caption = "Likelihood: each grammar's chance of each sentence at the start, with any noise"
@@ -70,6 +70,10 @@ def tables(keys: Info, model: Info) -> Iterator[Table]:
     if "speech" in model:
         caption = "Speech: the chances with which grammars speak, while learners assume the above"
         yield _table(caption, "grammar", model["sentences"], grammars, model["speech"])
+    if "parameters" in model:
+        caption = "Parameters: each grammar's value of each parameter"
+        columns = [f"parameter {i + 1}" for i in range(len(model["parameters"][0]))]
+        yield _table(caption, "grammar", columns, grammars, model["parameters"])
     if not 0 < len(grammars) <= _MOST_LISTED:
         return
     names = [type_name(learner, index) for index, learner in enumerate(learners)]

@@ -81,7 +81,9 @@ RULES = {
     "mixture": "infers the share of each grammar among its teachers (Burkett and Griffiths 2010)",
     "mle": "finds the grammar under which its lesson is likeliest (Galves and Galves 1995)",
     "subset": "finds the smallest grammar that parses its lesson (Niyogi 2006)",
-    "trigger": "tries another grammar when its own fails on an item (Gibson and Wexler 1994)",
+    "trigger": "tries another grammar when its own fails on an item, and moves if that one parses "
+    "the item. It tries any other grammar or, under the single-value constraint, flips one "
+    "parameter, chosen evenly, and stays if no such grammar is listed (Gibson and Wexler 1994)",
     "briscoe": "counts the items that favour each grammar (Briscoe 2002)",
     "pearl": "keeps a running weight for the two grammars (Pearl 2007)",
     "yang": "rewards the grammar that parses each item (Yang 2001)",

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from iterlearn.agents.languages.capabilities import Listed
+from iterlearn.agents.languages.capabilities import Listed, Tabled
 from iterlearn.agents.languages.finite import Finite
 from iterlearn.base.errors import brief
 from iterlearn.base.overrides import is_built_in, overridden
@@ -88,6 +88,9 @@ def describe_numbers(spec: Spec) -> Info:
         numbers["likelihood"] = finite.table.tolist()
         if finite.spoken is not None:
             numbers["speech"] = finite.spoken_table.tolist()
+    parameters = tabled.parameter_table if (tabled := language.offers(Tabled)) else None
+    if parameters is not None and parameters.size <= _MOST_TABLE_CELLS:
+        numbers["parameters"] = parameters.tolist()
     return numbers
 
 

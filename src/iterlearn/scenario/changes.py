@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from iterlearn.agents.languages.base import Language
-from iterlearn.agents.languages.capabilities import Counted, Discrete, Listed, Separated
+from iterlearn.agents.languages.capabilities import Counted, Discrete, Listed, Separated, Tabled
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.errors import InputError
+from iterlearn.base.fields import plain
 from iterlearn.base.reading import notice
 from iterlearn.models.mechanisms import WITH_OWN_KEYS
 from iterlearn.scenario.data import Scenario, adjusted, keys_of
@@ -84,7 +85,7 @@ def _check_key(key: str, place: str) -> None:
 
 
 def check_same_grammars(first: Language, later: Language) -> None:
-    """Refuse a change to the language that alters its grammars, sentences or traits."""
+    """Refuse a change to the language that alters its grammars, sentences, traits or parameters."""
 
     def outline(language: Language) -> list[object]:
         """List the properties of a language that must be equal in every era."""
@@ -96,9 +97,16 @@ def check_same_grammars(first: Language, later: Language) -> None:
             (counted and list(counted.sentence_names), separated and separated.sentence_count),
         ]
 
+    def parameters(language: Language) -> object:
+        tabled = language.offers(Tabled)
+        return plain(tabled.parameter_table) if tabled else None
+
     if outline(first) != outline(later):
         problem = "alters the grammars or the sentences, which must stay the same."
         raise InputError(problem, "language")
+    if parameters(first) != parameters(later):
+        problem = "cannot change, since they define the grammars. Give them once, in [language]."
+        raise InputError(problem, "language.parameters")
 
 
 def check_same_types(first: tuple[LearnerType, ...], later: tuple[LearnerType, ...]) -> None:
