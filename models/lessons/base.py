@@ -1,5 +1,7 @@
 """The plain way to draw lessons, on which the other sources build."""
 
+import numpy as np
+
 from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.optional import joined_by_learner

@@ -105,10 +105,11 @@ class HookLessons:
         spoken = np.array([checked_speech(elder, count) for elder, count in teachers.items()])
         language, rng = self._source.language, learner.model.rng
         if self._source.teaching.by_teacher:
-            positions: dict[tuple[int, int], list[int]] = {}  # of each speaker's parts
-            for position, elder in enumerate(teachers):
-                positions.setdefault((elder.generation, row_of(elder)), []).append(position)
-            spoken = np.array([joined(language, spoken[positions[x]], rng) for x in sorted(positions)])
+            # A speaker who stayed on is several elders, but has only one row.
+            speakers = [(elder.generation, row_of(elder)) for elder in teachers]
+            distinct, which = np.unique(speakers, axis=0, return_inverse=True)
+            each = (spoken[which.ravel() == speaker] for speaker in range(len(distinct)))
+            spoken = np.array([joined(language, own, rng) for own in each])
         heard = joined(language, spoken, rng)
         self._grammars_in_use = None
         by_teacher = [spoken] if self._source.teaching.by_teacher else None

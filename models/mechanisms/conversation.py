@@ -70,7 +70,7 @@ class Conversation(MechanismWithOwnKeys):
             problem = "has learners weigh all their items anew, which an online rule cannot do."
             raise InputError(problem, "conversation")
         if any(learner_type.rule.reads_teachers for learner_type in types):
-            problem = "adds items to a lesson without their speakers, so no rule can take `by_teacher`."
+            problem = "adds items without their speakers, so no rule can take `by_teacher`."
             raise InputError(problem, "conversation")
         if self.rounds and self.only_founders and not keys.mechanisms:
             notice(

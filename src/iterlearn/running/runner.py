@@ -211,9 +211,11 @@ def _announce_problems(job: Job, info: Info, joined: Joined) -> None:
     ]
     summary = joined.summary
     if summary.loc[summary["measure"] == "unexplained", "mean"].any():
+        # Noise lets every grammar parse everything, which would stop a trigger learner moving.
         competed = ", so those that missed fewest items competed" if job.weighs_misses else ""
+        advice = "; a little `noise` avoids it" if job.weighs_misses else ""
         notices.append(
             f"Some lessons fit no grammar{competed}. "
-            "The measure `unexplained` says how often; a little `noise` avoids it."
+            f"The measure `unexplained` says how often{advice}."
         )
     announce(notices)
