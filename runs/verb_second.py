@@ -1,12 +1,15 @@
 """The eight grammars of Gibson and Wexler (1994), generated from their three parameters."""
 
+from collections.abc import Iterator
 from itertools import product
 
 import iterlearn
 from iterlearn.agents import Finite
 
+Words = list[str]
 
-def base_order(subject_last, verb_first, auxiliary, objects):
+
+def base_order(subject_last: int, verb_first: int, auxiliary: Words, objects: Words) -> Words:
     """Return the words of a clause before anything moves."""
     predicate = [*auxiliary, "V", *objects]
     if not verb_first:
@@ -14,7 +17,7 @@ def base_order(subject_last, verb_first, auxiliary, objects):
     return [*predicate, "S"] if subject_last else ["S", *predicate]
 
 
-def sentences_of(subject_last, verb_first, verb_second):
+def sentences_of(subject_last: int, verb_first: int, verb_second: int) -> Iterator[Words]:
     """Yield every unembedded sentence that a grammar allows, as a list of words."""
     clauses = product([[], ["Adv"]], [[], ["Aux"]], [[], ["O"], ["O1", "O2"]])
     for adverb, auxiliary, objects in clauses:
@@ -28,14 +31,14 @@ def sentences_of(subject_last, verb_first, verb_second):
             yield [first, finite_verb, *(x for x in words if x not in (first, finite_verb))]
 
 
-def name_of(subject_last, verb_first, verb_second):
+def name_of(subject_last: int, verb_first: int, verb_second: int) -> str:
     """Return a grammar's name, such as SOV+V2."""
     order = "".join(base_order(subject_last, verb_first, [], ["O"]))
     return order + ("+V2" if verb_second else "-V2")
 
 
 @iterlearn.language
-def word_orders():
+def word_orders() -> Finite:
     """Three parameters make eight grammars of word order (Gibson and Wexler 1994).
 
     The parameters say whether the subject comes last, whether a verb comes before its complements,
