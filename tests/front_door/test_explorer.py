@@ -4,16 +4,14 @@ import http.client
 import os
 import signal
 import socket
-import subprocess
-import sys
 import time
-from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from browsing import control, move, serving, settled
 from helpers import predicted
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -24,7 +22,6 @@ from iterlearn.explorer.controls import ControlPanel
 from iterlearn.running.progressive import ProgressiveRun
 from iterlearn.scenario.build import build
 
-expect.set_options(timeout=30_000)
 HOSTILE = "$$x$$<img src=x onerror=alert(1)>"
 CHAIN = iterlearn.Scenario.read("chain").set({"replicates": 40, "generations": 6})
 PLUGIN = """
@@ -34,18 +31,6 @@ import iterlearn
 def sharpen(posterior, by=2.0):
     return posterior**by / sum(posterior**by)
 """
-
-
-@contextmanager
-def serving(*arguments):
-    line = [sys.executable, "-m", "iterlearn", "explore", *arguments, "--no-browser", "--port", "0"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(line, text=True, start_new_session=True, **pipes) as process:
-        try:
-            process.address = process.stdout.readline().split()[-1]
-            yield process
-        finally:
-            process.kill()
 
 
 @pytest.fixture(scope="module")
@@ -59,23 +44,6 @@ def server(tmp_path_factory):
     with serving(folder / "mine.toml", *flags) as process:
         process.plugin = folder / "plugin.py"
         yield process
-
-
-def settled(page, state="done"):
-    expect(page.locator("#status")).to_have_attribute("data-state", state)
-    return page
-
-
-def control(page, key):
-    return page.locator(f'[data-key="{key}"]').locator("select, [role=slider]")
-
-
-def move(page, key, option, state="done"):
-    """A slider is moved by a key of the keyboard, and a list by its words."""
-    page.evaluate("delete byId('status').dataset.state")
-    widget = control(page, key)
-    widget.press(option) if option[0].isupper() else widget.select_option(option)
-    settled(page, state)
 
 
 def drawn(page, column, name="SOV"):

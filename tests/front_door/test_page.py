@@ -9,21 +9,16 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from browsing import inspector, saved
 from helpers import DATA, crowd, finite, scenario
 from playwright.sync_api import expect
 
 import iterlearn
-from iterlearn.pages.page import ReportPage
 from iterlearn.pages.writeup import markdown, write_up
 from iterlearn.results.data import reader_of
 
 NASTY = "</script><img src=x onerror=alert(1)> $x$ 汉"
 WIDTHS = pytest.mark.parametrize("width", [390, 1100])
-
-
-def saved(result, folder):
-    (folder / "page.html").write_text(ReportPage(result).html({}), "utf-8")
-    return (folder / "page.html").as_uri()
 
 
 @pytest.fixture(scope="module")
@@ -47,13 +42,6 @@ def club(tmp_path_factory):
     )
     result = iterlearn.run(given)
     return result, saved(result, tmp_path_factory.mktemp("club"))
-
-
-def inspector(page):
-    rows = page.locator("#inspector tr").evaluate_all(
-        "rows => rows.map(r => [r.cells[0].textContent, r.cells[1].textContent])"
-    )
-    return dict(rows)
 
 
 def download(page, button):
@@ -124,7 +112,7 @@ def test_colours_play_and_scrolling(club, visit, width):
     slider.fill("2")
     expect(play).to_have_text("Play")
     assert (
-        page.evaluate("populationView.replicate.ties[0].rows.filter(row => row[5]).length") == 1
+        page.evaluate("populationView.replicate.tiesOf(0).rows.filter(row => row[5]).length") == 1
     )  # one head
     node = page.evaluate("populationView.nodes[33]")
     page.locator("canvas").tap(position={"x": node["x"], "y": node["y"]})

@@ -11,8 +11,10 @@ from functools import partial
 from typing import TypeGuard
 
 from iterlearn.agents.languages.capabilities import Discrete, Listed, Tabled
-from iterlearn.base.registry import Kind
+from iterlearn.base.errors import InputError
+from iterlearn.base.registry import Kind, Registry
 from iterlearn.explorer import slider_values
+from iterlearn.models.mechanisms import Mechanism, mechanism
 from iterlearn.plots.words import key_label, value_label
 from iterlearn.results.format import Info
 from iterlearn.results.tables import cell
@@ -57,6 +59,7 @@ class ControlPanel:
         self.inputs, self._language, self._swept = built.inputs, built.spec.language, given.sweep
         # The ranges of sliders come from this, so that they stay put while the user moves them.
         self._initial_data = resolved(self.initial_scenario)
+        self._accepted: dict[tuple[str, str, float], bool] = {}
         self._requested_ranges = [
             Range.of(self.initial_scenario, key, *ends, "--slider") for key, ends in sliders.items()
         ]
@@ -71,6 +74,7 @@ class ControlPanel:
         standard = {
             control.key: control
             for control in (
+                *self._own_model_controls(data),
                 *self._teaching_controls(data),
                 *self._learner_controls(data),
                 *self._network_controls(data),
@@ -104,7 +108,7 @@ class ControlPanel:
         if key in standard:
             return standard[key].options[standard[key].chosen]
         parent_key, _, name = key.rpartition(".")
-        if parent_key.rpartition(".")[2] in PLUGGABLE and (kind := self._kind(data, parent_key)):
+        if _names_a_kind(parent_key) and (kind := self._kind(data, parent_key)):
             return kind.defaults.get(name)
         return value_at(self._initial_data, key_path(key))
 
@@ -135,6 +139,12 @@ class ControlPanel:
             current = value_at(self._initial_data, path)
         options = {_option_text(value): value for value in (*values, current)}
         return Control(key, key_label(key, data), options, _option_text(current), is_slider=False)
+
+    def _own_model_controls(self, data: Info) -> Iterator[Control]:
+        """Yield the controls for the keys of each `[[mechanisms]]` table, and of `agent`."""
+        for index in range(len(data.get("mechanisms", []))):
+            yield from self._parameter_controls(data, f"mechanisms.{index}")
+        yield from self._parameter_controls(data, "agent")
 
     def _teaching_controls(self, data: Info) -> Iterator[Control]:
         """Yield the controls for how much learners hear, from whom, and how long they talk."""
@@ -269,12 +279,12 @@ class ControlPanel:
         setting = value_at(data, path)
         if setting is None and path[-1] != "prefer":
             setting = value_at(self._initial_data, path)
-        return PLUGGABLE[path[-1]].as_table(setting) if setting else {}
+        return _registry(key).as_table(setting) if setting else {}
 
     def _kind(self, data: Info, key: str) -> Kind | None:
         """Return the registered kind that is chosen at a key such as "network", if there is one."""
         name = self._kind_table(data, key).get("kind")
-        return PLUGGABLE[key.rpartition(".")[2]].find(name) if name else None
+        return _registry(key).find(name) if name else None
 
     def _kind_dropdown(self, data: Info, key: str, allow_none: bool = False) -> Control:
         """Return a drop-down list of the kinds that a key such as "network" can switch to.
@@ -284,7 +294,9 @@ class ControlPanel:
         """
         current, initial = self._kind_table(data, key), self._kind_table(self._initial_data, key)
         options: dict[str, object] = {"none": None} if allow_none else {}
-        for name, kind in PLUGGABLE[key.rpartition(".")[2]].every().items():
+        for name, kind in _registry(key).every().items():
+            if kind.from_an_example and name != initial.get("kind"):
+                continue  # It may be left from another example, whose file the worker lacks.
             required = [parameter for parameter in kind.keys if parameter not in kind.defaults]
             table = {parameter: _starting_value(kind, parameter) for parameter in required}
             if name == initial.get("kind"):
@@ -323,8 +335,39 @@ class ControlPanel:
                 centre = centres.get(name)
                 if not _is_number(centre):
                     centre = _starting_value(kind, name)
-                values = slider_values.around(centre or 0, partial(kind.accepts, name))
+                accepts = partial(kind.accepts, name)
+                if _is_mechanism(key) and initial.get("kind") == kind.name:
+                    accepts = partial(self._mechanism_accepts, key, name)
+                values = slider_values.around(centre or 0, accepts)
                 yield self._slider(data, parameter_key, values, value)
+
+    def _mechanism_accepts(self, key: str, parameter: str, value: float) -> bool:
+        """Return whether the mechanism at `key` can be made with this value of one parameter.
+
+        Making it tries any checks in its `__post_init__`, besides the parameter's type.
+        """
+        trial = (key, parameter, value)
+        if trial not in self._accepted:
+            try:
+                mechanism.build(self._kind_table(self._initial_data, key) | {parameter: value})
+                self._accepted[trial] = True
+            except InputError:
+                self._accepted[trial] = False
+        return self._accepted[trial]
+
+
+def _is_mechanism(key: str) -> bool:
+    return key.rpartition(".")[0] == "mechanisms"
+
+
+def _names_a_kind(key: str) -> bool:
+    """Return whether a key, such as "network" or "mechanisms.0", chooses a registered kind."""
+    return _is_mechanism(key) or key.rpartition(".")[2] in PLUGGABLE
+
+
+def _registry(key: str) -> Registry[object] | Registry[Mechanism]:
+    """Return the kinds that can be chosen at a key such as "network" or "mechanisms.0"."""
+    return mechanism if _is_mechanism(key) else PLUGGABLE[key.rpartition(".")[2]]
 
 
 def _is_number(value: object) -> TypeGuard[float]:

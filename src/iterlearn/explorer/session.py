@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,7 +16,7 @@ from bokeh.models import Button, CategoricalSlider, Column, CustomJS, Div, Selec
 from iterlearn import runs
 from iterlearn.base.errors import InputError
 from iterlearn.explorer.controls import Control, ControlPanel
-from iterlearn.explorer.worker import Worker, WorkerPool
+from iterlearn.explorer.worker import Worker, WorkerPool, example_plugin
 from iterlearn.results.format import Info
 from iterlearn.scenario.data import Scenario, portable
 from iterlearn.scenario.setting import key_path, value_at
@@ -226,7 +227,7 @@ class Session:
         elif "charts" in update and not simulation.about_sent:
             # The first charts show that the setting is possible, so the page may take its title.
             self._problem_key = self._problem = ""
-            toml = portable(simulation.scenario, self._panel.inputs).to_toml()
+            toml = self._saved_text(simulation.scenario)
             update |= {"about": simulation.about | {"toml": toml}}
             simulation.about_sent = True
         for key, row in self._rows.items():
@@ -234,6 +235,17 @@ class Session:
         self._send(update)
         if "charts" not in update:  # Starting a process any sooner would delay the first charts.
             self._workers.refill()
+
+    def _saved_text(self, scenario: Scenario) -> str:
+        """Return a scenario as TOML. If it needs plug-ins, a comment says how to run it."""
+        text = portable(scenario, self._panel.inputs).to_toml()
+        plugins = [path for path in (*self._workers.plugins, example_plugin(scenario)) if path]
+        if not plugins:
+            return text
+        flags = (f"--plugin {shlex.quote(path.resolve().as_posix())}" for path in plugins)
+        # A path may hold characters that a comment may not.
+        in_comment = "".join(char if char.isprintable() else "?" for char in " ".join(flags))
+        return f"{text}\n# To run this: iterlearn run scenario.toml {in_comment}\n"
 
     def _send(self, update: Info) -> None:
         """Send an update to `receive` in `explorer.js`."""

@@ -10,8 +10,9 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+from iterlearn import runs
 from iterlearn.base.errors import InputError, Notice, brief
-from iterlearn.base.plugin_code import load_plugin
+from iterlearn.base.plugin_code import load_example_plugin, load_plugin
 from iterlearn.pages import charts, writeup
 from iterlearn.pages.learners import replicate_data
 from iterlearn.results.format import Info
@@ -20,6 +21,11 @@ from iterlearn.running.workers import follow_the_parent
 from iterlearn.scenario.data import Scenario
 
 _UNRECORDED = "Its learners are not recorded: it is too large, or [record] says so."
+
+
+def example_plugin(scenario: Scenario) -> Path | None:
+    """Return the plug-in file of the bundled example that a scenario was read from, if any."""
+    return runs.plugin_path(scenario.source) if scenario.source in runs.names() else None
 
 
 def page_updates(scenario: Scenario) -> Iterator[Info]:
@@ -61,6 +67,8 @@ def _serve_one_scenario(connection: Connection) -> None:
         try:
             for plugin in plugins:
                 load_plugin(plugin)
+            if own_plugin := example_plugin(scenario):
+                load_example_plugin(own_plugin)
             for update in page_updates(scenario):
                 connection.send(update)
         except InputError as error:

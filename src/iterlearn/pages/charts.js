@@ -198,7 +198,7 @@ class LineChart {
         if (value !== null) [low, high] = [Math.min(low, value), Math.max(high, value)];
       }
     }
-    const isProbability = /^(share|chance)/.test(this.label);
+    const isProbability = /^(share of|chance (of|that)) /.test(this.label);
     if (isProbability && high - low > 0.3) [low, high] = [0, Math.max(high, 1)];
     if (low > high) [low, high] = [0, 1];
     const varies = high - low > 1e-9 * Math.abs(high);

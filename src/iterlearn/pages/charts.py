@@ -51,6 +51,8 @@ def sweep(result: ResultData) -> Info:
     main_measure = reader.choose_measure(None)
     skipped = (main_measure, "items", "total_items")
     names = [main_measure, *(name for name in reader.measure_names if name not in skipped)]
+    if len(names) > max_measures:  # the shares of many grammars must not crowd out the rest
+        names[1:] = sorted(names[1:], key=lambda name: reader.measure_names[name].family == "share")
     measures = [
         {
             "name": name,

@@ -41,6 +41,15 @@ class Replicate {
     return Array.from(this.arrays[arrayName].subarray(index * width, (index + 1) * width));
   }
 
+  /** Return a frame's ties. Each of its `rows` has x and y at each end, strength, and 1 if one-way. */
+  tiesOf(frame) {
+    const ties = this.ties[this.networks[frame]];
+    const rows = Array.from({ length: ties.count }, (_, i) =>
+      this.row("ties", ties.first + i, 6).map((value) => value / this.tieScale),
+    );
+    return { ...ties, rows };
+  }
+
   /** Return the generation in which the learner in this cell was born. */
   born(cell) {
     return this.frames[Math.floor(cell / this.seats)] - this.arrays.age[cell];
@@ -99,6 +108,21 @@ class Replicate {
     if (this.heldGrammars.length) return this.heldGrammars[values[0]];
     if (this.vectorNames.length) return this.vectorNames[values[1]];
     return values.map((value) => formatNumber(value)).join(", ");
+  }
+
+  /** Write out one of `traits` for the learner in this cell. A long vector is cut short. */
+  traitText({ name, length, byPosition }, cell) {
+    const total = this.arrays[`trait:${name}`][cell];
+    if (!length) return formatNumber(total);
+    const first = this.row(`vector:${name}`, cell);
+    if (byPosition) {
+      if (!total) return `all ${length} are 0`;
+      const positions = first.slice(0, total).join(", ") + (total > first.length ? ", …" : "");
+      return `1 at position${total > 1 ? "s" : ""} ${positions} (${total} of ${length})`;
+    }
+    const numbers = first.map((value) => formatNumber(value)).join(", ");
+    if (length === first.length) return numbers;
+    return `${numbers}, … (${length} numbers, mean ${formatNumber(total / length)})`;
   }
 
   /**
@@ -170,6 +194,7 @@ class Replicate {
         signals.map((signal, i) => `${this.meanings[i]} → ${signal}`).join("\n"),
       ]);
     }
+    for (const trait of this.traits) rows.push([trait.label, this.traitText(trait, cell)]);
     if (this.arrays.rate && this.heldGrammars.length)
       rows.push(["rate", formatNumber(this.arrays.rate[cell])]);
     if (this.belief !== "certain") {

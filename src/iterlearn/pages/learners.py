@@ -16,6 +16,7 @@ from iterlearn.plots import style
 from iterlearn.plots.layout import Layout
 from iterlearn.plots.recorded import RecordedReplicate, recorded_replicate
 from iterlearn.plots.seats import pupils_with_arrows
+from iterlearn.plots.words import trait_label
 from iterlearn.results.data import ResultData
 from iterlearn.results.format import Info
 
@@ -26,6 +27,8 @@ _TOP_GRAMMARS = 4
 # A probability p is stored in 16 bits as −log₂(p) times this, so that small ones keep their digits.
 _STEPS_PER_HALVING = 1024
 _ZERO_PROBABILITY_CODE = 65535
+_MAX_TRAIT_NUMBERS = 8  # that the inspector shows of a vector
+_TIE_SCALE = 65535  # the numbers of a tie run from 0 to 1, and are stored in 16 bits
 
 
 def replicate_data(result: ResultData) -> Info:
@@ -47,6 +50,8 @@ def replicate_data(result: ResultData) -> Info:
     }
     # Each frame's network is known by the generation in which that network began.
     network_starts = [recorded.network_of(generation) for generation in frames.tolist()]
+    layouts = {start: recorded.layout_at(start) for start in dict.fromkeys(network_starts)}
+    arrays["ties"] = np.concatenate([_tie_rows(each) for each in layouts.values()])
     seats_with_arrows, note = pupils_with_arrows(recorded, last)
     if step > 1:
         note += f" To keep the page small, the slider steps by {step} generations."
@@ -69,7 +74,9 @@ def replicate_data(result: ResultData) -> Info:
         "xy": layout.xy.round(4).tolist(),
         "radius": layout.radius,
         "networks": network_starts,
-        "ties": {start: _ties(recorded.layout_at(start)) for start in set(network_starts)},
+        "ties": _tie_index(layouts),
+        "tieScale": _TIE_SCALE,
+        "traits": [_describe_trait(*trait) for trait in recorded.trait_values.items()],
         "seatsWithArrows": seats_with_arrows.tolist(),
         "note": f"{note} {recorded.stop_note}".strip(),
         **{key: point[key] for key in ("belief", "grammars", "types")},
@@ -108,6 +115,8 @@ def _frame_step(recorded: RecordedReplicate, grammar: Array) -> int:
     # The founders have no teachers, so the size of a frame is estimated from later generations.
     sample = np.unique(np.linspace(min(last, 1), last, 3).astype(int))
     sample_bytes = sum(array.nbytes for array in _arrays(recorded, grammar, sample).values())
+    if recorded.keeps_rewiring:  # each frame may bring its own ties
+        sample_bytes += sum(_tie_rows(recorded.layout_at(t)).nbytes for t in sample.tolist())
     max_frames = int(_MAX_BYTES / (sample_bytes / len(sample)))
     return max(math.ceil(last / max(max_frames - 1, 1)), 1)
 
@@ -127,7 +136,35 @@ def _arrays(recorded: RecordedReplicate, grammar: Array, frames: Array) -> dict[
     }
     if recorded.has("rate"):
         arrays["rate"] = recorded.grid("rate")[frames].astype(np.float32)
+    for name, values in recorded.trait_values.items():
+        arrays |= _trait_arrays(name, values, frames)
     return arrays | _belief_arrays(recorded, frames) | _teacher_arrays(recorded, grammar, born)
+
+
+def _describe_trait(name: str, values: Array) -> Info:
+    """Say how the inspector shows a trait, given its values in every generation and seat.
+
+    The "length" of a single number is 0. "byPosition" marks a long vector of zeros and ones.
+    """
+    length = values.shape[2] if values.ndim == 3 else 0
+    by_position = length > _MAX_TRAIT_NUMBERS and bool(((values == 0) | (values == 1)).all())
+    return {"name": name, "label": trait_label(name), "length": length, "byPosition": by_position}
+
+
+def _trait_arrays(name: str, values: Array, frames: Array) -> dict[str, Array]:
+    """Return the arrays about one trait, each shaped (frames, seats, ...).
+
+    "trait:NAME" holds the trait itself, or the sum of a vector. "vector:NAME" holds a vector's
+    first few numbers or, if it is shown by position, the positions of its first few ones.
+    """
+    shown = values[frames]
+    if values.ndim == 2:
+        return {f"trait:{name}": shown.astype(np.float32)}
+    if _describe_trait(name, values)["byPosition"]:
+        first = _compact(np.argsort(shown == 0, axis=-1, kind="stable")[..., :_MAX_TRAIT_NUMBERS])
+    else:
+        first = shown[..., :_MAX_TRAIT_NUMBERS].astype(np.float32)
+    return {f"trait:{name}": shown.sum(axis=-1).astype(np.float32), f"vector:{name}": first}
 
 
 def _belief_arrays(recorded: RecordedReplicate, frames: Array) -> dict[str, Array]:
@@ -205,6 +242,11 @@ def _colourings(
     if len(type_names) > 1:
         coloured_types = type_names[: len(style.PALETTE)]
         colourings.append({"title": "type", "array": "type", "names": coloured_types})
+    for trait in recorded.traits:
+        scale = recorded.colouring(trait)
+        colouring = {"title": scale.name, "array": f"trait:{trait}", "span": scale.span}
+        # The page opens with the first colouring.
+        colourings.insert(0 if trait == recorded.default_trait else len(colourings), colouring)
     return colourings + [_attribute_colouring(name, values) for name, values in attributes.items()]
 
 
@@ -223,10 +265,20 @@ def _attribute_colouring(name: str, values: list[str]) -> Info:
     return colouring | {"names": [value for value in counts.index if value in commonest]}
 
 
-def _ties(layout: Layout) -> Info:
+def _tie_rows(layout: Layout) -> Array:
     """Return a network's ties, as rows of x and y at each end, strength, and 1 if it is one-way."""
-    rows = np.column_stack([layout.ties, layout.one_way]).round(4).tolist()
-    return {"rows": rows, "caption": layout.caption, "thick": layout.clustered}
+    rows = np.column_stack([layout.ties, layout.one_way])
+    return np.asarray((rows * _TIE_SCALE).round().astype(np.uint16))
+
+
+def _tie_index(layouts: dict[int, Layout]) -> dict[int, Info]:
+    """Say which rows of the array "ties" each network has, and how they are drawn."""
+    index, first = {}, 0
+    for start, layout in layouts.items():
+        rows = {"first": first, "count": len(layout.ties)}
+        index[start] = rows | {"caption": layout.caption, "thick": layout.clustered}
+        first += len(layout.ties)
+    return index
 
 
 def _compact(array: Array) -> Array:

@@ -281,7 +281,7 @@ class PopulationView {
    */
   drawNetwork(context, size, focusSeat) {
     const { replicate, frame } = this;
-    const ties = replicate.ties[replicate.networks[frame]];
+    const ties = replicate.tiesOf(frame);
     const toPixels = (x, y) => ({ x: (0.05 + 0.9 * x) * size, y: (0.95 - 0.9 * y) * size });
     const nodeOf = (seat) => this.nodes[this.nodeIndexOfSeat.get(seat)];
     const cellOf = (seat) => frame * replicate.seats + seat;
@@ -465,14 +465,16 @@ class PopulationView {
     const { replicate } = this;
     const { seats, frames, labels, types, arrays } = replicate;
     const grammarIsNumber = !replicate.heldGrammars.length && replicate.numbersPerGrammar === 1;
+    const traits = replicate.traits.filter(({ length }) => !length).map(({ name }) => name);
     const rows = this.currentCells().map((cell) => [
       frames[Math.floor(cell / seats)],
       labels[cell % seats],
       replicate.born(cell),
       types[arrays.type[cell]].name,
       grammarIsNumber ? arrays.grammar[cell] : replicate.grammarText("grammar", cell),
+      ...traits.map((name) => Number(arrays[`trait:${name}`][cell].toPrecision(7))),
     ]);
-    return [["generation", "seat", "born", "type", "grammar"], ...rows];
+    return [["generation", "seat", "born", "type", "grammar", ...traits], ...rows];
   }
 
   /** Create a canvas that holds the picture with its title and legend, to be saved as a file. */

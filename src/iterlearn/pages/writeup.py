@@ -19,8 +19,10 @@ from iterlearn.plots.spread import mean_misleads
 from iterlearn.plots.words import axis_label, setting_label
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info, has_finite, learner_class
+from iterlearn.results.measures import Name
 
 _LONGEST_SCENARIO = 20_000  # characters that `methods.md` quotes
+_MOST_OWN_MEASURES = 4  # that the outcome reports besides the main one
 
 
 class WriteUp(NamedTuple):
@@ -62,7 +64,7 @@ def _outcome(result: ResultData) -> str:
     """Say where the main measure ended, or return "" if it has no value in the last generation."""
     reader = reader_of(result)
     measure = reader.choose_measure(None)
-    label = axis_label(reader.measure_names[measure])
+    label = _noun(reader.measure_names[measure], measure in reader.own_measures)
     last_rows = reader.last_rows()
     last_rows = last_rows[(last_rows["measure"] == measure) & last_rows["mean"].notna()]
     if last_rows.empty:
@@ -90,9 +92,32 @@ def _outcome(result: ResultData) -> str:
     if mean_misleads(result):
         final_values = result.replicates.groupby("replicate")[measure].last()
         bottom_decile, top_decile = np.quantile(final_values, [0.1, 0.9])
-        text += " That mean hides a wide spread: the middle 80% of replicates run from "
-        text += f"{_number(bottom_decile)} to {_number(top_decile)}."
-    return text
+        which, ends = "the middle 80% of replicates", (bottom_decile, top_decile)
+        if bottom_decile == top_decile:  # the spread comes from a few replicates
+            which, ends = "the replicates", (final_values.min(), final_values.max())
+        text += f" That mean hides a wide spread: {which} run from "
+        text += f"{_number(ends[0])} to {_number(ends[1])}."
+    own = _own_outcomes(result, measure)
+    # What did change comes before a main measure whose mean stayed where it began.
+    return " ".join([*own, text] if low <= first_mean <= high else [text, *own])
+
+
+def _own_outcomes(result: ResultData, main_measure: str) -> list[str]:
+    """Say how the traits' means and the plug-ins' measures moved, in a sentence for each."""
+    reader, sentences = reader_of(result), []
+    for measure in reader.own_measures:
+        means = result.summary.loc[result.summary["measure"] == measure, "mean"].dropna()
+        if measure != main_measure and means.nunique() > 1:
+            first, last = map(_number, means.iloc[[0, -1]])
+            label = _noun(reader.measure_names[measure], is_own=True)
+            sentences.append(f"The {label} went from {first} to {last}.")
+    return sentences[:_MOST_OWN_MEASURES]
+
+
+def _noun(name: Name, is_own: bool) -> str:
+    """Return a measure's label to follow "the". A plug-in's is quoted, since it may be any word."""
+    label = axis_label(name)
+    return f"measure “{label}”" if is_own and name.family != "trait" else label
 
 
 def theory_sentence(point: Info) -> str:
@@ -134,7 +159,13 @@ def command(result: ResultData) -> str:
             f"import iterlearn\nfrom YOUR_FILE import {subclass['name']}{remark}\n\n"
             f'iterlearn.run("scenario.toml", "results", learner={subclass["name"]})'
         )
-    return "iterlearn run scenario.toml" + (" --plugin YOUR_FILE.py" if plugins else "")
+    kinds = result.info.get("model", {}).get("kinds", [])
+    examples = [kind["example"] for kind in kinds if "example" in kind]
+    lines, flags = [], " --plugin YOUR_FILE.py" if len(plugins) > len(examples) else ""
+    for module in dict.fromkeys(examples):
+        lines.append(f"iterlearn examples {module.replace('_', '-')} --copy .")
+        flags += f" --plugin {module}.py"
+    return "\n".join([*lines, f"iterlearn run scenario.toml{flags}"])
 
 
 def _class_given_in_python(result: ResultData) -> Info | None:

@@ -8,8 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from iterlearn import plots
+from iterlearn.plots.lineage import subject
 from iterlearn.plots.mappings import MOST_SETTINGS
-from iterlearn.plots.recorded import recorded_replicate
+from iterlearn.plots.recorded import changes, recorded_replicate
 from iterlearn.plots.spread import mean_misleads
 from iterlearn.plots.style import rendered
 from iterlearn.results.data import ResultData, reader_of
@@ -42,8 +43,14 @@ def pictures_of(result: ResultData, measure: str | None = None) -> dict[str, Pic
         pictures["distribution"] = Picture(draw_distribution, "The replicates part ways")
     if not reader_of(result).has_table("learners"):
         return pictures
-    pictures["genealogy"] = Picture(partial(plots.genealogy, result), "Who taught whom")
-    if points[0]["belief"] != "certain":
+    recorded = recorded_replicate(result, 0)
+    # A plug-in can change speakers without teaching them, and their beliefs then say nothing.
+    only_plug_ins_act = bool(result.info.get("plugins")) and not recorded.has_newcomers
+    if not only_plug_ins_act or recorded.grammars_change or recorded.default_trait:
+        caption = subject(recorded).capitalize()
+        pictures["genealogy"] = Picture(partial(plots.genealogy, result), caption)
+    has_beliefs = points[0]["belief"] != "certain"
+    if has_beliefs and (not only_plug_ins_act or changes(recorded.posterior)):
         pictures["belief"] = Picture(partial(plots.belief, result))
         pictures["posteriors"] = Picture(partial(plots.posteriors, result))
     if points[0].get("meanings"):
@@ -73,9 +80,13 @@ def _generation_to_show(result: ResultData) -> int:
     """Choose the generation for the picture of the network.
 
     It is the last one (−1), unless every seat has one colour by then. In that case it is the
-    generation after the founders in which the seats' colours vary most.
+    generation after the founders in which the seats' colours vary most. A network that a mechanism
+    rewires is always shown as it ended.
     """
-    colour_indices = recorded_replicate(result, 0).colouring(None).indices
+    recorded = recorded_replicate(result, 0)
+    if recorded.keeps_rewiring and result.info["scenario"].get("mechanisms"):
+        return -1
+    colour_indices = recorded.colouring(recorded.default_trait).indices
     variation = colour_indices[1:].std(axis=1)
     ends_mixed = np.ptp(colour_indices[-1]) > 0
     return -1 if ends_mixed or not variation.any() else int(variation.argmax()) + 1

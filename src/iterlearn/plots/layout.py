@@ -102,7 +102,9 @@ def lay_out(size: int, arcs: Arcs | None) -> Layout:
 
 def _arcs_among(arcs: Arcs, shown: Array) -> Arcs:
     """Return the weights among the `shown` seats, renumbered in that order, without loops."""
-    arcs = sparse.coo_array(sparse.csr_array(arcs)[shown][:, shown])
+    if not np.array_equal(shown, np.arange(arcs.shape[0])):
+        arcs = sparse.csr_array(arcs)[shown][:, shown]
+    arcs = arcs.tocoo()
     not_loop = arcs.row != arcs.col
     return sparse.coo_array(
         (arcs.data[not_loop], (arcs.row[not_loop], arcs.col[not_loop])), arcs.shape
@@ -114,7 +116,7 @@ def _tie_segments(arcs: Arcs, xy: Array) -> tuple[Array, Array, str]:
 
     Two opposite arcs become one line. If there are too many lines, only the heaviest are kept.
     """
-    mutual = sparse.csr_array(arcs).toarray().T[arcs.row, arcs.col] > 0
+    mutual = arcs.toarray().T[arcs.row, arcs.col] > 0
     kept = np.flatnonzero(~mutual | (arcs.row < arcs.col))
     caption = "Grey ties may carry lessons; those without a head run both ways."
     if len(kept) > _MOST_TIES:

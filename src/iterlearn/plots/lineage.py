@@ -24,6 +24,7 @@ from iterlearn.results.data import ResultData
 
 _MOST_GENERATIONS = 400  # a chain or a tree is cut off after this many
 _MOST_ARROWS = 700
+_NO_NEWCOMERS = "Nobody was replaced, so nobody was taught."
 
 
 def genealogy(
@@ -39,14 +40,15 @@ def genealogy(
 
     Args:
         result: What `run` or `load` returned.
-        colour: Colour by "grammar", "class", "type", or "rate" where speakers have one.
+        colour: Colour by "grammar", "class", "type", "rate" where speakers have one, or the name
+            of a trait.
         replicate: The replicate to draw. Its learners must have been recorded.
         ax: Where to draw. By default, a new figure.
         caption: Whether to write a caption under the plot.
         legend: Whether to show a legend.
     """
     recorded = recorded_replicate(result, replicate)
-    colouring = recorded.colouring(colour)
+    colouring = recorded.colouring(colour or recorded.default_trait)
     rows = recorded.main_lessons
     one_seat = recorded.shape[1] == 1
     is_chain = one_seat and _all_from_previous_generation(rows)
@@ -60,6 +62,8 @@ def genealogy(
     if recorded.shape[0] == 1:
         note = "Nobody was taught."
         ax.set_xlim(-0.5, 0.5)
+    elif one_seat and not recorded.has_newcomers:
+        note = _NO_NEWCOMERS
     note = f"{note} {recorded.stop_note}".strip()
     if one_seat and recorded.shape[0] > _MOST_GENERATIONS + 1:
         last = recorded.shape[0] - 1
@@ -69,9 +73,15 @@ def genealogy(
     if legend:
         colouring.add_legend(ax)
     style.by_generation(ax)
-    style.title(ax, f"{recorded.title}: who taught whom")
+    style.title(ax, f"{recorded.title}: {subject(recorded)}")
     style.caption(ax, note)
     return style.finished([ax], caption)
+
+
+def subject(recorded: RecordedReplicate) -> str:
+    """Say what the genealogy shows, which is no teaching if the founders kept their seats."""
+    founders_stay = recorded.shape[0] > 1 and not recorded.has_newcomers
+    return "the speakers over time" if founders_stay else "who taught whom"
 
 
 def _all_from_previous_generation(rows: Array) -> bool:
@@ -291,7 +301,7 @@ def _draw_layers(ax: Axes, recorded: RecordedReplicate, colouring: Colouring) ->
     ax.set_ylabel("learners" if pooled else "seat")
     note = f"Each column is a generation{f', sorted by {colouring.name}' if pooled else ''}."
     if not len(rows):
-        return f"{note} Lessons were not recorded."
+        return f"{note} {'Lessons were not recorded.' if recorded.has_newcomers else _NO_NEWCOMERS}"
     draws_every_lesson = is_small and len(rows) <= _MOST_ARROWS
     if draws_every_lesson:
         note += " Lines run from teacher to learner."

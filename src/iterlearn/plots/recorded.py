@@ -1,6 +1,7 @@
 """One recorded replicate as arrays by generation and seat, shared by the pictures and the page."""
 
 import weakref
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +19,7 @@ from iterlearn.base.errors import InputError
 from iterlearn.plots import style
 from iterlearn.plots.colours import ColourKey, by_class, by_grammar
 from iterlearn.plots.layout import Arcs, Layout, lay_out
+from iterlearn.plots.words import trait_label
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import depiction
 
@@ -68,6 +70,7 @@ class RecordedReplicate:
         title: The result's title.
         depiction: How to draw the learners' beliefs.
         keys: The ways to colour named grammars, by "class" and by "grammar", where they apply.
+        traits: The names of the learners' traits, each of which is a column of `learners`.
         labels: The label of each seat.
         shape: The numbers of generations and of seats. The generations include the founders, and
             end where the replicate stopped.
@@ -84,9 +87,11 @@ class RecordedReplicate:
             self.keys["class"] = by_class(result)
         if "grammar" in self.learners:
             self.keys["grammar"] = by_grammar(result)
+        self.traits: list[str] = self.point.get("traits", [])
         self.labels = result.seats["seat"].tolist()
         self.shape = (len(self.learners) // len(self.labels), len(self.labels))
         self._networks = reader.networks(replicate)
+        self._network_starts = sorted(self._networks)
         self._lessons = (
             reader.replicate_rows("lessons", replicate) if reader.has_table("lessons") else None
         )
@@ -97,7 +102,7 @@ class RecordedReplicate:
         A column of vectors, such as "posterior", is shaped (generations, seats, numbers).
         """
         values = self.learners[column].to_numpy()
-        if column in ("prior", "posterior", "weights"):
+        if isinstance(values[0], np.ndarray):
             return np.concatenate(values).reshape(*self.shape, -1)
         return np.asarray(values).reshape(self.shape)
 
@@ -105,6 +110,34 @@ class RecordedReplicate:
     def posterior(self) -> Array:
         """Every learner's posterior, shaped (generations, seats, numbers)."""
         return self.grid("posterior")
+
+    @cached_property
+    def trait_values(self) -> dict[str, Array]:
+        """Each trait's values, shaped (generations, seats), with a third axis for a vector."""
+        return {name: self.grid(name) for name in self.traits}
+
+    @cached_property
+    def has_newcomers(self) -> bool:
+        """Whether anyone took a seat after the founders."""
+        return bool(self.grid("born").any())
+
+    @cached_property
+    def grammars_change(self) -> bool:
+        """Whether any seat's grammar, or its rate, ever differs from its founder's."""
+        columns = filter(self.has, ("grammar", "value", "weights", "rate"))
+        return any(changes(self.grid(column)) for column in columns)
+
+    @cached_property
+    def default_trait(self) -> str | None:
+        """The trait that gives the default colours, or None if the grammars do.
+
+        Where grammars never change, it is the first trait that does, with numbers before vectors.
+        """
+        if not self.traits or self.grammars_change:
+            return None
+        values = self.trait_values
+        changing = (name for name in self.traits if changes(values[name]))
+        return min(changing, key=lambda name: values[name].ndim, default=None)
 
     @property
     def priors_vary(self) -> bool:
@@ -179,9 +212,11 @@ class RecordedReplicate:
 
         A complete network is None.
         """
+        seats = pd.Index(self.labels, dtype=str)
 
         def matrix(edges: pd.DataFrame) -> Arcs:
-            ends = tuple(self.codes(edges[end], self.labels) for end in ("learner", "teacher"))
+            labels = (pd.Categorical(edges[end].array) for end in ("learner", "teacher"))
+            ends = tuple(seats.get_indexer(end.categories)[end.codes] for end in labels)
             return sparse.csr_array((edges["weight"].to_numpy(), ends), (len(self.labels),) * 2)
 
         return {
@@ -198,9 +233,14 @@ class RecordedReplicate:
         matrices = [arcs for arcs in self._arcs.values() if arcs is not None]
         return lay_out(len(self.labels), sum(matrices[1:], matrices[0]) if matrices else None)
 
+    @property
+    def keeps_rewiring(self) -> bool:
+        """Whether more networks came and went than the scenario's changes account for."""
+        return len(self._networks) > 1 + len(self.point.get("changes", []))
+
     def network_of(self, generation: int) -> int:
         """Return the first generation of the network that is in force in `generation`."""
-        return max(start for start in self._networks if start <= generation)
+        return self._network_starts[bisect_right(self._network_starts, generation) - 1]
 
     def is_complete(self, generation: int) -> bool:
         """Return whether every seat can teach every other in this generation."""
@@ -260,14 +300,17 @@ class RecordedReplicate:
         return np.asarray(self.lessons[self.starts[:-1][np.diff(self.starts) > 0]])
 
     def colouring(self, by: str | None) -> Colouring:
-        """Colour every learner by "grammar", "class", "type" or "rate".
+        """Colour every learner by "grammar", "class", "type", "rate" or the name of a trait.
 
         With None, named grammars are coloured by class if there are classes, and otherwise by
         grammar. Continuous grammars are coloured as their language says, or else by their rate,
         their value or their first weight.
         """
+        if by in self.traits:
+            return self._trait_colouring(by)
         classes = self.point.get("classes")
         possible = {"class": classes, "rate": self.has("rate"), "grammar": True, "type": True}
+        possible |= dict.fromkeys(self.traits, True)
         if by is not None and not possible.get(by):
             choices = ", ".join(f'"{name}"' for name, offered in possible.items() if offered)
             raise InputError(f"cannot be {by!r} here. Choose from {choices}.", "colour")
@@ -300,6 +343,16 @@ class RecordedReplicate:
         """The default colours of named grammars: by class if there are classes, else by grammar."""
         return next(iter(self.keys.values()))
 
+    def _trait_colouring(self, trait: str) -> Colouring:
+        """Colour by a trait, from its lowest value to its highest. A vector is summed."""
+        name, values = trait_label(trait), self.trait_values[trait]
+        if values.ndim == 3:
+            name, values = f"sum of {name}", values.sum(axis=-1)
+        low, high = float(values.min()), float(values.max())
+        high = high if high > low else low + abs(low) + 1
+        indices = ((values - low) / (high - low) * 255).round().astype(np.uint8)
+        return Colouring(name, indices, style.ramp(256), [], (low, high), values)
+
     def _named_colouring(self, name: str, codes: Array, names: list[str]) -> Colouring:
         """Make a `Colouring` of categories, from an index into `names` for each row of `learners`.
 
@@ -310,6 +363,11 @@ class RecordedReplicate:
         indices = np.where(is_other, len(coloured), codes).astype(np.uint8).reshape(self.shape)
         labels = [*coloured, "other"] if is_other.any() else coloured
         return Colouring(name, indices, [*style.PALETTE[: len(coloured)], style.OTHER], labels)
+
+
+def changes(values: Array) -> bool:
+    """Return whether an array shaped (generations, ...) ever differs from its first generation."""
+    return bool((values != values[0]).any())
 
 
 _replicates_by_result: "weakref.WeakKeyDictionary[ResultData, dict[int, RecordedReplicate]]" = (

@@ -46,7 +46,8 @@ def network(
     Args:
         result: What `run` or `load` returned.
         generation: Negative generations count from the end.
-        colour: Colour by "grammar", "class", "type", or "rate" where speakers have one.
+        colour: Colour by "grammar", "class", "type", "rate" where speakers have one, or the name
+            of a trait.
         replicate: The replicate to draw. Its learners must have been recorded.
         ax: Where to draw. By default, a new figure.
         caption: Whether to write a caption under the plot.
@@ -54,7 +55,7 @@ def network(
     """
     recorded = recorded_replicate(result, replicate)
     t = recorded.locate(generation)[0]
-    colouring = recorded.colouring(colour)
+    colouring = recorded.colouring(colour or recorded.default_trait)
     _, ax = style.axes(ax, 7.2, 6.8)
     layout = recorded.layout_at(t)
     _draw_seats(ax, layout, recorded.labels, colouring, t)
@@ -190,7 +191,8 @@ def animate(
     Args:
         result: What `run` or `load` returned.
         path: The file to write.
-        colour: Colour by "grammar", "class", "type", or "rate" where speakers have one.
+        colour: Colour by "grammar", "class", "type", "rate" where speakers have one, or the name
+            of a trait.
         replicate: The replicate to draw. Its learners must have been recorded.
     """
     files.write(Path(path), animation(result, colour, replicate))

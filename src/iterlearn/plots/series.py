@@ -49,15 +49,17 @@ def _worth_drawing(result: ResultData) -> list[str]:
     """Choose the measures to plot when the user names none.
 
     Measures of a subset of seats are left out, as are minor ones that never change and ones that
-    the classes make redundant. A family keeps only as many measures as there are colours.
+    the classes make redundant. A family keeps only as many measures as there are colours. If the
+    grammars never change, only the measures that do are chosen.
     """
     summary = result.summary
+    changing = reader_of(result).changing_besides_grammars
     means_after_founders = summary[summary["generation"] > 0].groupby("measure")["mean"]
     distinct_means = means_after_founders.nunique()
     highest_mean = summary.groupby("measure")["mean"].max()
     families: dict[str, list[str]] = {}
     for measure, name in reader_of(result).measure_names.items():
-        if not name.subset and measure != "total_items":
+        if not name.subset and measure != "total_items" and (measure in changing or not changing):
             families.setdefault(name.family, []).append(measure)
     for family in ("items", "spread", "unexplained"):
         if family in families and distinct_means[family] == 1:
@@ -122,7 +124,7 @@ def panels(
     measures = [reader_of(result).choose_measure(measure)] if measure else _worth_drawing(result)
     for shown_measure in measures or ["items"]:  # a user's language may measure nothing
         family, which, _ = name = names[shown_measure]
-        if measure:
+        if measure or family == "trait":  # each trait has a scale of its own
             panel = axis_label(name)
         elif family == "rate" and which:
             panel = "rate of each variant"
@@ -133,7 +135,7 @@ def panels(
             colour = class_colour(list(point["classes"]), which)
         elif family in ("share", "fixed"):
             colour = by_grammar(result).colour(which)
-        elif point["grammars"] and not which:
+        elif point["grammars"] and (not which or family == "trait"):
             colour = (style.INK, style.OTHER)[line_index % 2]  # the palette is for grammars
         else:
             colour = style.colour(line_index)
@@ -143,6 +145,8 @@ def panels(
     for subset in [] if measure else point.get("subsets", []):
         attribute, _, value = subset[1:-1].partition("=")
         panel = f"{axis_label(names[main_measure])}, by {attribute}"
+        if main_measure + subset not in names:
+            continue
         if (line_index := len(series_by_panel.get(panel, ()))) < _MOST_LINES:
             add(
                 panel,
@@ -205,7 +209,7 @@ def trajectories(
         style.legend(panel, [*lines.values(), *theories.values()], [*lines, *theories])
         style.label_y(panel, label)
         change_note = style.mark_changes(panel, result.info["points"][0].get("changes", []))
-        if label.startswith(("share", "chance")):
+        if label.startswith(("share of ", "chance that ", "chance of ")):
             panel.set_ylim(-0.02, 1.02)
     style.title(all_axes[0], result.title)
     style.by_generation(all_axes[-1])

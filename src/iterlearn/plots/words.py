@@ -27,6 +27,7 @@ _MEMBER_LABELS = {
     "fixed": "chance that all hold {}",
     "rate": "rate of {}",
     "estimate": "posterior mean of weight {}",
+    "trait": "mean {}",
 }
 
 # The first pattern that matches a scenario key gives its label.
@@ -66,10 +67,31 @@ def key_label(key: str, scenario: Info) -> str:
         name = _list_entry(scenario, "learners", index).get("name") or f"type {index + 1}"
         has_several_types = index or len(scenario.get("learners", ())) > 1
         return f"{label} of {name} learners" if has_several_types else label
+    if match := re.fullmatch(r"(?:mechanisms\.(\d+)|agent)(?:\.kind|\.(.+))?", key):
+        return _own_model_label(scenario, int(match[1]) if match[1] else None, match[2])
     for pattern, template in _KEY_LABELS.items():
         if match := re.fullmatch(pattern, key):
             return match.expand(template).replace("_", " ")
     return key.replace("_", " ")
+
+
+def _own_model_label(scenario: Info, index: int | None, parameter: str | None) -> str:
+    """Return a label such as "upbringing's noise" for a parameter of a mechanism or of the agent.
+
+    `index` is that of the mechanism, or None for the agent. With no `parameter`, the label is for
+    the choice of its kind.
+    """
+    noun = "agent" if index is None else "mechanism"
+    tables = [scenario.get("agent")] if index is None else scenario.get("mechanisms") or []
+    kinds = [table.get("kind") if isinstance(table, dict) else table for table in tables]
+    position = index or 0
+    if parameter is None:
+        return f"{noun} {position + 1}" if len(kinds) > 1 else noun
+    owner = str((kinds[position] if position < len(kinds) else None) or noun)
+    if kinds.count(owner) > 1:
+        owner += f" {position + 1}"
+    possessive = f"{owner}'" if owner.endswith("s") else f"{owner}'s"
+    return re.sub("[_.]", " ", f"{possessive} {parameter}")
 
 
 def setting_label(key: str, value: object, scenario: Info) -> str:
@@ -89,7 +111,12 @@ def _list_entry(scenario: Info, table: str, index: int) -> Info:
 
 def family_label(family: str) -> str:
     """Return the axis label for a whole family of measures, such as "share of learners"."""
-    return _FAMILY_LABELS.get(family, family)
+    return _FAMILY_LABELS.get(family, family.replace("_", " "))
+
+
+def trait_label(trait: str) -> str:
+    """Return a trait's name as words, such as "last success" for "last_success"."""
+    return trait.replace("_", " ")
 
 
 def axis_label(name: Name) -> str:
@@ -97,7 +124,8 @@ def axis_label(name: Name) -> str:
     label = family_label(name.family)
     if name.which:
         pattern = _MEMBER_LABELS.get(name.family)
-        label = pattern.format(name.which) if pattern else f"{name.family}: {name.which}"
+        which = trait_label(name.which) if name.family == "trait" else name.which
+        label = pattern.format(which) if pattern else f"{family_label(name.family)}: {which}"
     return f"{label}, {name.subset[1:-1].replace('=', ' ', 1)}" if name.subset else label
 
 

@@ -75,6 +75,7 @@ def described(spec: Spec, replicates: int) -> Info:
         "meanings": list(x.meaning_names) if (x := language.offers(Meaningful)) else [],
         "grammars": [discrete.name(g) for g in grammars] if discrete else [],
         "classes": {name: members.tolist() for name, members in spec.outcomes.classes.items()},
+        "traits": list(spec.traits),
         "changes": [era.start for era in spec.eras[1:]],
         "subsets": measure_plan(spec).suffixes,
         "types": [

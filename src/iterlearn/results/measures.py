@@ -6,6 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 
 _MINOR_MEASURES = ("items", "total_items", "variance", "spread", "unexplained")
+# These families change when the grammars do.
+_OF_GRAMMARS = ("share", "class", "rate", "estimate", "variance", "spread")
+_OF_LESSONS = ("items", "total_items", "unexplained")
 
 
 class Name(NamedTuple):
@@ -37,6 +40,21 @@ class Name(NamedTuple):
             *("share", "class", "fixed", "rate", "type"),
             *("survival", "within", "diversity", "unexplained", "understood"),
         )
+
+
+def changing_besides_grammars(rows: pd.DataFrame, names: dict[str, Name]) -> list[str]:
+    """List the measures that change in a run whose grammars do not, with traits' means last.
+
+    `rows` are the summary's rows with a column "point". The list is empty if the grammars change
+    at any point. Measures of a subset of seats are left out.
+    """
+    groups = rows.groupby(["measure", "point"], sort=False)[["mean", "sd"]]
+    changes = (groups.max() > groups.min()).any(axis=1).groupby("measure").any()
+    changing = [measure for measure in names if changes[measure]]
+    if any(names[measure].family in _OF_GRAMMARS for measure in changing):
+        return []
+    changing = [x for x in changing if not names[x].subset and names[x].family not in _OF_LESSONS]
+    return sorted(changing, key=lambda measure: names[measure].family == "trait")
 
 
 def most_telling(rows: pd.DataFrame, names: dict[str, Name], families: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ import pandas as pd
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, suggestion
 from iterlearn.results.format import Info
-from iterlearn.results.measures import Name, most_telling
+from iterlearn.results.measures import Name, changing_besides_grammars, most_telling
 from iterlearn.results.stores import InMemory, OnDisk
 
 
@@ -127,18 +127,40 @@ class ResultReader:
             if name.family == "share" and not name.subset
         }
 
+    @property
+    def own_measures(self) -> list[str]:
+        """The whole population's measures that are means of traits, or that a plug-in defines."""
+        kinds = self.info.get("model", {}).get("kinds", [])
+        plugins = (kind["name"] for kind in kinds if kind["noun"] == "measure" and kind["plugin"])
+        families = {"trait", *plugins}
+        names = self.measure_names.items()
+        return [measure for measure, name in names if name.family in families and not name.subset]
+
+    @cached_property
+    def changing_besides_grammars(self) -> list[str]:
+        """The measures that change if the grammars never do, as in a naming game, or else []."""
+        if not self.own_measures:
+            return []
+        rows = self.table("summary").assign(point=self.point_of_rows())
+        return changing_besides_grammars(rows, self.measure_names)
+
     def choose_measure(self, wanted: str | None) -> str:
         """Return the measure `wanted` after checking that it exists, or a default for None.
 
         The default is the measure that differs most between the points of a sweep, or that
-        changes most over the generations of a single run.
+        changes most over the generations of a single run. If the grammars never change, it is the
+        first measure that does.
         """
         names = self.measure_names
+        if wanted is None and self.changing_besides_grammars:
+            return self.changing_besides_grammars[0]
         if wanted is None and self.swept:
             return most_telling(self.last_rows(), names, ("fixed", "class", "share"))
         if wanted is None:
             summary = self.table("summary")
-            rows = summary[~summary["measure"].isin(["survival", "within"])]
+            # A trait's range is on a scale of its own, so it cannot be compared with a share's.
+            traits = [measure for measure, name in names.items() if name.family == "trait"]
+            rows = summary[~summary["measure"].isin(["survival", "within", *traits])]
             return most_telling(rows, names, ("class", "share", "rate"))
         if wanted not in names:
             raise InputError(f"this result has no measure {wanted!r}. {suggestion(wanted, names)}")
@@ -168,9 +190,14 @@ class ResultReader:
         networks = {0: None if self.info["points"][0]["complete"] else self.founding_edges()}
         if self.has_table("networks"):
             table = self.table("networks")
-            for start, rows in table[table["replicate"] == replicate].groupby("generation"):
-                edges = rows[["teacher", "learner", "weight"]].dropna().reset_index(drop=True)
-                networks[start] = None if rows["complete"].any() else edges
+            rows = table[table["replicate"] == replicate]
+            # There may be a network for every generation, so the loop does little with pandas.
+            edges = rows[["teacher", "learner", "weight"]]
+            is_edge, complete = edges.notna().all(axis=1).to_numpy(), rows["complete"].to_numpy()
+            for start, own in sorted(rows.groupby("generation").indices.items()):
+                own_edges = edges.take(own[is_edge[own]])
+                own_edges.index = pd.RangeIndex(len(own_edges))
+                networks[int(start)] = None if complete[own].any() else own_edges
         return networks
 
 

@@ -9,6 +9,7 @@ from iterlearn.agents.languages.capabilities import Listed, Tabled
 from iterlearn.agents.languages.finite import Finite
 from iterlearn.base.errors import brief
 from iterlearn.base.overrides import is_built_in, overridden
+from iterlearn.base.plugin_code import EXAMPLE_MODULE
 from iterlearn.base.reading import reading
 from iterlearn.base.registry import Kind
 from iterlearn.models.measures.named import measure
@@ -47,10 +48,12 @@ def kinds_used(scenario: Scenario, keys: ScenarioKeys) -> Iterator[Kind]:
 def describe_kind(kind: Kind) -> Info:
     """Return a kind's defaults and, for a plug-in or a mechanism, its docstring."""
     defaults = {key: _as_json(value) for key, value in kind.defaults.items()}
+    module = kind.maker.__module__
     return {
         "noun": kind.noun,
         "name": kind.name,
         "plugin": not kind.built_in,
+        **({"example": module.removeprefix(EXAMPLE_MODULE)} if kind.from_an_example else {}),
         "defaults": {key: value for key, value in defaults.items() if value not in (None, [])},
         "doc": _docstring(kind.maker) if kind.noun == "mechanism" or not kind.built_in else "",
     }
