@@ -275,9 +275,8 @@ def test_a_mechanisms_slider_moves_its_trait(plugin, visit, cli, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif("naming-game" not in runs.names(), reason="needs that example")
 def test_an_example_with_a_plugin_opens_and_can_be_run_again(visit, cli):
-    with serving("naming-game") as server:
+    with serving("lexicon") as server:
         page = settled(visit(server.address))
         shown = page.evaluate("shown.charts[0].series[0].mean")
         result = run_again(page, cli)
