@@ -3,6 +3,7 @@
 from iterlearn.plots.beliefs import belief, posteriors
 from iterlearn.plots.lineage import genealogy
 from iterlearn.plots.mappings import classes, mapping
+from iterlearn.plots.policies import decisions
 from iterlearn.plots.seats import animate, network
 from iterlearn.plots.series import trajectories
 from iterlearn.plots.spread import distribution
@@ -10,6 +11,7 @@ from iterlearn.plots.sweeps import sweep
 from iterlearn.plots.theory import joint_posterior, joint_prior, schedules, transition_diagram
 
 __all__ = [
-    "animate", "belief", "classes", "distribution", "genealogy", "joint_posterior", "joint_prior",
-    "mapping", "network", "posteriors", "schedules", "sweep", "trajectories", "transition_diagram",
+    "animate", "belief", "classes", "decisions", "distribution", "genealogy", "joint_posterior",
+    "joint_prior", "mapping", "network", "posteriors", "schedules", "sweep", "trajectories",
+    "transition_diagram",
 ]  # fmt: skip

@@ -33,6 +33,8 @@ class Result(ResultData):
     def plot(self, measure: str | None = None, ax: "Axes | None" = None) -> "Figure":
         """Plot a `measure` over the generations or, for a sweep, in the last generation.
 
+        Cases are plotted over the generations, in a panel for each point of any sweep.
+
         If no `measure` is given and few replicates are near their mean, the plot shows the
         distribution of the replicates instead. It is drawn on `ax`, or else on a new figure.
         """
@@ -41,7 +43,7 @@ class Result(ResultData):
 
         if measure is None and mean_misleads(self):
             return plots.distribution(self, ax=ax)
-        if self.swept:
+        if self.swept and "case" not in self.swept:
             return plots.sweep(self, measure, ax=ax)
         return plots.trajectories(self, measure, ax=ax)
 

@@ -1,4 +1,4 @@
-"""Keeps probabilities summing to 1 when a sweep, a change or a search sets one of them."""
+"""Keeps probabilities summing to 1 when a sweep, a case, a change or a search sets one of them."""
 
 import re
 from collections.abc import Mapping

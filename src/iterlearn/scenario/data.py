@@ -21,6 +21,7 @@ from iterlearn.base.fields import plain, validated
 from iterlearn.base.plugin_code import load_example_plugin
 from iterlearn.base.reading import decoded, notice, read_bytes, reading
 from iterlearn.scenario.adjust import rescaled
+from iterlearn.scenario.cases import checked_cases, is_within
 from iterlearn.scenario.schema import RawToml, ScenarioKeys, as_data, tidied
 from iterlearn.scenario.setting import with_keys
 
@@ -47,7 +48,7 @@ class Scenario:
     def _initialise(
         self, data: dict[str, RawToml], name: str, source: str, folder: Path, seed: int
     ) -> None:
-        """Set the attributes of a new scenario, and check its sweep.
+        """Set the attributes of a new scenario, and check its sweep and its cases.
 
         `source` is what errors call the scenario, and relative paths start from `folder`. The
         `seed` is used only if the data has none.
@@ -56,6 +57,10 @@ class Scenario:
         self._fallback_seed = seed
         with at(source=source):
             self._check_sweep()
+            self._cases = checked_cases(data.get("cases", []), data.get("sweep", {}))
+            count = math.prod(map(len, self.sweep.values()))
+            cure = "Use fewer cases or values." if self._cases else "Sweep fewer values."
+            limits.within(count, limits.SWEEP_POINTS, "points", cure, "sweep")
 
     @classmethod
     def read(cls, source: str | os.PathLike[str]) -> "Scenario":
@@ -82,12 +87,32 @@ class Scenario:
         return scenario
 
     def set(self, changes: Mapping[str, RawToml]) -> "Scenario":
-        """Return a copy with `changes` made by dotted key, as by `--set`. None removes a key."""
+        """Return a copy with `changes` made by dotted key, as by `--set`. None removes a key.
+
+        The key "case" picks one of the `[[cases]]` by name, and the other changes then apply to it.
+        """
+        if "case" in changes:
+            to_cases = {key: value for key, value in changes.items() if is_within(key, "cases")}
+            others = {key: changes[key] for key in changes if key not in (*to_cases, "case")}
+            return self.set(to_cases)._only_case(str(changes["case"])).set(others)
         with at(source=self.source):
             data = with_keys(self._data, changes)
         copy = Scenario.__new__(Scenario)
         copy._initialise(tidied(data), self.name, self.source, self.folder, self._fallback_seed)
         return copy
+
+    def _only_case(self, name: str) -> "Scenario":
+        """Return a copy that has the keys of the named case in place of `[[cases]]`."""
+        if name not in self._cases:
+            problem = f"there is no case {brief(name)}. {suggestion(name, self._cases)}"
+            raise InputError(problem, "case", self.source)
+        # The sweep is set aside, since rescaling a swept probability would end its sweep.
+        shared = self.set({"cases": None, "sweep": None})
+        with at(f"cases.{list(self._cases).index(name)}.set"):
+            case = adjusted(shared, self._cases[name], spare=True)
+        case = case.set({"sweep": self._data.get("sweep")})
+        case.source = ", ".join(filter(None, [self.source, f"case {brief(name)}"]))
+        return case
 
     def to_dict(self) -> dict[str, RawToml]:
         """Return the keys as plain Python values."""
@@ -113,8 +138,12 @@ class Scenario:
 
     @property
     def sweep(self) -> dict[str, list[RawToml]]:
-        """The list of values of each swept key. It is empty if there is no sweep."""
-        return dict(self._data.get("sweep", {}))
+        """The list of values of each swept key. It is empty if there is no sweep.
+
+        The names of any `[[cases]]` come first, as the values of the key "case".
+        """
+        names = {"case": list(self._cases)} if self._cases else {}
+        return names | dict(self._data.get("sweep", {}))
 
     def points(self) -> list[dict[str, RawToml]]:
         """List the swept keys' values at each point. With no sweep, there is one empty point."""
@@ -124,22 +153,26 @@ class Scenario:
     def at(self, point: Mapping[str, RawToml]) -> "Scenario":
         """Return the scenario at one `point` of its sweep.
 
-        A swept probability rescales the others.
+        A case is applied before the swept keys, and a swept probability rescales the others.
         """
+        if "case" in point:
+            swept = {key: value for key, value in point.items() if key != "case"}
+            return self.set({"sweep": None})._only_case(str(point["case"])).at(swept)
         return adjusted(self.set({"sweep": None}), point, spare=True) if point else self
 
     def _check_sweep(self) -> None:
-        """Refuse a sweep that is malformed, repeats a value or has too many points."""
+        """Refuse a sweep that is malformed or repeats a value."""
         sweep = self._data.get("sweep", {})
         if not isinstance(sweep, dict):
             raise InputError('needs a table, as in "teaching.items" = [1, 3].', "sweep")
         for key, values in sweep.items():
+            if key.split(".")[0] in ("case", "cases"):
+                problem = "cannot be swept. Every [[cases]] table is run, so add one for each."
+                raise InputError(problem, f"sweep.{key}")
             if not isinstance(values, list) or not values or key.split(".")[0] in _FIXED_IN_A_SWEEP:
                 raise InputError("needs a scenario key with a list of values.", f"sweep.{key}")
             if len({json.dumps(value, sort_keys=True) for value in values}) < len(values):
                 raise InputError("lists a value twice. List each once.", f"sweep.{key}")
-        count = math.prod(map(len, sweep.values()))
-        limits.within(count, limits.SWEEP_POINTS, "points", "Sweep fewer values.", "sweep")
 
 
 ScenarioLike: TypeAlias = Scenario | str | os.PathLike[str] | Mapping[str, RawToml]
@@ -217,8 +250,11 @@ def _strings_in_tables(table: Mapping[str, object], prefix: str = "") -> Iterato
 
 
 def single(scenario: ScenarioLike) -> Scenario:
-    """Return the argument as a `Scenario`, refusing one that has a sweep."""
+    """Return the argument as a `Scenario`, refusing one that has cases or a sweep."""
     scenario = as_scenario(scenario)
+    if names := scenario.sweep.get("case"):
+        cure = f"Pick it with --set case=NAME. The cases are {brief(names)[1:].removesuffix(']')}."
+        raise InputError(f"holds many scenarios, and this needs one. {cure}", "cases")
     if scenario.sweep:
         key = next(iter(scenario.sweep))
         raise InputError(
@@ -230,7 +266,8 @@ def single(scenario: ScenarioLike) -> Scenario:
 def settings(assignments: Iterable[str], flag: str = "--set") -> dict[str, RawToml]:
     """Parse the KEY=VALUE texts of a repeated flag into a value for each dotted key."""
     return {
-        key: _parse_value(text, f"{flag} {key}")
+        # A case's name is text, even if it looks like a number or a list.
+        key: text if key == "case" and text[:1] != '"' else _parse_value(text, f"{flag} {key}")
         for key, text in _split_assignments(assignments, flag).items()
     }
 

@@ -36,7 +36,7 @@ from iterlearn.theory.schedules import schedule
 RawToml: TypeAlias = Any
 
 # The top-level keys that hold a list of tables, such as [[learners]].
-LISTS = ("learners", "shocks", "changes", "mechanisms")
+LISTS = ("learners", "shocks", "changes", "mechanisms", "cases")
 # The keys whose value names a registered kind. Each registry builds a different type.
 PLUGGABLE: dict[str, Registry[Any]] = {
     "language": language,
@@ -81,6 +81,13 @@ class ChangeKeys(Table):
     set: dict[str, object]
 
 
+class CaseKeys(Table):
+    """One `[[cases]]` table, which names a setting to compare and gives its dotted keys."""
+
+    name: Label
+    set: dict[str, object] = Field(default_factory=dict)
+
+
 def _as_list(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
@@ -121,6 +128,7 @@ class ScenarioKeys(Table):
     inheritance: InheritanceKeys | None = None
     mechanisms: Annotated[list[str | dict[str, object]], Field(max_length=100)] | None = None
     agent: str | dict[str, object] | None = None
+    cases: list[CaseKeys] | None = None
     sweep: dict[str, Annotated[list[RawToml], Field(min_length=1)]] = Field(default_factory=dict)
 
 
@@ -136,25 +144,26 @@ def tidied(data: dict[str, RawToml]) -> dict[str, RawToml]:
     """Return a copy of scenario data in one standard form.
 
     A single table such as [learners] becomes a list of one, a mechanism's bare name becomes a
-    table, and each change's keys become dotted.
+    table, and the keys that each change or case sets become dotted.
     """
     data = data | {key: [data[key]] for key in LISTS if isinstance(data.get(key), dict)}
     if isinstance(listed := data.get("mechanisms"), list | str):
         listed = [listed] if isinstance(listed, str) else listed
         data["mechanisms"] = [{"kind": x} if isinstance(x, str) else x for x in listed]
-    if isinstance(data.get("changes"), list):
-        changes = []
-        for change in data["changes"]:
-            has_settings = isinstance(change, dict) and isinstance(change.get("set"), dict)
-            changes.append(
-                change | {"set": _flatten_change(change["set"])} if has_settings else change
-            )
-        data["changes"] = changes
+    for key in ("changes", "cases"):
+        if isinstance(data.get(key), list):
+            tables = []
+            for table in data[key]:
+                has_settings = isinstance(table, dict) and isinstance(table.get("set"), dict)
+                tables.append(
+                    table | {"set": _flatten_change(table["set"])} if has_settings else table
+                )
+            data[key] = tables
     return data
 
 
 def _flatten_change(table: dict[str, object], prefix: str = "") -> dict[str, object]:
-    """Turn the nested tables of a change's `set` into dotted keys.
+    """Turn the nested tables of a change's or a case's `set` into dotted keys.
 
     TOML nests a dotted key that is not in quotes. A table that is one value stays whole: one with a
     `kind`, one under a quoted dotted key, a prior, seats or attributes.

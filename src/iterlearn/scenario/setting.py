@@ -1,4 +1,4 @@
-"""Sets a scenario's keys by their dotted names, as `--set`, sweeps and changes do."""
+"""Sets a scenario's keys by their dotted names, as `--set`, sweeps, cases and changes do."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -45,9 +45,10 @@ def with_keys(data: dict[str, RawToml], changes: Mapping[str, object]) -> dict[s
 def key_path(key: str) -> list[str]:
     """Split a dotted key into the names and list indices that lead to its value.
 
-    What follows `sweep.` or `changes.N.set.` stays one part, since those keys contain dots.
+    What follows `sweep.`, `changes.N.set.` or `cases.N.set.` stays one part, since those keys
+    contain dots.
     """
-    match = re.fullmatch(r"(sweep|changes\.\d+\.set)\.(.+)", key)
+    match = re.fullmatch(r"(sweep|(?:changes|cases)\.\d+\.set)\.(.+)", key)
     parts = [*match[1].split("."), match[2]] if match else key.split(".")
     limits.within(len(parts), limits.NESTING, "parts in a key", "Check it.")
     return [part.strip("\"' ") for part in parts]
