@@ -11,8 +11,9 @@ from matplotlib.lines import Line2D
 from iterlearn.base.arrays import Array
 from iterlearn.plots import bands, style
 from iterlearn.plots.bands import Band
+from iterlearn.plots.cases import draw_cases
 from iterlearn.plots.colours import by_grammar, class_colour
-from iterlearn.plots.words import axis_label, family_label, key_label, value_label
+from iterlearn.plots.words import axis_label, family_label, key_label, swept_label
 from iterlearn.results.data import ResultData, reader_of
 
 _SHARES_PANEL_WITH = {"within": "survival", "spread": "variance"}
@@ -178,7 +179,8 @@ def trajectories(
 ) -> Figure:
     """Plot measures over the generations, in a panel for each kind of measure.
 
-    If `ax` is given, only the first panel is drawn. A sweep gets a line for each point.
+    If `ax` is given, only the first panel is drawn. A sweep gets a line for each point. Cases get
+    a line each, in a panel for each point of any sweep.
 
     Args:
         result: What `run` or `load` returned.
@@ -189,6 +191,11 @@ def trajectories(
         caption: Whether to write a caption under the plot.
         legend: Whether to show a legend.
     """
+    if "case" in result.swept:
+        case_axes = draw_cases(
+            result, reader_of(result).choose_measure(measure), ax, band or "mean"
+        )
+        return style.finished(case_axes, caption, legend)
     if result.swept:
         sweep_axes = _draw_sweep(
             result, reader_of(result).choose_measure(measure), ax, band or "none"
@@ -259,7 +266,10 @@ def _draw_sweep(result: ResultData, measure: str, ax: Axes | None, band: Band) -
     colours = style.ramp(len(shown), 0.9) if len(shown) > 8 else list(style.PALETTE[: len(shown)])
     group = [
         Series(
-            ", ".join(map(value_label, values)),
+            ", ".join(
+                swept_label(key, value, result.info["scenario"])
+                for key, value in zip(result.swept, values, strict=True)
+            ),
             colour,
             point_rows["generation"].to_numpy(),
             point_rows["mean"].to_numpy(),

@@ -12,7 +12,7 @@ from matplotlib.image import AxesImage
 from iterlearn.base.errors import InputError
 from iterlearn.plots import bands, style
 from iterlearn.plots.bands import Band
-from iterlearn.plots.words import axis_label, key_label, value_label
+from iterlearn.plots.words import axis_label, key_label, swept_label
 from iterlearn.results.data import ResultData, reader_of
 
 
@@ -54,16 +54,15 @@ def sweep(
         ax.set_ylabel(label)
         note += f" Bars cover {bands.MEANING[band]}." if band != "none" else ""
     else:
-        figure.colorbar(_draw_phase_diagram(ax, rows, keys[0], keys[1]), ax=ax, label=label)
+        figure.colorbar(_draw_phase_diagram(ax, result, rows), ax=ax, label=label)
     key_labels = {key: style.literal(key_label(key, result.info["scenario"]), 60) for key in keys}
     ax.set_xlabel(key_labels[keys[0]])
     if len(keys) > 1:
         ax.set_ylabel(key_labels[keys[1]])
     style.title(ax, result.title)
-    note += "".join(
-        f" {key_labels[k].capitalize()} is {style.literal(value_label(v))}."
-        for k, v in held_fixed.items()
-    )
+    for key, value in held_fixed.items():
+        value_text = style.literal(swept_label(key, value, result.info["scenario"]))
+        note += f" {key_labels[key].capitalize()} is {value_text}."
     style.caption(ax, note)
     return style.finished([ax], caption, legend)
 
@@ -95,14 +94,15 @@ def _draw_one_key(ax: Axes, result: ResultData, rows: pd.DataFrame, band: Band) 
                 line.set_linestyle("none")
     style.legend(ax, list(entries.values()), list(entries))
     if not numeric:
-        _label_ticks(ax.xaxis, list(rows[key]))
+        _label_ticks(ax.xaxis, result, key, list(rows[key]))
     elif x[0] > 0 and x[-1] / x[0] >= 20 and len(x) > 2 and np.median(x) < x[-1] / 4:
         # The values span a wide range, and crowd at its low end.
         ax.set_xscale("log")
 
 
-def _draw_phase_diagram(ax: Axes, rows: pd.DataFrame, x_key: str, y_key: str) -> AxesImage:
+def _draw_phase_diagram(ax: Axes, result: ResultData, rows: pd.DataFrame) -> AxesImage:
     """Draw the means in `rows` as a grid of colours over two swept keys, and return the image."""
+    x_key, y_key = result.swept[:2]
 
     def ordered(key: str) -> list[object]:
         """Return a key's distinct values, sorted if they are numbers and otherwise as swept."""
@@ -115,15 +115,16 @@ def _draw_phase_diagram(ax: Axes, rows: pd.DataFrame, x_key: str, y_key: str) ->
     image = ax.imshow(
         grid.to_numpy(), origin="lower", aspect="auto", cmap=style.SCALE, interpolation="nearest"
     )
-    _label_ticks(ax.xaxis, list(grid.columns))
-    _label_ticks(ax.yaxis, list(grid.index))
+    _label_ticks(ax.xaxis, result, x_key, list(grid.columns))
+    _label_ticks(ax.yaxis, result, y_key, list(grid.index))
     return image
 
 
-def _label_ticks(axis: Axis, values: list[object]) -> None:
+def _label_ticks(axis: Axis, result: ResultData, key: str, values: list[object]) -> None:
     """Label the positions 0, 1, 2, … of an axis with swept `values`, using 12 ticks at most."""
     positions = range(0, len(values), math.ceil(len(values) / 12))
-    labels = [style.literal(value_label(values[i]), 24) for i in positions]
+    scenario = result.info["scenario"]
+    labels = [style.literal(swept_label(key, values[i], scenario), 24) for i in positions]
     if isinstance(axis, XAxis) and isinstance(values[0], str):
         axis.set_ticks(positions, labels, fontsize="small", rotation=30, ha="right")
     else:

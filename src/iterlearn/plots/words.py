@@ -1,9 +1,11 @@
 """Turns the names of measures and of scenario keys into labels for axes and legends."""
 
+import json
 import re
 
 from iterlearn.results.format import Info
 from iterlearn.results.measures import Name
+from iterlearn.results.tables import cell
 
 _FAMILY_LABELS = {
     "share": "share of learners",
@@ -95,12 +97,38 @@ def _own_model_label(scenario: Info, index: int | None, parameter: str | None) -
 
 
 def setting_label(key: str, value: object, scenario: Info) -> str:
-    """Return a label for a scenario key with its value, such as "seats: 100"."""
+    """Return a label for a scenario key with its value, such as "seats: 100", or a case's name."""
+    if key == "case":
+        return str(value)
     label, _, since = key_label(key, scenario).partition(" from generation ")
-    words = f"{label}: {value_label(value)}"
+    words = f"{label}: {swept_label(key, value, scenario)}"
     if label == "turnover" and value in (0, 1):
         words = "all are replaced" if value else "nobody is replaced"
     return f"{words} from generation {since}" if since else words
+
+
+def swept_label(key: str, value: object, scenario: Info) -> str:
+    """Return a short label for one value of a swept key. A case's name is left as it is.
+
+    A table loses any matrix, as in "utility". If the sweep has several matrices for that kind,
+    they are numbered in its order, as in "utility, matrix 2".
+    """
+    if key == "case":
+        return str(value)
+    tables = [table for table in scenario.get("sweep", {}).get(key, ()) if isinstance(table, dict)]
+    given = next((table for table in tables if value in (table, cell(table))), None)
+    if given is None:
+        return value_label(value)
+    shortened = {}
+    for name, inner in given.items():
+        if not (isinstance(inner, list) and inner and isinstance(inner[0], list)):
+            shortened[name] = inner
+            continue
+        same_kind = (table for table in tables if table.get("kind") == given.get("kind"))
+        matrices = list(dict.fromkeys(json.dumps(table.get(name)) for table in same_kind))
+        if len(matrices) > 1 or "kind" not in given or given["kind"] in scenario["sweep"][key]:
+            shortened[name] = matrices.index(json.dumps(inner)) + 1
+    return value_label(cell(shortened))
 
 
 def _list_entry(scenario: Info, table: str, index: int) -> Info:
