@@ -91,6 +91,8 @@ def _read_scenario(
 
     Settings that change the model are added to the title, and the description is then dropped.
     """
+    from iterlearn.base.reading import announce
+    from iterlearn.scenario.data import notices_of_overridden
     from iterlearn.scenario.data import settings as parse_settings
 
     for plugin in plugins or []:
@@ -104,7 +106,9 @@ def _read_scenario(
         if isinstance(title, str):
             changes["title"] = f"{title} (but with {', '.join(model_settings)})"
             changes.setdefault("description", None)  # it may state that outcome too
-    return scenario.set(changes)
+    scenario = scenario.set(changes)
+    announce(notices_of_overridden(scenario, changes))
+    return scenario
 
 
 def _print_table(table: "pd.DataFrame", most_rows: int = 24) -> None:

@@ -19,6 +19,7 @@ from iterlearn.plots.words import key_label, value_label
 from iterlearn.results.format import Info
 from iterlearn.results.tables import cell
 from iterlearn.scenario.build import build
+from iterlearn.scenario.cases import is_within
 from iterlearn.scenario.data import Scenario, adjusted, resolved
 from iterlearn.scenario.ranges import Range
 from iterlearn.scenario.schema import PLUGGABLE
@@ -48,10 +49,21 @@ class ControlPanel:
     """Builds the controls for one opened scenario, and for each variation that the user makes.
 
     A sweep opens at its first point, and its keys become controls too. `sliders` gives the two ends
-    of each extra slider that the user asked for, by its key.
+    of each extra slider that the user asked for, by its key. A scenario with cases opens at the
+    named `case`, or else at its first.
     """
 
-    def __init__(self, given: Scenario, sliders: Mapping[str, tuple[float, float]]) -> None:
+    def __init__(
+        self, given: Scenario, sliders: Mapping[str, tuple[float, float]], case: str | None = None
+    ) -> None:
+        self._given, self._sliders = given, sliders
+        self.case_control: Control | None = None
+        if names := given.sweep.get("case"):
+            chosen = case or names[0]
+            options = {name: name for name in names}
+            self.case_control = Control("case", "case", options, chosen, is_slider=False)
+            title = f"{given.to_dict().get('title') or given.name}: {chosen}"
+            given = given.set({"case": chosen, "title": title})
         first_point = given.at(given.points()[0])
         # The seed is made explicit, so that every variation and its saved file use the same one.
         self.initial_scenario = first_point.set({"seed": first_point.seed})
@@ -102,6 +114,22 @@ class ControlPanel:
         if control.key == "start.grammar":
             return scenario.set({"start.shares": None, "start.grammar": value})
         return adjusted(scenario, {control.key: value})
+
+    def at_case(self, case: str, scenario: Scenario) -> tuple["ControlPanel", Scenario]:
+        """Return the panel of another case, and its scenario with the moves made in `scenario`.
+
+        A move is dropped if any case sets that key, or if the new case has no such control.
+        """
+        panel = ControlPanel(self._given, self._sliders, case)
+        case_keys = [key for x in self._given.to_dict()["cases"] for key in x.get("set", ())]
+        initial, moved = self.controls(self.initial_scenario), panel.initial_scenario
+        for key, control in self.controls(scenario).items():
+            if key in initial and control.chosen == initial[key].chosen:
+                continue
+            set_by_a_case = any(is_within(key, x) or is_within(x, key) for x in case_keys)
+            if not set_by_a_case and key in panel.controls(moved):
+                moved = panel.with_option(moved, control, control.chosen)
+        return panel, moved
 
     def _default(self, data: Info, key: str, standard: dict[str, Control]) -> object:
         """Return the value that a key has when the scenario leaves it out, or None if unknown."""

@@ -108,6 +108,7 @@ class Session:
         self._workers = workers
         self._simulation: _Simulation | None = None
         self._rows: dict[str, ControlRow] = {}
+        self._case_row: ControlRow | None = None
         self._problem = ""
         self._problem_key = ""  # the key of the control beneath which the problem is shown
         self._updates_sent = 0
@@ -135,6 +136,12 @@ class Session:
         self._panel = panel
         self._scenario = panel.initial_scenario
         self._initial_controls = panel.controls(self._scenario)
+        control = panel.case_control
+        if control and self._case_row:
+            self._case_row.show(control)  # a new widget would lose the keyboard's focus
+            self._case_row.show_problem("")
+        else:
+            self._case_row = ControlRow(control, self._open_case) if control else None
         self._lay_out(self._initial_controls)
 
     def _reset(self) -> None:
@@ -146,6 +153,20 @@ class Session:
         """Switch to the bundled example of this name, and simulate it."""
         self._example_row.control = _example_control(name)
         self._open(ControlPanel(Scenario.read(name), {}))
+        self._simulate()
+
+    def _open_case(self, name: str) -> None:
+        """Switch to the case of this name, keeping the user's other moves, and simulate it."""
+        try:
+            panel, scenario = self._panel.at_case(name, self._scenario)
+        except InputError as error:
+            if row := self._case_row:
+                row.show(row.control)
+                row.show_problem(str(error))
+            return
+        self._open(panel)
+        self._scenario = scenario
+        self._lay_out(panel.controls(scenario))
         self._simulate()
 
     def _on_choice(self, key: str, option: str) -> None:
@@ -175,7 +196,8 @@ class Session:
                 row = ControlRow(control, partial(self._on_choice, key))
             rows[key] = row
         self._rows = rows
-        shown_rows = [self._example_row, *rows.values()] if self._offers_examples else rows.values()
+        example_row = self._example_row if self._offers_examples else None
+        shown_rows = [row for row in (example_row, self._case_row, *rows.values()) if row]
         widgets = [widget for row in shown_rows for widget in (row.widget, row.message)]
         self._column.children = [*widgets, self._reset_button]
 

@@ -224,9 +224,12 @@ class LineChart {
     // Each line is thinner than the one beneath it, so that both show where they coincide.
     const taperedWidth = count <= MAX_LEGEND_ENTRIES ? 1.4 + 4.5 * (1 - (index + 1) / count) : 1.4;
     const width = this.allBands || isChosen ? 2.6 : taperedWidth;
-    const meanColour = series.colour === "#222222" ? "#777" : series.colour;
-    // Until there is a simulation, the theory is drawn in the series' colour.
-    const theoryColour = series.mean.some((value) => value !== null) ? "#222" : series.colour;
+    const solidColour = series.colour === "#222222" ? "#777" : series.colour;
+    // A case's theory has the case's colour, so its mean is half transparent.
+    const meanColour = series.isCase ? `${series.colour}80` : solidColour;
+    // Until there is a simulation, any theory is drawn in the series' colour.
+    const hasMean = series.mean.some((value) => value !== null);
+    const theoryColour = hasMean && !series.isCase ? "#222" : series.colour;
     const theoryLines = THEORIES.filter((theory) => series[theory]).map((theory) =>
       svgLine(columnPath(series, theory, scale), theoryColour, dashOf(series, theory), 1.1),
     );

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from iterlearn.base.arrays import Array
-from iterlearn.plots import bands, series, style
-from iterlearn.plots.words import axis_label, key_label, setting_label, value_label
+from iterlearn.plots import bands, series
+from iterlearn.plots.cases import case_colours, distinct_colours
+from iterlearn.plots.words import axis_label, key_label, setting_label, swept_label
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info
 
@@ -68,7 +69,10 @@ def sweep(result: ResultData) -> Info:
         notes.append("Some measures are left out.")
     return {
         "keys": [key_label(key, scenario) for key in result.swept],
-        "values": [list(map(value_label, point["parameters"].values())) for point in points],
+        "values": [
+            [swept_label(key, value, scenario) for key, value in point["parameters"].items()]
+            for point in points
+        ],
         "measures": measures,
         "note": " ".join([*notes, "summary.csv has everything."]) if notes else "",
     }
@@ -77,7 +81,10 @@ def sweep(result: ResultData) -> Info:
 def _sweep_lines(result: ResultData, measure: str, max_generations: int) -> list[Info]:
     """Return the line of one measure for each setting of a sweep that has that measure."""
     points, scenario = result.info["points"], result.info["scenario"]
-    colours = style.PALETTE if len(points) <= len(style.PALETTE) else style.ramp(len(points), 0.9)
+    colours = distinct_colours(len(points))
+    if result.swept == ["case"]:
+        by_case = case_colours(result)
+        colours = [by_case[point["parameters"]["case"]] for point in points]
     rows = result.summary[result.summary["measure"] == measure]
     generations = rows["generation"].to_numpy()
     columns = [
@@ -102,6 +109,7 @@ def _sweep_lines(result: ResultData, measure: str, max_generations: int) -> list
             point_columns,
             max_generations,
         )
+        line["isCase"] = "case" in result.swept
         lines.append(line | {"point": index, "changes": point.get("changes", [])})
     return lines
 

@@ -193,14 +193,38 @@ def _history(keys: Info, point: Info) -> Iterator[str]:
 
 
 def _sweep(scenario: Scenario, result: ResultData) -> Iterator[str]:
-    """Yield a sentence that says which keys a sweep varies, or nothing if there is no sweep."""
-    if result.swept:
-        varied = [
-            f"{key_label(key, result.info['scenario'])} ({_swept_values(values)})"
-            for key, values in scenario.sweep.items()
-        ]
-        count = len(scenario.points())
-        yield f"That is the first of {count:,} settings, which vary {' and '.join(varied)}."
+    """Yield the sentences that say what each case sets and which keys a sweep varies, if any."""
+    if not result.swept:
+        return
+    keys = result.info["scenario"]
+    varied = " and ".join(
+        f"{key_label(key, keys)} ({_swept_values(values)})"
+        for key, values in keys.get("sweep", {}).items()
+    )
+    count = len(scenario.points())
+    if "case" not in scenario.sweep:
+        yield f"That is the first of {count:,} settings, which vary {varied}."
+        return
+    names = scenario.sweep["case"]
+    yield f"That describes the case “{names[0]}”. The run has {counted(len(names), 'case')}."
+    for name, case in zip(names, keys["cases"], strict=True):
+        settings = "; ".join(
+            f"{key_label(key, keys)} to {_in_full(value)}"
+            for key, value in case.get("set", {}).items()
+        )
+        yield f"“{name}” sets {settings}." if settings else f"“{name}” sets no keys of its own."
+    if varied:
+        yield f"Every case is run at each value of {varied}, which makes {count:,} settings."
+        yield "The description above is of the first."
+
+
+def _in_full(value: object) -> str:
+    """Return a value as running text, with any small matrix written out row by row."""
+    if isinstance(value, dict):
+        parts = (f"{key} {_in_full(inner)}".removeprefix("kind ") for key, inner in value.items())
+        return ", ".join(parts)
+    is_matrix = isinstance(value, list) and any(isinstance(row, list) for row in value)
+    return str(value) if is_matrix and len(str(value)) <= 200 else spelt(value)
 
 
 def _swept_values(values: list[object]) -> str:

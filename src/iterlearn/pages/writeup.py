@@ -171,7 +171,9 @@ def command(result: ResultData) -> str:
 def _class_given_in_python(result: ResultData) -> Info | None:
     """Return what is known of a subclass that the scenario does not name, if the run had one."""
     scenario = result.info["scenario"]
-    named = any(key.partition(".")[0] == "agent" for key in (*scenario, *scenario.get("sweep", ())))
+    keys = [*scenario, *scenario.get("sweep", ())]
+    keys += [key for case in scenario.get("cases", ()) for key in case.get("set", ())]
+    named = any(key.partition(".")[0] == "agent" for key in keys)
     return None if named else learner_class(result.info)
 
 

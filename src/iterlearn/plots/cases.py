@@ -116,6 +116,8 @@ def _draw_theory(
     exact, limit = bands.theories(result, rows)
     for label, values, dashes in ((bands.EXACT, exact, "--"), (bands.LIMIT, limit, ":")):
         if np.isfinite(values).any():
-            ax.plot(generation, values[shown], dashes, color=colour, label=label, zorder=3)
-            entries[label] = Line2D([], [], color=style.INK, linestyle=dashes)
+            (line,) = ax.plot(
+                generation, values[shown], dashes, color=colour, label=label, zorder=3
+            )
+            entries[label] = Line2D([], [], color=style.INK, linestyle=line.get_linestyle())
     return entries

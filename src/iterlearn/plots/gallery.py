@@ -8,12 +8,18 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from iterlearn import plots
+from iterlearn.base.errors import InputError
+from iterlearn.plots.choices import Choices, choices_in
 from iterlearn.plots.lineage import subject
 from iterlearn.plots.mappings import MOST_SETTINGS
+from iterlearn.plots.policies import draw_choices
 from iterlearn.plots.recorded import changes, recorded_replicate
 from iterlearn.plots.spread import mean_misleads
 from iterlearn.plots.style import rendered
 from iterlearn.results.data import ResultData, reader_of
+from iterlearn.scenario.data import Scenario
+
+_MOST_SEATS_TO_REBUILD = 10_000
 
 
 class Picture(NamedTuple):
@@ -33,6 +39,11 @@ def pictures_of(result: ResultData, measure: str | None = None) -> dict[str, Pic
     pictures = {"trajectories": Picture(partial(plots.trajectories, result, measure))}
     if result.swept:
         pictures["sweep"] = Picture(partial(plots.sweep, result, measure), "The last generation")
+        if "case" in result.swept and len(result.swept) > 1:
+            draw_panels = pictures["trajectories"].draw
+            pictures["trajectories"] = Picture(draw_panels, "The cases at each setting")
+        if choices := _choices_of_cases(result):
+            pictures["decisions"] = Picture(partial(draw_choices, choices), "What learners choose")
         if len(points) <= MOST_SETTINGS and all(point.get("classes") for point in points):
             pictures["classes"] = Picture(
                 partial(plots.classes, result), "The classes at each setting"
@@ -58,6 +69,25 @@ def pictures_of(result: ResultData, measure: str | None = None) -> dict[str, Pic
     if points[0]["seats"] > 1:
         pictures["network"] = Picture(lambda: plots.network(result, _generation_to_show(result)))
     return pictures
+
+
+def _choices_of_cases(result: ResultData) -> list[Choices]:
+    """Return what the learners of each case choose, or [] if that picture does not suit the result.
+
+    The cases must differ in their learners. The scenario is built again from the result, so it
+    must need no plug-ins or files, which may have changed since the run.
+    """
+    info = result.info
+    if result.swept != ["case"] or info.get("plugins") or info.get("inputs"):
+        return []
+    keys = [key for case in info["scenario"]["cases"] for key in case.get("set", {})]
+    is_small = all(point["seats"] <= _MOST_SEATS_TO_REBUILD for point in info["points"])
+    if not (is_small and any(key.startswith("learners") for key in keys)):
+        return []
+    try:
+        return choices_in(Scenario(**info["scenario"]))
+    except InputError:  # the language has no such picture
+        return []
 
 
 def drawn(

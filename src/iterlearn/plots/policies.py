@@ -53,7 +53,10 @@ def draw_choices(
 
 
 def _label(choices: Choices) -> str:
-    return f"{choices.name} (simulated)" if choices.is_simulated else choices.name
+    """Return a learner's label. A long name is shortened to leave room for "simulated"."""
+    if not choices.is_simulated:
+        return choices.name
+    return f"{choices.name[:56]}{'…' if choices.name[56:] else ''} (simulated)"
 
 
 def _note(compared: list[Choices], unit: str) -> str:

@@ -263,6 +263,23 @@ def single(scenario: ScenarioLike) -> Scenario:
     return scenario
 
 
+def notices_of_overridden(scenario: Scenario, keys: Iterable[str]) -> list[str]:
+    """Return a notice for each of these dotted keys that some cases replace with their own."""
+    notices = []
+    for key in keys:
+        names = [
+            brief(name)
+            for name, case in scenario._cases.items()
+            if any(is_within(key, case_key) for case_key in case)
+        ]
+        if names:
+            notices.append(
+                f"These cases keep their own {key}: {', '.join(names)}. "
+                "To change one, pick it with --set case=NAME."
+            )
+    return notices
+
+
 def settings(assignments: Iterable[str], flag: str = "--set") -> dict[str, RawToml]:
     """Parse the KEY=VALUE texts of a repeated flag into a value for each dotted key."""
     return {
