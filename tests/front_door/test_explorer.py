@@ -203,6 +203,22 @@ def test_a_slider_starts_at_its_keys_default():
     assert [x.chosen for x in panel.controls(panel.initial_scenario).values()][:2] == ["1", "0"]
 
 
+@pytest.mark.slow
+def test_a_list_picks_the_case_and_a_pin_names_it(visit):
+    with serving("policies") as process:
+        page = settled(visit(process.address))
+        move(page, "teaching.items", "ArrowLeft")
+        page.get_by_role("button", name="Pin these curves").click()
+        page.evaluate("delete byId('status').dataset.state")
+        control(page, "case").select_option("MAP")
+        settled(page)
+        chosen = iterlearn.Scenario.read("policies").set({"case": "MAP", "teaching.items": 5})
+        expected = predicted(chosen, "share:formal")
+        assert drawn(page, "exact", "formal") == pytest.approx(expected, 1e-6)
+        expect(page.get_by_text("Pin 1: policies, Sampling")).to_be_visible()
+        page.close()  # before the server stops, which an open page would report
+
+
 @settings(max_examples=60)
 @given(st.sampled_from(iterlearn.runs.names()), st.data())
 def test_any_moves_give_a_scenario_or_a_message(name, data):

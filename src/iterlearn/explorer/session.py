@@ -210,7 +210,9 @@ class Session:
             # The title or the description may state an outcome that the changes undo.
             full_title = f"{title} (but with {', '.join(changes)})"
             scenario = scenario.set({"title": full_title, "description": None})
-        about = {"name": scenario.name, "title": title, "changes": changes}
+        case = self._panel.case_control
+        name = f"{scenario.name}, {case.chosen}" if case else scenario.name
+        about = {"name": name, "title": title, "changes": changes}
         worker = self._workers.take()
         self._simulation = simulation = _Simulation(worker, scenario, moved_key, about)
 

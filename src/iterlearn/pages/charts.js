@@ -223,7 +223,7 @@ class LineChart {
     const isChosen = series === this.chosenSeries;
     // Each line is thinner than the one beneath it, so that both show where they coincide.
     const taperedWidth = count <= MAX_LEGEND_ENTRIES ? 1.4 + 4.5 * (1 - (index + 1) / count) : 1.4;
-    const width = this.allBands || isChosen ? 2.6 : taperedWidth;
+    const width = (this.allBands || isChosen ? 2.6 : taperedWidth) + (series.isCase ? 1.5 : 0);
     const solidColour = series.colour === "#222222" ? "#777" : series.colour;
     // A case's theory has the case's colour, so its mean is half transparent.
     const meanColour = series.isCase ? `${series.colour}80` : solidColour;
