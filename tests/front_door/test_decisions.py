@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import ERRORS, TABLE, finite, scenario
+from helpers import ERRORS, TABLE, crowd, finite, scenario
 
 import iterlearn
 from iterlearn import plots
@@ -108,6 +108,17 @@ def test_a_rule_that_depends_on_the_order_of_items_is_simulated():
     # This learner ends with the grammar of the last item that it heard.
     assert np.allclose(curves(given), np.arange(4) / 3, atol=LARGEST_ERROR)
     assert legend_of(plots.decisions(given))[0].endswith("(simulated)")
+
+
+def test_a_rule_that_tells_teachers_apart_is_drawn_only_for_one_teacher():
+    @iterlearn.rule
+    def first_teacher(by_teacher):
+        return by_teacher[0] / by_teacher[0].sum()
+
+    given = scenario(language=TWO, learners=[{"rule": first_teacher}])
+    assert np.allclose(curves(given), np.arange(4) / 3)
+    with pytest.raises(iterlearn.InputError, match="tells its teachers apart"):
+        plots.decisions(given.set(crowd(4, 3)))
 
 
 @pytest.mark.parametrize(

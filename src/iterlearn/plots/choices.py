@@ -63,6 +63,11 @@ def choices_in(scenario: Scenario, generation: int = 1) -> list[Choices]:
                     f"one picture can compare {_MOST_COMPARED} kinds of learner at most. "
                     "Use fewer cases, swept values or types."
                 )
+            if learner_type.rule.reads_teachers and conditions.teaching.many:
+                raise InputError(
+                    f"the {learner_type.rule.plugin} tells its teachers apart, so a lesson's "
+                    'counts do not settle its choice. To draw it, set teaching.teachers = "one".'
+                )
             names_type = len(conditions.types) > 1 or not setting
             name = "; ".join([*setting, learner_type.name] if names_type else setting)
             items = conditions.length(learner_type)
