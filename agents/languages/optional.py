@@ -13,7 +13,7 @@ from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.base import Language, Prior
 from iterlearn.agents.languages.capabilities import Discrete
 from iterlearn.base.arrays import Array, Rng
-from iterlearn.base.errors import InputError, brief
+from iterlearn.base.errors import InputError, brief, raised_at
 
 NAME_COLUMN, COLOUR_COLUMN = "grammar:name", "grammar:colour"  # of `learners.parquet`
 _LONGEST_NAME = 500  # characters, since every recorded learner has one
@@ -26,7 +26,8 @@ def call(language: Language, method: str, given: object, *others: object) -> obj
     except (InputError, MemoryError):
         raise
     except Exception as error:
-        raise fault(language, method, f"raised {brief(error)}.", given) from error
+        problem = f"{raised_at(error, getattr(language, method))}."
+        raise fault(language, method, problem, given) from error
 
 
 def fault(language: Language, method: str, problem: str, given: object) -> InputError:

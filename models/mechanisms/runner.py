@@ -10,7 +10,7 @@ import networkx as nx
 import numpy as np
 
 from iterlearn.base.arrays import Array, read_only
-from iterlearn.base.errors import InputError, brief
+from iterlearn.base.errors import InputError, raised_at
 from iterlearn.models.mechanisms import checks
 from iterlearn.models.mechanisms.base import Mechanism, MechanismWithOwnKeys, defines, kind_of
 from iterlearn.models.mechanisms.speakers import SeatLabels, Speakers
@@ -193,11 +193,12 @@ class HookCall:
             raise
         except Exception as error:
             where = f"in {self.hook} of generation {self.simulation.state.generation}"
-            problem = f"the {kind_of(self.mechanism)}, {where}, {_explained(error)}"
+            explained = _explained(error, getattr(self.mechanism, self.hook, None))
+            problem = f"the {kind_of(self.mechanism)}, {where}, {explained}"
             raise InputError(problem) from error
 
 
-def _explained(error: Exception) -> str:
+def _explained(error: Exception, method: object) -> str:
     """Say what a mechanism did wrong, as the end of a sentence that has it as the subject."""
     if isinstance(error, InputError):
         return str(error)
@@ -208,4 +209,4 @@ def _explained(error: Exception) -> str:
             "wrote to a read-only array. `previous`, `type` and `born` can only be read, so write "
             "to speakers.grammar, speakers.prior or speakers.traits."
         )
-    return f"raised {brief(error, 300)}."
+    return f"{raised_at(error, method, 300)}."

@@ -4,7 +4,8 @@ Pass a registered name, function or object, or a table with `kind` and its keys.
 """
 
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import cloudpickle
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from iterlearn.agents.languages.optional import names_and_colours
 from iterlearn.agents.lesson_table import learn_for_reuse
 from iterlearn.base.arrays import Array
-from iterlearn.base.errors import NoTheory, Notice
+from iterlearn.base.errors import InputError, NoTheory, Notice
 from iterlearn.models.engines.agents import MesaEngine
 from iterlearn.models.engines.arrays import ArrayEngine
 from iterlearn.models.engines.base import Block, simulate
@@ -51,6 +52,20 @@ def _scenario(language: object, start: object, **keys: object) -> Scenario:
     return Scenario(**usual | keys, language=language, start=start or {"grammar": "a"})
 
 
+@contextmanager
+def _naming_the_default(is_default: bool) -> Iterator[None]:
+    """Add to a plug-in's error that it was tried on a language that the user did not choose."""
+    try:
+        yield
+    except InputError as error:
+        if is_default:
+            error.add_note(
+                "The check used a small table of grammars of its own. If your code needs another "
+                "language, give the check `language=` and `start=`."
+            )
+        raise
+
+
 def _require(condition: object, complaint: str) -> None:
     if not condition:
         raise AssertionError(complaint)
@@ -67,9 +82,9 @@ def check_policy(
         start: The keys of `[start]` for that language.
         prior: The learners' prior.
     """
-    _check_learning(
-        _scenario(language or _THREE, start, learners=[{"policy": policy, "prior": prior}])
-    )
+    learners = [{"policy": policy, "prior": prior}]
+    with _naming_the_default(language is None):
+        _check_learning(_scenario(language or _THREE, start, learners=learners))
 
 
 def check_rule(
@@ -84,7 +99,8 @@ def check_rule(
         prior: The learners' prior.
     """
     scenario = _scenario(language or _TWO, start, learners=[{"rule": rule, "prior": prior}])
-    _check_learning(scenario)
+    with _naming_the_default(language is None):
+        _check_learning(scenario)
     _require_agreement(
         scenario.set(
             {
@@ -124,7 +140,8 @@ def check_measure(measure: object, language: object = None, start: object = None
     nodes, halves = list("pqrs"), {"half": list("xxyy")}
     ring = {"kind": "graph", "edges": list(zip(nodes, "qrsp", strict=True)), "attributes": halves}
     record = {"measures": [measure], "by": ["half"]}
-    _require_agreement(_scenario(language or _THREE, start, network=ring, record=record), 40)
+    with _naming_the_default(language is None):
+        _require_agreement(_scenario(language or _THREE, start, network=ring, record=record), 40)
 
 
 def check_mechanism(
@@ -155,15 +172,20 @@ def check_mechanism(
         listed = trial.to_dict().get("mechanisms", [])
         tables = [table if other["kind"] == table["kind"] else other for other in listed]
         trial = trial.set({"mechanisms": tables if table in tables else [*tables, table]})
-        spec = _spec_as_on_a_worker(trial)
-        for engine in (MesaEngine(), ArrayEngine()):
-            first, second = (simulate(spec, range(3), engine, Recording(3)) for _ in range(2))
-            _require(
-                _same_run(first, second),
-                f"the mechanism {table['kind']!r} gave two different runs for one seed. Draw from "
-                "the `rng` that its methods are given, and keep nothing in a global variable.",
-            )
-        _require_agreement(trial, max(200 // spec.seats, 8))
+        with _naming_the_default(language is None and scenario is None):
+            _check_mechanism_in(trial, table["kind"])
+
+
+def _check_mechanism_in(scenario: Scenario, name: str) -> None:
+    spec = _spec_as_on_a_worker(scenario)
+    for engine in (MesaEngine(), ArrayEngine()):
+        first, second = (simulate(spec, range(3), engine, Recording(3)) for _ in range(2))
+        _require(
+            _same_run(first, second),
+            f"the mechanism {name!r} gave two different runs for one seed. Draw from "
+            "the `rng` that its methods are given, and keep nothing in a global variable.",
+        )
+    _require_agreement(scenario, max(200 // spec.seats, 8))
 
 
 def _same_run(first: Block, second: Block) -> bool:

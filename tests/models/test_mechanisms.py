@@ -373,3 +373,32 @@ def test_what_an_agent_cannot_do_is_refused():
     ]:
         with pytest.raises(iterlearn.InputError, match=complaint):
             attempt()
+
+
+def test_the_methods_describe_no_lessons_where_there_are_none(tmp_path):
+    def methods(hook, name, body=lambda speakers: None):
+        with_hook(hook, body, name)
+        given = scenario(network=RING, mechanisms=[name], teaching={"items": 2, "turnover": 0})
+        iterlearn.run(given, tmp_path / name, engine="array")
+        return (tmp_path / name / "methods.md").read_text()
+
+    adults_only = methods("on_start", "shuffling")
+    assert "nobody hears a lesson" in adults_only
+    assert "A mechanism then acts on the founders" in adults_only
+    assert "A new learner hears" not in adults_only
+    replacing = methods("choose_leavers", "replacing", lambda speakers: [0])
+    assert "A new learner hears 2 items" in replacing
+    assert "with chance 0" not in replacing
+
+
+def test_an_error_gives_its_line_and_a_check_says_which_language_it_used():
+    def broken(speakers):
+        return 1 / 0
+
+    with_hook("on_start", broken)
+    line = broken.__code__.co_firstlineno + 1
+    with pytest.raises(iterlearn.InputError, match=f"line {line} of test_mechanisms.py"):
+        run()
+    with pytest.raises(iterlearn.InputError, match=f"line {line} of") as raised:
+        testing.check_mechanism("mine")
+    assert "`language=`" in raised.value.__notes__[0]

@@ -1,9 +1,11 @@
 """Errors and notices meant for the user, worded so that they can be printed as they are."""
 
 import difflib
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import PurePath
 from typing import Self
 
 # This holds the keys of the `at` blocks that are open, outermost first.
@@ -91,6 +93,16 @@ def brief(value: object, most: int = 120) -> str:
     """Return a value's repr on one line, cut to `most` characters, for use in a message."""
     text = " ".join(repr(value).split())
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def raised_at(error: Exception, code: object, most: int = 120) -> str:
+    """Describe an exception, with the last line that ran in the file of a user's `code`."""
+    file = getattr(getattr(code, "__code__", None), "co_filename", "")
+    lines = [x.lineno for x in traceback.extract_tb(error.__traceback__) if x.filename == file]
+    # Code from a notebook, or sent to a worker, has a placeholder such as "<stdin>" for a file.
+    name = "its code" if file.startswith("<") else PurePath(file).name
+    where = f" at line {lines[-1]} of {name}" if lines else ""
+    return f"raised {brief(error, most)}{where}"
 
 
 def printable(name: str) -> str:

@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, get_type_hints, overload
 
 from pydantic import ValidationError, create_model
 
-from iterlearn.base.errors import InputError, Notice, brief, suggestion
+from iterlearn.base.errors import InputError, Notice, brief, raised_at, suggestion
 from iterlearn.base.fields import Table, key_names, plain, validated
 from iterlearn.base.overrides import is_built_in
 from iterlearn.base.plugin_code import EXAMPLE_MODULE
@@ -143,7 +143,7 @@ class Kind:
         except Exception as error:
             if self.built_in or isinstance(error, InputError | MemoryError):
                 raise
-            raise self.fault(f"raised {brief(error)}", given) from error
+            raise self.fault(raised_at(error, self.maker), given) from error
 
     def fault(self, what: str, given: object) -> InputError:
         """Make the error that says `what` this plug-in did wrong when it was `given` an input."""

@@ -21,6 +21,7 @@ from iterlearn.scenario.mechanisms import with_own_keys
 # A subclass of `Learner` that overrides one of these methods replaces the rule or the policy.
 _REPLACES_RULE = ("infer", "learn", "step")
 _REPLACES_POLICY = ("choose", "learn", "step")
+_NO_LESSONS = "Nobody is replaced, so the founders stay throughout and nobody hears a lesson."
 
 
 def first_setting(result: ResultData) -> Info:
@@ -33,10 +34,14 @@ def paragraphs(result: ResultData, keys: Info) -> list[str]:
     """Return the paragraphs of a result's methods. `keys` comes from `first_setting`."""
     point, model = result.info["points"][0], result.info.get("model", {})
     subclass = learner_class(result.info)
+    # Another point of a sweep may have lessons, though the first has none.
+    describes_lessons = _has_lessons(keys, model) or any(
+        key == "case" or key.startswith("teaching") for key in result.swept
+    )
     sentences_by_topic = (
-        chain(_language_and_network(keys, point, model), _founders(keys)),
-        _teaching(keys, model),
-        _learning(keys, model, subclass),
+        chain(_language_and_network(keys, point, model), _founders(keys, model)),
+        _teaching(keys, model) if describes_lessons else [_NO_LESSONS],
+        _learning(keys, model, subclass) if describes_lessons else [],
         _subclass(subclass),
         _mechanisms(keys, model),
         _history(keys, point),
@@ -48,12 +53,26 @@ def paragraphs(result: ResultData, keys: Info) -> list[str]:
     return [text for text in texts if text]
 
 
+def _mechanism_defines(model: Info, method: str) -> bool:
+    """Say whether any of the run's `[[mechanisms]]` has its own version of a method."""
+    return any(method in kind.get("methods", ()) for kind in model.get("kinds", []))
+
+
+def _has_lessons(keys: Info, model: Info) -> bool:
+    """Say whether anyone might be born and taught, at any point of the run."""
+    replaces = keys["teaching"].get("turnover", 1) or _mechanism_defines(model, "choose_leavers")
+    return bool(replaces or keys.get("changes"))
+
+
 def _language_and_network(keys: Info, point: Info, model: Info) -> Iterator[str]:
     """Yield the opening sentences, which say what is learned and how the seats are connected."""
     language = with_defaults(keys["language"], "language", model)
     if language["kind"] == "finite":  # The grammars may be named in a file, not in the scenario.
         language = {"grammars": point["grammars"]} | language
-    yield "This is a simulation of iterated learning: each generation learns from earlier ones."
+    if _has_lessons(keys, model):
+        yield "This is a simulation of iterated learning: each generation learns from earlier ones."
+    else:
+        yield "This is a simulation of one population of speakers. A generation is a step of time."
     yield phrase(
         language, phrases.LANGUAGES, "The language is {kind}.", "likelihood", "sentences", "classes"
     )
@@ -66,7 +85,7 @@ def _language_and_network(keys: Info, point: Info, model: Info) -> Iterator[str]
         yield "Each replicate has a network of its own."
 
 
-def _founders(keys: Info) -> Iterator[str]:
+def _founders(keys: Info, model: Info) -> Iterator[str]:
     """Yield the sentences that say how generation 0 speaks."""
     start = keys.get("start", {})
     clauses = [f"hold {start['grammar']}"] if "grammar" in start else []
@@ -81,6 +100,8 @@ def _founders(keys: Info) -> Iterator[str]:
         yield f"Some founders hold {grammar} instead (seats: {spelt(seats)})."
     if start.get("groups"):
         yield "Some seats have founders of their own."
+    if _mechanism_defines(model, "on_start"):
+        yield "A mechanism then acts on the founders before they are measured, and may change this."
 
 
 def _teaching(keys: Info, model: Info) -> Iterator[str]:
@@ -107,6 +128,9 @@ def _teaching(keys: Info, model: Info) -> Iterator[str]:
     if teaching.get("prefer"):
         preference = with_defaults(teaching["prefer"], "preference", model)
         yield phrase(preference, phrases.PREFERENCES, "Learners prefer teachers by {kind}.")
+    if _mechanism_defines(model, "choose_leavers"):
+        teaching = teaching | {"turnover": 1}  # the key is not used
+        yield "A mechanism decides which seats get a new learner."
     for key, default, text in (
         ("parent", 0, "With chance {}, a teacher is the last holder of the learner's own seat."),
         ("depth", 1, "Teachers come from {} of the past generations."),
@@ -145,6 +169,8 @@ def _learning(keys: Info, model: Info, subclass: Info | None) -> Iterator[str]:
         rest = "; ".join(f"{k}: {spelt(learner[k])}" for k in own if learner[k] or k == "share")
         yield f"{who}{f' ({rest})' if rest else ''} {learns}, and {chooses}."
         whose = "Unless its class gives it another, its" if subclass else "Its"
+        if _mechanism_defines(model, "on_birth"):
+            whose = "Unless a mechanism gives it another, its"
         if has_prior:
             yield f"{whose} prior is {prior_in_words(keys, model, index)}."
     if len(learners) > 8:

@@ -14,6 +14,7 @@ from iterlearn.base.reading import reading
 from iterlearn.base.registry import Kind
 from iterlearn.models.measures.named import measure
 from iterlearn.models.mechanisms import mechanism
+from iterlearn.models.mechanisms.base import HOOKS, Mechanism
 from iterlearn.models.spec import Spec
 from iterlearn.results.format import Info
 from iterlearn.scenario.changes import keys_by_era
@@ -49,13 +50,18 @@ def describe_kind(kind: Kind) -> Info:
     """Return a kind's defaults and, for a plug-in or a mechanism, its docstring."""
     defaults = {key: _as_json(value) for key, value in kind.defaults.items()}
     module = kind.maker.__module__
+    is_mechanism = kind.noun == "mechanism"
+    hooks = [
+        x for x in HOOKS if is_mechanism and getattr(kind.maker, x) is not getattr(Mechanism, x)
+    ]
     return {
         "noun": kind.noun,
         "name": kind.name,
         "plugin": not kind.built_in,
         **({"example": module.removeprefix(EXAMPLE_MODULE)} if kind.from_an_example else {}),
         "defaults": {key: value for key, value in defaults.items() if value not in (None, [])},
-        "doc": _docstring(kind.maker) if kind.noun == "mechanism" or not kind.built_in else "",
+        "doc": _docstring(kind.maker) if is_mechanism or not kind.built_in else "",
+        **({"methods": hooks} if is_mechanism else {}),
     }
 
 

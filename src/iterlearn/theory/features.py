@@ -52,7 +52,7 @@ def users_model(spec: Spec) -> str | None:
     kinds = [kind_of(x) for x in now.mechanisms if not isinstance(x, MechanismWithOwnKeys)]
     kinds += [now.agent.kind] if now.agent else []
     if kinds:
-        return f"theory cannot follow the {kinds[0]}"
+        return f"the {kinds[0]} has code of its own"
     for _, now in spec.eras:
         for rule in (learner_type.rule for learner_type in now.types):
             if rule.reads_teachers and now.teaching.many:
