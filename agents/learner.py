@@ -152,8 +152,9 @@ class Learner(mesa.Agent, StoredAgent):  # type: ignore[misc]
 
     def choose(self, posterior: Belief) -> Belief:
         """Return the distribution that its grammar is drawn from, given its `posterior`."""
-        model = self.model
-        traits = {name: self._columns.arrays[name][self._row] for name in self._columns.trait_names}
+        model, columns, traits = self.model, self._columns, {}
+        for name in columns.trait_names:
+            traits[name] = columns.arrays[name][self._row]
         situation = Situation(
             model.language, self.prior, self.lesson, self.generation, model.rng, traits
         )

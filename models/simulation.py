@@ -149,6 +149,14 @@ class Simulation:
         if self.spec.stop:
             self._stop_where_agreed(self.spec.stop)
 
+    def release(self) -> None:
+        """Drop the parts that refer back to this simulation, so that its arrays are freed at once.
+
+        Python collects such cycles only now and then, and a run of many blocks would pile them up.
+        """
+        del self.learners
+        self.mechanisms = None
+
     def ended(self) -> InputError:
         """Return the error for a step after the last."""
         last = self.state.generation

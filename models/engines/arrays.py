@@ -62,3 +62,4 @@ class ArrayEngine:
                 advance(simulation)
                 if simulation.finished or not simulation.state.generation % every:
                     yield simulation
+        simulation.release()

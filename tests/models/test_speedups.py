@@ -1,5 +1,7 @@
 """Shortcuts change no law, and a replicate that was saved halfway ends with the same bytes."""
 
+import gc
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -23,6 +25,7 @@ import iterlearn
 from iterlearn.agents import Adults
 from iterlearn.models.engines.base import simulate
 from iterlearn.models.engines.lookup import LookupEngine
+from iterlearn.models.simulation import Simulation
 from iterlearn.networks import generators, topologies
 from iterlearn.running.checkpoint import Checkpoint
 from iterlearn.scenario.build import build
@@ -229,3 +232,15 @@ def test_one_replicate_resumes_from_halfway(name, engine, tmp_path, monkeypatch)
     resumed = iterlearn.run(given, tmp_path / "cut", plots=False)
     assert saved == [1, 2, 3, 4, 5, 6, 7]
     assert resumed.info["files"] == whole.info["files"]
+
+
+def test_a_finished_block_is_freed_without_the_garbage_collector():
+    given = scenario(**crowd(4, 3), engine="array", conversation={"rounds": 1})
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(x) is Simulation for x in gc.get_objects())
+        iterlearn.run(given.set({"teaching.teachers": "overheard"}))
+        assert sum(type(x) is Simulation for x in gc.get_objects()) == before
+    finally:
+        gc.enable()
