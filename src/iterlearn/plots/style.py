@@ -22,6 +22,10 @@ from iterlearn.plots import fonts
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
+# Those are for grammars. Groups of speakers, such as types and communities, get these instead.
+GROUP_PALETTE = (
+    "#332288", "#CC6677", "#999933", "#661100", "#AA4499", "#117733", "#88CCAA", "#DDCC77",
+)  # fmt: skip
 OTHER = "#9A9A9A"  # this grey marks whatever has no colour in the palette
 INK = "#222222"  # text and theory are drawn in this
 FAINT = "#C8C8C8"  # background lines, such as a network's ties, are drawn in this
@@ -103,6 +107,11 @@ def colour(index: int, cycle: bool = False) -> str:
     """Return the palette's colour at `index`. Outside the palette it is grey, unless `cycle`."""
     index = index % len(PALETTE) if cycle else index
     return PALETTE[index] if 0 <= index < len(PALETTE) else OTHER
+
+
+def group_colour(index: int) -> str:
+    """Return the colour of a type or a community, which no grammar has. Past the eighth, grey."""
+    return GROUP_PALETTE[index] if 0 <= index < len(GROUP_PALETTE) else OTHER
 
 
 def ramp(count: int, end: float = 1.0) -> list[str]:
