@@ -8,6 +8,7 @@ from .agents.agent_kinds import agent as agent
 from .agents.languages.base import language as language
 from .agents.policies import policy as policy
 from .agents.rules.base import rule as rule
+from .analysis.influence import influence as influence
 from .analysis.outcomes import fixation as fixation
 from .analysis.outcomes import law as law
 from .analysis.plan import plan as plan

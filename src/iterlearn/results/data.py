@@ -87,7 +87,7 @@ class ResultData:
 
     @cached_property
     def seats(self) -> pd.DataFrame:
-        """The seats, with their attributes."""
+        """The seats, with their attributes and, where it is known, their influence."""
         return self._reader.table("seats")
 
     @cached_property

@@ -24,6 +24,7 @@ class Point:
     `index` is its position in the sweep, and `swept` holds its value of each swept key.
     `description` is its entry for `run.json`. Each of `blocks` is a range of replicates that are
     simulated together. `recorded` is its spec if its learners are recorded, and otherwise None.
+    A recorded point also has the `influence` of each seat, where that is known.
     """
 
     index: int
@@ -31,6 +32,7 @@ class Point:
     description: Info
     blocks: list[range]
     recorded: Spec | None
+    influence: Array | None = None
 
     def key(self, block: range | None) -> str:
         """Return the name under which a block's piece is kept. None names the theory's piece."""
@@ -161,6 +163,8 @@ def _block_tables(point: Point, replicates: range, block: Block) -> Iterator[tup
                 f"attribute:{name}": list(labels) for name, labels in network.attributes.items()
             }
             columns_by_table["seats"] = {"seat": network.labels, **attributes}
+            if point.influence is not None:
+                columns_by_table["seats"]["influence"] = point.influence
             if network.arcs is not None:
                 arcs = network.arcs.tocoo()
                 tables["edges"] = {"teacher": arcs.col, "learner": arcs.row, "weight": arcs.data}

@@ -7,11 +7,12 @@ from pathlib import Path
 from time import perf_counter
 
 from iterlearn.base import limits
-from iterlearn.base.errors import at
+from iterlearn.base.errors import NoTheory, at
 from iterlearn.base.fingerprint import fingerprint
 from iterlearn.base.registry import Kind
 from iterlearn.base.versions import versions
 from iterlearn.models.measures.plan import measure_plan
+from iterlearn.models.spec import Spec
 from iterlearn.results.format import FORMAT, Info, described
 from iterlearn.results.joining import Point
 from iterlearn.results.tables import swept_columns
@@ -27,6 +28,7 @@ from iterlearn.running.tasks import Simulate, Solve, Task
 from iterlearn.running.workers import ship_by_value
 from iterlearn.scenario.build import Built, build
 from iterlearn.scenario.data import Scenario, keys_of, resolved
+from iterlearn.theory.influence import influence_of
 
 _SLOW_MESA_LESSONS = 2_000_000
 
@@ -115,6 +117,8 @@ class Job:
                 recorded=spec if recording.replicates else None,
             )
         )
+        if recording.replicates:
+            self._add_influence(self.points[-1], spec)
         self.weighs_misses &= all(
             learner_type.rule.weighs_misses for learner_type in spec.opening.types
         )
@@ -126,6 +130,15 @@ class Job:
         self._plugins |= built.plugins
         if keys.engine == "mesa":
             self._mesa_lessons += replicates * (spec.seats + 5) * spec.generations
+
+    def _add_influence(self, point: Point, spec: Spec) -> None:
+        """Give a recorded point its seats' influence, or else the reason why there is none."""
+        reason = "influence is not known for a subclass of Learner." if self._learner else None
+        try:
+            point.influence = None if reason else influence_of(spec)
+        except NoTheory as error:
+            reason = str(error)
+        point.description["no_influence"] = reason
 
     @property
     def unverifiable(self) -> str:

@@ -46,13 +46,18 @@ def _preference_name(teaching: Teaching) -> str:
     return "prefer by age, types or traits" if by_speaker else "prefer"
 
 
-def users_model(spec: Spec) -> str | None:
-    """Return why a user's mechanism, agent or rule leaves the spec without theory, or None."""
+def users_code(spec: Spec) -> str | None:
+    """Name a user's mechanism or agent, which could do anything. Return None if there is none."""
     now = spec.eras[0].conditions
     kinds = [kind_of(x) for x in now.mechanisms if not isinstance(x, MechanismWithOwnKeys)]
     kinds += [now.agent.kind] if now.agent else []
-    if kinds:
-        return f"the {kinds[0]} has code of its own"
+    return f"the {kinds[0]} has code of its own" if kinds else None
+
+
+def users_model(spec: Spec) -> str | None:
+    """Return why a user's mechanism, agent or rule leaves the spec without theory, or None."""
+    if reason := users_code(spec):
+        return reason
     for _, now in spec.eras:
         for rule in (learner_type.rule for learner_type in now.types):
             if rule.reads_teachers and now.teaching.many:
