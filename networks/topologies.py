@@ -173,11 +173,13 @@ def communities(
     groups: Annotated[Count, Field(le=200)] | Annotated[list[Count], Field(max_length=200)] = 2,
     within: Probability = 0.2,
     between: Probability = 0.01,
+    names: list[Label] | None = None,
 ) -> Network:
     """Seats are tied with probability `within` inside a group, and `between` across groups.
 
     This is a stochastic block model. `groups` is the number of groups, or a list of their sizes.
-    Each seat gets the attribute `community`, which numbers the groups from 0.
+    Each seat gets the attribute `community`, which is its group's entry in `names`, or else its
+    group's number from 0.
     """
     if isinstance(groups, int):
         if size is None or size < groups:
@@ -189,6 +191,7 @@ def communities(
     total = sum(group_sizes)
     if size not in (None, total):
         raise InputError(f"is not the sum of the groups, {total}. Remove it.", "size")
+    group_names = _community_names(names, len(group_sizes))
     pairs_within = sum(group_size**2 for group_size in group_sizes)
     _check_size(total, (within * pairs_within + between * (total**2 - pairs_within)) / 2)
 
@@ -196,7 +199,7 @@ def communities(
     parts = []
     community: list[str] = []
     for group, group_size in enumerate(group_sizes):
-        community += [str(group)] * group_size
+        community += [group_names[group]] * group_size
         first, second = generators.random_ties(group_size, within, int(rng.integers(2**32)))
         parts.append((first + first_seats[group], second + first_seats[group]))
         for earlier in range(group):
@@ -206,6 +209,24 @@ def communities(
             )
             parts.append((first + first_seats[group], second + first_seats[earlier]))
     return Network.from_ties(total, *generators.concatenate_ties(parts), {"community": community})
+
+
+def _community_names(names: list[str] | None, count: int) -> list[str]:
+    """Check that `names` tells `count` communities apart, or number them if there are no names."""
+    if names is None:
+        return [str(group) for group in range(count)]
+    if len(names) != count:
+        problem = f"needs one name for each of the {count} `groups`, but has {len(names)}."
+        raise InputError(f"{problem} Change one to match the other.", "names")
+    labels = [as_label(name) for name in names]
+    spellings = [label.casefold() for label in labels]  # seats are selected in any letter case
+    for index, label in enumerate(labels):
+        if not label.strip():
+            raise InputError("is empty. Give the community a name.", f"names.{index}")
+        if spellings.index(spellings[index]) < index:
+            problem = f"two communities are called {brief(label)}, ignoring case. Rename one."
+            raise InputError(problem, f"names.{index}")
+    return labels
 
 
 @topology(name="graph")
