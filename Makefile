@@ -12,7 +12,7 @@ unexport PYTHONDONTWRITEBYTECODE
 .PHONY: example test test-slow check format
 
 example: $(VENV)/.installed
-	$(BIN)/iterlearn run portuguese
+	$(BIN)/iterlearn run villages
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n auto -m "not slow" $(PYTEST_ARGS)

@@ -228,7 +228,7 @@ class Finite(Tabled):
             return bool(allowed_parses[:, sentences].all(axis=1).any())
 
         if mixed:
-            return not some_grammar_parses(can_say.any(axis=0))
+            return not some_grammar_parses(np.asarray(can_say.any(axis=0)))
         # An allowed grammar that parses all of its own speech explains every lesson that it gives.
         doubtful = (prior == 0) | (can_say & ~self.parses).any(axis=1)
         return not all(some_grammar_parses(sentences) for sentences in can_say[doubtful])

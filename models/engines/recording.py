@@ -74,11 +74,11 @@ def _own_priors(simulation: Simulation) -> Columns:
     if not ((may_be_written or learners.sets_own_priors) and can_pack_priors(simulation.spec)):
         return {}
     packed, usual = learners.priors(), now.types[0].prior
-    known = ~np.isnan(packed).reshape(len(packed), -1).any(axis=1)
+    known = ~np.isnan(packed).reshape(len(packed), -1).any(axis=1, keepdims=True)
     priors = usual.unpack(packed) if isinstance(usual, Distribution) else packed
     with np.errstate(invalid="ignore"):
         summaries: Array = now.language.summarise(priors)
-    return {"prior": np.where(known[:, None], summaries, np.nan)}
+    return {"prior": np.where(known, summaries, np.nan)}
 
 
 def _learners(simulation: Simulation, replicate: int, priors: Columns) -> Columns:

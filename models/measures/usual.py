@@ -53,7 +53,7 @@ class Faithful(Measure):
             near = grammar == self.founding[0]
         else:
             near = np.isin(grammar, self.founding)
-        return {self.name: near.all(axis=1)}
+        return {self.name: np.asarray(near.all(axis=1))}
 
 
 class OfTheLanguage(Measure):

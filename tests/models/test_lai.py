@@ -249,3 +249,15 @@ def test_old_teachers_speak_with_todays_prosody():
         {"language.proclitic": [5, 0.05], "teaching.depth": "all"}
     )
     assert_mean(simulated(given, replicates=20)["share:EP"], predicted(given, "share:EP"))
+
+
+def test_ep_spreads_from_a_village_but_dies_out_in_a_crowd():
+    def shares(keys):
+        given = iterlearn.Scenario.read("villages").set({"engine": "array"} | keys)
+        return iterlearn.run(given).summary.pivot(index="generation", columns="measure")["mean"]
+
+    apart = shares({})
+    halfway = (apart > 0.5).idxmax()
+    assert 0 < halfway["share:EP[community=Valley]"] < halfway["share:EP[community=Uplands]"]
+    assert apart["share:EP"].iloc[-1] == 1
+    assert shares({"network.between": 0.3})["share:EP"].iloc[-1] < 0.001

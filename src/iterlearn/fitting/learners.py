@@ -198,7 +198,7 @@ def _combinations(compare: Mapping[str, Sequence[object]]) -> list[dict[str, obj
         if not (isinstance(values, list) and values):
             raise InputError("needs a list of values.", f"--compare {key}")
     model_count = np.prod([float(len(values)) for values in values_by_key.values()])
-    limits.within(model_count, _MOST_MODELS, "models", "Compare fewer.", "--compare")
+    limits.within(float(model_count), _MOST_MODELS, "models", "Compare fewer.", "--compare")
     combinations = itertools.product(*values_by_key.values())
     return [dict(zip(values_by_key, values, strict=True)) for values in combinations]
 

@@ -39,7 +39,7 @@ def _failures_from_one_state(spec: Spec, groups: Groups, matrices: Matrices, all
         straying = groups.types(now) @ matrices.at(t)[:, allowed, outside].sum(axis=-1)
         with np.errstate(divide="ignore"):
             log_survivals.append(groups.sizes @ np.log1p(-np.minimum(now.turnover * straying, 1)))
-    return np.abs(np.expm1(np.cumsum(log_survivals)))
+    return np.asarray(np.abs(np.expm1(np.cumsum(log_survivals))))
 
 
 def _failures_in_chain(
