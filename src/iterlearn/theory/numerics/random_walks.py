@@ -17,7 +17,8 @@ from iterlearn.base.errors import TooLarge
 
 _TOLERANCE = 1e-6  # the most by which all the shares together may be off
 _MOST_NEW_STEPS = 64  # a node is not eliminated if that would add more entries to the matrix
-_MOST_ITERATIONS = 3_000
+_MOST_ROUNDS = 100  # of elimination
+_FEW_RESTARTS, _MOST_RESTARTS = 12, 100  # of the iterative solver, with 30 steps each
 _QUICK_FACTOR_WORK = 1e9  # arithmetic operations of a banded LU factorisation
 _MOST_FACTOR_WORK = 1e11
 
@@ -36,11 +37,11 @@ def long_run_shares(chances: sparse.csr_array) -> Array:
     is_open[classes[start[classes[start] != classes[end]]]] = True
     passing, closed = np.flatnonzero(is_open[classes]), np.flatnonzero(~is_open[classes])
 
+    classes = np.unique(classes[closed], return_inverse=True)[1]
     arrivals = np.ones(len(closed))
-    if len(passing):
+    if len(passing) and classes.any():  # with one closed class, every walk ends there
         exits = steps[passing][:, closed]
         arrivals += len(passing) * _first_arrivals(steps[passing][:, passing], exits)
-    classes = np.unique(classes[closed], return_inverse=True)[1]
     chance_of_class = np.bincount(classes, arrivals) / arrivals.sum()
     shares = np.zeros(steps.shape[0])
     shares[closed] = chance_of_class[classes] * _stationary(steps[closed][:, closed], classes)
@@ -104,7 +105,7 @@ def _by_elimination(steps: sparse.csr_array, classes: Array) -> Array:
     It removes the long paths that iteration is slow on, and a linear solver does what is left.
     """
     rounds = []
-    while len(gone := _cheap_to_eliminate(steps)) > steps.shape[0] // 200:
+    while len(rounds) < _MOST_ROUNDS and len(gone := _cheap_to_eliminate(steps)):
         kept = np.delete(np.arange(steps.shape[0]), gone)
         from_kept, onward = steps[kept], steps[gone][:, kept]
         visits = from_kept[:, gone] / onward.sum(axis=1)
@@ -154,7 +155,7 @@ def _solve(system: sparse.csr_array, inflow: Array, stay: Array, classes: Array)
     any vector that `system` maps to more than the residual is a bound on the error.
     """
     for solve in _solvers(system):
-        visits = solve(inflow, 1e-12)
+        visits = solve(inflow, 1e-11)
         residual = np.abs(inflow - system @ visits) + np.finfo(float).eps * np.abs(visits)
         bound = solve(residual + residual.mean(), 1e-4)
         error, total = np.bincount(classes, bound * stay), np.bincount(classes, visits * stay)
@@ -169,21 +170,18 @@ def _solvers(system: sparse.csr_array) -> Iterator[Callable[[Array, float], Arra
     Iteration suits well-mixed networks, and factorisation suits small or flat ones.
     """
     work = _banded_work(system)
+    can_factorise = work <= _MOST_FACTOR_WORK
     if work > _QUICK_FACTOR_WORK:
-        yield partial(_iterate, system)
-    if work <= _MOST_FACTOR_WORK:
+        yield partial(_iterate, system, _FEW_RESTARTS if can_factorise else _MOST_RESTARTS)
+    if can_factorise:
         with suppress(RuntimeError):  # rounding has made it singular
             factors = linalg.splu(system.tocsc())
             yield lambda target, tolerance: factors.solve(target)
 
 
-def _iterate(system: sparse.csr_array, target: Array, tolerance: float) -> Array:
-    scale = np.abs(target).max()  # SciPy takes very small numbers for a breakdown
-    start = np.ones(len(target))
-    answer, _ = linalg.bicgstab(
-        system, target / scale, start, rtol=tolerance, maxiter=_MOST_ITERATIONS
-    )
-    return np.asarray(answer * scale)
+def _iterate(system: sparse.csr_array, restarts: int, target: Array, tolerance: float) -> Array:
+    """Solve by GCROT, which unlike BiCGSTAB converges on many weakly tied communities."""
+    return np.asarray(linalg.gcrotmk(system, target, rtol=tolerance, maxiter=restarts, m=30)[0])
 
 
 def _banded_work(system: sparse.csr_array) -> float:
