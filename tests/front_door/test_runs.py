@@ -45,7 +45,7 @@ def test_a_run_writes_its_files_and_a_table(cli, tmp_path):
     folder = tmp_path / "results" / "portuguese"
     names = "summary.csv replicates.parquet run.json learners.parquet report.html"
     names += " lessons.parquet seats.parquet laws.parquet methods.md"
-    pictures = "trajectories.png genealogy.png network.png belief.png posteriors.png"
+    pictures = "trajectories.png genealogy.png belief.png posteriors.png"
     assert {path.name for path in folder.iterdir()} == {*names.split(), *pictures.split()}
     assert (
         (folder / "summary.csv")

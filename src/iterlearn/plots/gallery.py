@@ -10,16 +10,18 @@ from matplotlib.figure import Figure
 from iterlearn import plots
 from iterlearn.base.errors import InputError
 from iterlearn.plots.choices import Choices, choices_in
-from iterlearn.plots.lineage import subject
+from iterlearn.plots.lineage import _suits_flows, subject
 from iterlearn.plots.mappings import MOST_SETTINGS
 from iterlearn.plots.policies import draw_choices
-from iterlearn.plots.recorded import changes, recorded_replicate
+from iterlearn.plots.recorded import RecordedReplicate, changes, recorded_replicate
+from iterlearn.plots.seats import settings_to_draw
 from iterlearn.plots.spread import mean_misleads
 from iterlearn.plots.style import rendered
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.scenario.data import Scenario
 
 _MOST_SEATS_TO_REBUILD = 10_000
+_MOST_SEATS_TO_FOLLOW = 40  # in a genealogy, or by their arrows on a complete network
 
 
 class Picture(NamedTuple):
@@ -34,41 +36,110 @@ class Picture(NamedTuple):
 
 
 def pictures_of(result: ResultData, measure: str | None = None) -> dict[str, Picture]:
-    """Return the pictures that suit this result, keyed by file name without its extension."""
-    points = result.info["points"]
+    """Return the pictures that suit this result, keyed by file name without its extension.
+
+    A picture that would say nothing is left out. Its function in `plots` still draws it.
+    """
     pictures = {"trajectories": Picture(partial(plots.trajectories, result, measure))}
     if result.swept:
-        pictures["sweep"] = Picture(partial(plots.sweep, result, measure), "The last generation")
-        if "case" in result.swept and len(result.swept) > 1:
-            draw_panels = pictures["trajectories"].draw
-            pictures["trajectories"] = Picture(draw_panels, "The cases at each setting")
-        if choices := _choices_of_cases(result):
-            pictures["decisions"] = Picture(partial(draw_choices, choices), "What learners choose")
-        if len(points) <= MOST_SETTINGS and all(point.get("classes") for point in points):
-            pictures["classes"] = Picture(
-                partial(plots.classes, result), "The classes at each setting"
-            )
-        return pictures
+        return pictures | _of_settings(result, measure)
     if mean_misleads(result):
         draw_distribution = partial(plots.distribution, result, measure)
         pictures["distribution"] = Picture(draw_distribution, "The replicates part ways")
-    if not reader_of(result).has_table("learners"):
-        return pictures
-    recorded = recorded_replicate(result, 0)
-    # A plug-in can change speakers without teaching them, and their beliefs then say nothing.
-    only_plug_ins_act = bool(result.info.get("plugins")) and not recorded.has_newcomers
-    if not only_plug_ins_act or recorded.grammars_change or recorded.default_trait:
+    if reader_of(result).has_table("learners"):
+        recorded = recorded_replicate(result, 0)
+        pictures |= _of_teaching(result, recorded) | _of_beliefs(result, recorded)
+    return pictures
+
+
+def _of_settings(result: ResultData, measure: str | None) -> dict[str, Picture]:
+    """Return the pictures that compare the settings of a sweep, or its cases."""
+    points = result.info["points"]
+    pictures = {"sweep": Picture(partial(plots.sweep, result, measure), "The last generation")}
+    if "case" in result.swept and len(result.swept) > 1:
+        draw_panels = partial(plots.trajectories, result, measure)
+        pictures["trajectories"] = Picture(draw_panels, "The cases at each setting")
+    if choices := _choices_of_cases(result):
+        pictures["decisions"] = Picture(partial(draw_choices, choices), "What learners choose")
+    if len(points) <= MOST_SETTINGS and all(point.get("classes") for point in points):
+        pictures["classes"] = Picture(partial(plots.classes, result), "The classes at each setting")
+    if any(_has_ties(point) for point in settings_to_draw(result)):
+        draw_networks = partial(_networks_of_settings, result)
+        pictures["network"] = Picture(draw_networks, "The network at each setting")
+    return pictures
+
+
+def _of_teaching(result: ResultData, recorded: RecordedReplicate) -> dict[str, Picture]:
+    """Return the pictures of who taught whom in the first replicate that suit its network."""
+    pictures = {}
+    if _genealogy_says_something(result, recorded):
         caption = subject(recorded).capitalize()
         pictures["genealogy"] = Picture(partial(plots.genealogy, result), caption)
-    has_beliefs = points[0]["belief"] != "certain"
-    if has_beliefs and (not only_plug_ins_act or changes(recorded.posterior)):
-        pictures["belief"] = Picture(partial(plots.belief, result))
-        pictures["posteriors"] = Picture(partial(plots.posteriors, result))
-    if points[0].get("meanings"):
-        pictures["mapping"] = Picture(partial(plots.mapping, result), "The first seat's grammar")
-    if points[0]["seats"] > 1:
+    if _network_says_something(recorded):
         pictures["network"] = Picture(lambda: plots.network(result, _generation_to_show(result)))
     return pictures
+
+
+def _of_beliefs(result: ResultData, recorded: RecordedReplicate) -> dict[str, Picture]:
+    """Return the pictures of what the learners of the first replicate believe."""
+    pictures = {}
+    has_beliefs = recorded.point["belief"] != "certain"
+    if has_beliefs and (not _only_plug_ins_act(result, recorded) or changes(recorded.posterior)):
+        pictures["belief"] = Picture(partial(plots.belief, result))
+        pictures["posteriors"] = Picture(partial(plots.posteriors, result))
+    if recorded.point.get("meanings"):
+        pictures["mapping"] = Picture(partial(plots.mapping, result), "The first seat's grammar")
+    return pictures
+
+
+def _only_plug_ins_act(result: ResultData, recorded: RecordedReplicate) -> bool:
+    """Return whether nobody is taught, while a plug-in may change the speakers in other ways."""
+    return bool(result.info.get("plugins")) and not recorded.has_newcomers
+
+
+def _genealogy_says_something(result: ResultData, recorded: RecordedReplicate) -> bool:
+    """Return whether the genealogy is a chain, a tree, ribbons, or few enough seats to follow.
+
+    Otherwise it is a few lines of descent that zigzag over a heat map. If nobody is replaced there
+    are no such lines, and the heat map shows how the speakers change.
+    """
+    if _only_plug_ins_act(result, recorded):
+        return bool(recorded.grammars_change or recorded.default_trait)
+    if recorded.shape[1] <= _MOST_SEATS_TO_FOLLOW or not recorded.has_newcomers:
+        return True
+    return _suits_flows(recorded, recorded.colouring(recorded.default_trait))
+
+
+def _network_says_something(recorded: RecordedReplicate) -> bool:
+    """Return whether the seats' positions or their arrows mean anything.
+
+    On a complete network all seats are alike, so only a few seats' arrows are worth a picture.
+    """
+    seats = recorded.shape[1]
+    is_crowd = recorded.is_always_complete and not recorded.attributes
+    return seats > 1 and (seats <= _MOST_SEATS_TO_FOLLOW or not is_crowd)
+
+
+def _has_ties(point: ResultData) -> bool:
+    """Return whether one point of a sweep has several seats, not all tied to each other."""
+    recorded = recorded_replicate(point, 0)
+    return recorded.shape[1] > 1 and not recorded.is_always_complete
+
+
+def _networks_of_settings(result: ResultData) -> Figure:
+    """Draw the network at each setting of a sweep, with dots sized by influence if it is known.
+
+    If the settings differ only in who starts with what, or in who is preferred, the founders and
+    their influence explain the outcome, where the end of one replicate is largely chance. Otherwise
+    the last generation is shown.
+    """
+    cases = result.info["scenario"].get("cases") or []
+    keys = {*result.swept, *(key for case in cases for key in case.get("set", {}))} - {"case"}
+    founders_explain = all(key.startswith(("start", "teaching.prefer")) for key in keys)
+    try:
+        return plots.network(result, 0 if founders_explain else -1, size="influence")
+    except InputError:  # influence is not defined for every way of choosing teachers
+        return plots.network(result)
 
 
 def _choices_of_cases(result: ResultData) -> list[Choices]:

@@ -2,61 +2,28 @@
 
 import weakref
 from bisect import bisect_right
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
-from matplotlib.lines import Line2D
 from scipy import sparse
 
 from iterlearn.agents.languages.optional import COLOUR_COLUMN
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
 from iterlearn.plots import style
+from iterlearn.plots.colouring import Colouring as Colouring
+from iterlearn.plots.colouring import as_numbers
 from iterlearn.plots.colours import ColourKey, by_class, by_grammar
-from iterlearn.plots.layout import Arcs, Layout, lay_out
+from iterlearn.plots.layout import Layout, lay_out
+from iterlearn.plots.placement import Arcs
 from iterlearn.plots.words import trait_label
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import depiction
 
 # These are the columns of `RecordedReplicate.lessons`.
 GENERATION, SEAT, TEACHER_GENERATION, TEACHER_SEAT, ITEMS = range(5)
-
-
-@dataclass
-class Colouring:
-    """The colour of every learner in a replicate, with what a legend needs to explain it.
-
-    Attributes:
-        name: What the colours show, such as "grammar" or "rate".
-        indices: Each learner's index into `palette`, shaped (generations, seats).
-        palette: The colours.
-        names: The label of each colour, if they stand for categories. Otherwise it is empty.
-        span: The values at the two ends of the palette, if the colours stand for numbers.
-        values: Those numbers, unrounded and unclipped, shaped (generations, seats).
-    """
-
-    name: str
-    indices: Array
-    palette: list[str]
-    names: list[str]
-    span: tuple[float, float] | None = None
-    values: Array | None = None
-
-    def add_legend(self, ax: Axes) -> None:
-        """Add a legend of the categories to `ax`, or a colour bar if the colours are numbers."""
-        if self.span is None:
-            dots = [
-                Line2D([], [], marker="o", linestyle="", color=colour) for colour in self.palette
-            ]
-            style.legend(ax, dots[: len(self.names)], self.names, self.name)
-        else:
-            scale = ScalarMappable(Normalize(*self.span), style.SCALE)
-            ax.figure.colorbar(scale, ax=ax, label=style.literal(self.name), shrink=0.7)
+_ATTRIBUTE = "attribute:"  # this starts the name of an attribute's column in `result.seats`
 
 
 class RecordedReplicate:
@@ -72,6 +39,7 @@ class RecordedReplicate:
         keys: The ways to colour named grammars, by "class" and by "grammar", where they apply.
         traits: The names of the learners' traits, each of which is a column of `learners`.
         labels: The label of each seat.
+        attributes: For each attribute's name, every seat's value as text.
         shape: The numbers of generations and of seats. The generations include the founders, and
             end where the replicate stopped.
     """
@@ -89,6 +57,12 @@ class RecordedReplicate:
             self.keys["grammar"] = by_grammar(result)
         self.traits: list[str] = self.point.get("traits", [])
         self.labels = result.seats["seat"].tolist()
+        self.attributes: dict[str, list[str]] = {
+            column.removeprefix(_ATTRIBUTE): values.fillna("").tolist()
+            for column, values in result.seats.items()
+            # The table of a sweep also has the attributes that only other points have.
+            if column.startswith(_ATTRIBUTE) and values.notna().any()
+        }
         self.shape = (len(self.learners) // len(self.labels), len(self.labels))
         self._networks = reader.networks(replicate)
         self._network_starts = sorted(self._networks)
@@ -231,7 +205,22 @@ class RecordedReplicate:
         One layout for all generations keeps the seats still when the network changes.
         """
         matrices = [arcs for arcs in self._arcs.values() if arcs is not None]
-        return lay_out(len(self.labels), sum(matrices[1:], matrices[0]) if matrices else None)
+        arcs = sum(matrices[1:], matrices[0]) if matrices else None
+        return lay_out(len(self.labels), arcs, self.attributes)
+
+    def has_network_of(self, other: "RecordedReplicate") -> bool:
+        """Return whether `other` had the same seats and ties throughout, and so the same layout."""
+        if (self.labels, self.attributes) != (other.labels, other.attributes):
+            return False
+        return self._network_starts == other._network_starts and all(
+            mine is theirs if mine is None or theirs is None else not (mine != theirs).nnz
+            for mine, theirs in zip(self._arcs.values(), other._arcs.values(), strict=True)
+        )
+
+    @property
+    def is_always_complete(self) -> bool:
+        """Whether every seat can teach every other in every generation."""
+        return all(edges is None for edges in self._networks.values())
 
     @property
     def keeps_rewiring(self) -> bool:
@@ -300,69 +289,75 @@ class RecordedReplicate:
         return np.asarray(self.lessons[self.starts[:-1][np.diff(self.starts) > 0]])
 
     def colouring(self, by: str | None) -> Colouring:
-        """Colour every learner by "grammar", "class", "type", "rate" or the name of a trait.
+        """Colour every learner by "grammar", "class", "type", "rate", a trait or an attribute.
 
         With None, named grammars are coloured by class if there are classes, and otherwise by
         grammar. Continuous grammars are coloured as their language says, or else by their rate,
         their value or their first weight.
         """
         if by in self.traits:
-            return self._trait_colouring(by)
+            name, values = self._trait_numbers(by)
+            return Colouring.of_numbers(name, values, float(values.min()), float(values.max()))
         classes = self.point.get("classes")
         possible = {"class": classes, "rate": self.has("rate"), "grammar": True, "type": True}
-        possible |= dict.fromkeys(self.traits, True)
         if by is not None and not possible.get(by):
-            choices = ", ".join(f'"{name}"' for name, offered in possible.items() if offered)
-            raise InputError(f"cannot be {by!r} here. Choose from {choices}.", "colour")
+            if attribute := self._attribute_called(by):
+                return Colouring.of_attribute(attribute, self.attributes[attribute], self.shape[0])
+            offered = [*filter(possible.get, possible), *self.traits]
+            raise _not_offered(by, offered, list(self.attributes), "colour")
         if by == "type":
             names = [learner_type["name"] for learner_type in self.point["types"]]
-            return self._named_colouring("type", self.codes(self.learners["type"], names), names)
+            codes = self.codes(self.learners["type"], names).reshape(self.shape)
+            return Colouring.of_categories("type", codes, names, style.group_colour)
         if by != "rate" and self.has("grammar"):
             key = self.keys[by] if by else self.key
             codes = self.learners["grammar"].astype(str).map(key.codes).fillna(-1).to_numpy(int)
-            return self._named_colouring(key.title, codes, key.names)
+            codes = codes.reshape(self.shape)
+            return Colouring.of_categories(key.title, codes, key.names, style.colour)
         if by != "rate" and self.has(COLOUR_COLUMN):
-            name = self.point.get("colour", "grammar")
-            values = self.grid(COLOUR_COLUMN)
-            low, high = values.min(), values.max()
-            span = (low, high if high > low else low + abs(low) + 1)
-        elif self.has("rate"):
-            name = "rate"
-            values = self.grid("rate")
-            span = (0.0, 1.0)
-        else:
-            name = "grammar" if self.has("value") else self.part(0)
-            values = self.grid("value") if self.has("value") else self.grid("weights")[..., 0]
-            low, high = np.quantile(values, [0.005, 0.995])
-            span = (low, high if high > low else low + abs(low) + 1)
-        indices = np.clip((values - span[0]) / (span[1] - span[0]), 0, 1) * 255
-        return Colouring(name, indices.round().astype(np.uint8), style.ramp(256), [], span, values)
+            name, values = self.point.get("colour", "grammar"), self.grid(COLOUR_COLUMN)
+            return Colouring.of_numbers(name, values, values.min(), values.max())
+        if self.has("rate"):
+            return Colouring.of_numbers("rate", self.grid("rate"), 0.0, 1.0)
+        name = "grammar" if self.has("value") else self.part(0)
+        values = self.grid("value") if self.has("value") else self.grid("weights")[..., 0]
+        return Colouring.of_numbers(name, values, *np.quantile(values, [0.005, 0.995]))
+
+    def sizes(self, by: str) -> tuple[str, Array]:
+        """Return the label and the numbers of the trait or numeric attribute that sizes the seats.
+
+        The numbers are shaped (generations, seats), with NaN where a seat lacks the attribute.
+        """
+        if by in self.traits:
+            return self._trait_numbers(by)
+        attribute = self._attribute_called(by)
+        if attribute and (numbers := as_numbers(self.attributes[attribute])) is not None:
+            return attribute, np.broadcast_to(numbers, self.shape)
+        numeric = [name for name, texts in self.attributes.items() if as_numbers(texts) is not None]
+        raise _not_offered(by, ["influence", *self.traits], numeric, "size")
 
     @property
     def key(self) -> ColourKey:
         """The default colours of named grammars: by class if there are classes, else by grammar."""
         return next(iter(self.keys.values()))
 
-    def _trait_colouring(self, trait: str) -> Colouring:
-        """Colour by a trait, from its lowest value to its highest. A vector is summed."""
+    def _trait_numbers(self, trait: str) -> tuple[str, Array]:
+        """Return a trait's label and values, shaped (generations, seats). A vector is summed."""
         name, values = trait_label(trait), self.trait_values[trait]
-        if values.ndim == 3:
-            name, values = f"sum of {name}", values.sum(axis=-1)
-        low, high = float(values.min()), float(values.max())
-        high = high if high > low else low + abs(low) + 1
-        indices = ((values - low) / (high - low) * 255).round().astype(np.uint8)
-        return Colouring(name, indices, style.ramp(256), [], (low, high), values)
+        return (f"sum of {name}", values.sum(axis=-1)) if values.ndim == 3 else (name, values)
 
-    def _named_colouring(self, name: str, codes: Array, names: list[str]) -> Colouring:
-        """Make a `Colouring` of categories, from an index into `names` for each row of `learners`.
+    def _attribute_called(self, name: object) -> str | None:
+        """Find an attribute by `name` in any letter case, with or without "attribute:" in front."""
+        wanted = str(name).removeprefix(_ATTRIBUTE)
+        spellings = {attribute.casefold(): attribute for attribute in self.attributes}
+        return wanted if wanted in self.attributes else spellings.get(wanted.casefold())
 
-        An index of −1, or one beyond the palette, is drawn grey and labelled "other".
-        """
-        coloured = names[: len(style.PALETTE)]
-        is_other = (codes < 0) | (codes >= len(coloured))
-        indices = np.where(is_other, len(coloured), codes).astype(np.uint8).reshape(self.shape)
-        labels = [*coloured, "other"] if is_other.any() else coloured
-        return Colouring(name, indices, [*style.PALETTE[: len(coloured)], style.OTHER], labels)
+
+def _not_offered(wanted: str, names: list[str], attributes: list[str], argument: str) -> InputError:
+    """Return the error for a `colour` or `size` that is none of these `names` and `attributes`."""
+    names = names + [_ATTRIBUTE + name if name in names else name for name in attributes]
+    choices = ", ".join(f'"{name}"' for name in names)
+    return InputError(f"cannot be {wanted!r} here. Choose from {choices}.", argument)
 
 
 def changes(values: Array) -> bool:
@@ -384,3 +379,24 @@ def recorded_replicate(result: ResultData, replicate: int) -> RecordedReplicate:
     if replicate not in cached:
         cached[replicate] = RecordedReplicate(result, replicate)
     return cached[replicate]
+
+
+_points_by_result: "weakref.WeakKeyDictionary[ResultData, list[ResultData]]" = (
+    weakref.WeakKeyDictionary()
+)
+
+
+def recorded_points(result: ResultData, replicate: int) -> list[ResultData]:
+    """Return the points of a sweep at which the learners of this replicate were recorded.
+
+    They are cached for as long as the sweep lives, and so are their recorded replicates.
+    """
+    if not reader_of(result).has_table("learners"):
+        return []
+    if result not in _points_by_result:
+        _points_by_result[result] = [result.at(x["parameters"]) for x in result.info["points"]]
+    rows = result.learners
+    settings = rows.loc[rows["replicate"] == replicate, result.swept].drop_duplicates()
+    recorded = settings.to_dict("records")
+    points = _points_by_result[result]
+    return [point for point in points if point.info["points"][0]["parameters"] in recorded]

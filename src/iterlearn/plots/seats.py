@@ -1,34 +1,40 @@
-"""Plots the network of seats in one generation, or over the generations as a GIF."""
+"""Plots the network of seats: in one generation, at each setting of a sweep, or as a GIF."""
 
 import io
+import math
 import os
+import textwrap
 from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import EllipseCollection, LineCollection
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
-from matplotlib.quiver import Quiver
 from PIL import Image
 
 from iterlearn.agents.languages.capabilities import Discrete
 from iterlearn.base import files
 from iterlearn.base.arrays import Array
+from iterlearn.base.errors import InputError
 from iterlearn.models.spec import Spec
-from iterlearn.plots import style
+from iterlearn.plots import marks, style
+from iterlearn.plots.colouring import Colouring, on_one_scale
 from iterlearn.plots.layout import Layout, lay_out
 from iterlearn.plots.recorded import (
     GENERATION,
     SEAT,
     TEACHER_SEAT,
-    Colouring,
     RecordedReplicate,
+    recorded_points,
     recorded_replicate,
 )
-from iterlearn.results.data import ResultData
+from iterlearn.plots.sizing import Sizing, sizings_of
+from iterlearn.plots.words import axis_label, setting_label
+from iterlearn.results.data import ResultData, reader_of
 
 _MOST_FRAMES = 60
+_MOST_PANELS = 9
+_MOST_ARROWS_IF_COMPLETE = 40  # with more seats, the arrows fill the disc and show no pattern
+_MOST_ARROWS_IN_COMMUNITIES = 150
 
 
 def network(
@@ -40,171 +46,271 @@ def network(
     *,
     caption: bool = True,
     legend: bool = True,
+    size: str | float = 1,
+    ties: bool = True,
 ) -> Figure:
     """Plot the seats in one generation, with that generation's lessons.
+
+    Seats with the attributes `x` and `y`, or `longitude` and `latitude`, are drawn there. A sweep
+    gets a panel for each setting, up to nine.
 
     Args:
         result: What `run` or `load` returned.
         generation: Negative generations count from the end.
         colour: Colour by "grammar", "class", "type", "rate" where speakers have one, or the name
-            of a trait.
+            of a trait or of an attribute of the seats.
         replicate: The replicate to draw. Its learners must have been recorded.
         ax: Where to draw. By default, a new figure.
         caption: Whether to write a caption under the plot.
         legend: Whether to show a legend.
+        size: What a dot's area shows: "influence", or the name of a trait or of a numeric
+            attribute. A number multiplies the width of every dot instead.
+        ties: Whether to draw the grey ties. Without them, only the lessons' arrows are drawn.
     """
+    if result.swept and ax is None:
+        panels = _draw_settings(result, generation, colour, replicate, size, ties, caption, legend)
+        return style.finished(panels)
     recorded = recorded_replicate(result, replicate)
-    t = recorded.locate(generation)[0]
     colouring = recorded.colouring(colour or recorded.default_trait)
-    _, ax = style.axes(ax, 7.2, 6.8)
-    layout = recorded.layout_at(t)
-    _draw_seats(ax, layout, recorded.labels, colouring, t)
-    note = _draw_lessons(ax, recorded, colouring, t)
+    (sizing,) = sizings_of([result], replicate, size)
+    t = recorded.locate(generation)[0]
+    return style.finished([_draw_single(ax, recorded, t, colouring, sizing, ties, legend)], caption)
+
+
+def _figure_size(layout: Layout) -> tuple[float, float]:
+    """Return the width and height in inches of a figure that the layout fills, with its text."""
+    low, high = marks.extent(layout)
+    width, height = high - low
+    inches = min(7.6 / width, 6.2 / height)
+    return max(inches * width, 4.5) + 1.4, inches * height + 1.3
+
+
+def _draw_single(
+    ax: Axes | None,
+    recorded: RecordedReplicate,
+    t: int,
+    colouring: Colouring,
+    sizing: Sizing,
+    ties: bool,
+    legend: bool,
+) -> Axes:
+    """Draw generation `t` with its title, legend and caption, and return the panel."""
+    _, ax = style.axes(ax, *_figure_size(recorded.layout))
+    notes = _draw_generation(ax, recorded, t, colouring, sizing, ties)
     if legend:
         colouring.add_legend(ax)
+        sizing.add_key(ax, recorded.layout)
     style.title(ax, recorded.title)
-    ax.text(0, 1, f"generation {t}", va="top", fontsize="medium", transform=ax.transAxes)
+    ax.text(0, 1, f"generation {t}", va="top", color="#555555", transform=ax.transAxes)
     if t == recorded.shape[0] - 1:
-        note = f"{note} {recorded.stop_note}".strip()
-    style.caption(ax, f"{layout.caption} {note}")
-    return style.finished([ax], caption)
+        notes.append(recorded.stop_note)
+    style.caption(ax, " ".join(filter(None, notes)))
+    return ax
 
 
-def _draw_seats(ax: Axes, layout: Layout, labels: list[str], colouring: Colouring, t: int) -> None:
-    """Draw a network's ties, and its seats in the colours that they have in generation `t`.
-
-    If there are few seats, each gets its label.
-    """
-    ax.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), aspect="equal")
-    ax.set_axis_off()
-    two_way = layout.ties[~layout.one_way]
-    widths = 0.4 + two_way[:, 4] * (2.5 if layout.clustered else 0.6)
-    lines = list(two_way[:, :4].reshape(-1, 2, 2))
-    ax.add_collection(LineCollection(lines, colors=style.FAINT, linewidths=widths, zorder=1))
-    _draw_arrows(ax, layout.ties[layout.one_way, :4], layout.radius, style.FAINT, 0.0016)
-    colours = np.array(colouring.palette)[colouring.indices[t, layout.shown]]
-    diameter = 2 * layout.radius
-    dots = EllipseCollection(
-        diameter,
-        diameter,
-        0,
-        units="xy",
-        offsets=layout.xy,
-        offset_transform=ax.transData,
-        zorder=3,
-    )
-    dots.set(facecolor=colours, edgecolor="white", linewidth=0.6 if len(colours) <= 300 else 0)
-    ax.add_collection(dots)
-    if len(colours) <= 60:
-        for (x, y), seat, colour in zip(layout.xy, layout.shown, colours, strict=True):
-            name = style.literal(labels[seat], 14)
-            inside = len(name) <= 3  # a longer label goes under the dot
-            brightness = np.dot(to_rgb(colour), (0.3, 0.6, 0.1))
-            ink = "white" if inside and brightness < 0.5 else style.INK
-            y -= 0 if inside else 1.7 * layout.radius
-            ax.text(x, y, name, ha="center", va="center", fontsize="x-small", color=ink, zorder=4)
+def _draw_generation(
+    ax: Axes, recorded: RecordedReplicate, t: int, colouring: Colouring, sizing: Sizing, ties: bool
+) -> list[str]:
+    """Draw the seats, ties and lessons of generation `t`, and return sentences for the caption."""
+    layout = recorded.layout_at(t)
+    radii = sizing.radii(layout, t)
+    marks.draw_frame(ax, layout)
+    if ties:
+        marks.draw_ties(ax, layout, radii)
+    lessons_note = _draw_lessons(ax, recorded, t, colouring, radii)
+    marks.draw_dots(ax, layout, radii, colouring.at(t, layout.shown), recorded.labels)
+    layout_note = layout.caption if ties else layout.seats_caption
+    return [layout_note, lessons_note, sizing.caption, colouring.caption]
 
 
-def _draw_arrows(ax: Axes, ends: Array, gap: float, colour: str, width: float) -> Quiver | None:
-    """Draw arrows that stop `gap` short of both ends, and return them, or None if none fits.
+def _has_arrows(recorded: RecordedReplicate, t: int) -> bool:
+    """Return whether arrows for the lessons of generation `t` could be followed by eye."""
+    is_crowd = recorded.is_complete(t) and recorded.shape[1] > _MOST_ARROWS_IF_COMPLETE
+    return recorded.layout.has_room_for_lines and not is_crowd and len(recorded.lessons) > 0
 
-    `ends` is shaped (arrows, 4), with the x and y of the tail and then those of the head.
-    """
-    along = ends[:, 2:] - ends[:, :2]
-    length = np.linalg.norm(along, axis=1, keepdims=True)
-    if not (long_enough := length[:, 0] > 2.05 * gap).any():
-        return None
-    trim = along[long_enough] / length[long_enough] * gap
-    start = ends[long_enough, :2] + trim
-    step = along[long_enough] - 2 * trim
-    return ax.quiver(
-        *start.T,
-        *step.T,
-        angles="xy",
-        scale_units="xy",
-        scale=1,
-        color=colour,
-        zorder=2,
-        width=width,
-        headwidth=5.5,
-        headlength=7,
-        headaxislength=6,
-    )
+
+def _has_crowded_communities(layout: Layout) -> bool:
+    """Return whether the lessons within communities would hide the few that pass between them."""
+    return layout.community is not None and len(layout.shown) > _MOST_ARROWS_IN_COMMUNITIES
+
+
+def _teacher_in_words(recorded: RecordedReplicate) -> str:
+    return "the teacher heard most" if recorded.point["many_teachers"] else "the teacher"
 
 
 def pupils_with_arrows(recorded: RecordedReplicate, t: int) -> tuple[Array, str]:
-    """Choose the seats whose lessons are drawn as arrows in generation `t`.
+    """Choose the seats whose lessons the page draws as arrows in generation `t`.
 
-    Return their indices and the caption's text about the arrows. A large network gets no arrows,
-    and a complete one of more than 40 seats gets them for 20 seats.
+    Return their indices and the caption's text about the arrows. A large network gets none.
     """
-    count = len(recorded.layout.shown)
-    layout = recorded.layout
-    if layout.clustered or count > 1000 or not len(recorded.lessons):
+    if not _has_arrows(recorded, t) or _has_crowded_communities(recorded.layout):
         return np.zeros(0, dtype=int), ""
-    teacher = "the teacher heard most" if recorded.point["many_teachers"] else "the teacher"
-    note = f"Dark arrows run from {teacher} to a new learner"
-    tail_note = (
-        "The small dot at an arrow's tail is that teacher, whose seat may have a new holder."
+    return recorded.layout.shown, (
+        f"Dark arrows run from {_teacher_in_words(recorded)} to a new learner. The small dot at an "
+        "arrow's tail is that teacher, whose seat may have a new holder."
     )
-    if recorded.is_complete(t) and count > 40:
-        return np.linspace(0, count - 1, 20).astype(int), f"{note}, for 20 seats. {tail_note}"
-    return layout.shown, f"{note}. {tail_note}"
 
 
-def _draw_lessons(ax: Axes, recorded: RecordedReplicate, colouring: Colouring, t: int) -> str:
+def _draw_lessons(
+    ax: Axes, recorded: RecordedReplicate, t: int, colouring: Colouring, radii: Array
+) -> str:
     """Draw an arrow to each new learner of generation `t` from the teacher that it heard most.
 
     Return the caption's text about the arrows.
     """
-    pupils, note = pupils_with_arrows(recorded, t)
-    if not len(pupils):
-        return note
-    rows = recorded.main_lessons
-    rows = rows[(rows[:, GENERATION] == t) & np.isin(rows[:, SEAT], pupils)]
-    xy, radius = recorded.layout.xy, recorded.layout.radius
-    arrows = _draw_arrows(
-        ax, np.hstack([xy[rows[:, TEACHER_SEAT]], xy[rows[:, SEAT]]]), radius, "#444444", 0.002
-    )
-    if arrows:
-        arrows.set_zorder(3.5 if recorded.is_complete(t) else 2.5)
-        # The teacher's seat has another holder by now, so a small dot shows it as it was.
-        rows = rows[rows[:, TEACHER_SEAT] != rows[:, SEAT]]
-        along = xy[rows[:, SEAT]] - xy[rows[:, TEACHER_SEAT]]
-        lengths = np.linalg.norm(along, axis=1, keepdims=True)
-        tails = xy[rows[:, TEACHER_SEAT]] + radius * along / lengths
-        colour_indices = colouring.indices[recorded.heard_in(rows), rows[:, TEACHER_SEAT]]
-        colours = np.array(colouring.palette)[colour_indices]
-        teacher_dots = EllipseCollection(
-            0.7 * radius, 0.7 * radius, 0, units="xy", offsets=tails, offset_transform=ax.transData
-        )
-        teacher_dots.set(facecolor=colours, edgecolor="#444444", linewidth=0.4, zorder=3.6)
-        ax.add_collection(teacher_dots)
+    if not _has_arrows(recorded, t):
+        return ""
+    # With so few seats all are shown, in order, so a seat's index is also that of its dot.
+    layout, rows = recorded.layout, recorded.main_lessons
+    rows = rows[rows[:, GENERATION] == t]
+    if not len(rows):
+        return ""
+    teacher, learner = rows[:, TEACHER_SEAT], rows[:, SEAT]
+    lengths = np.linalg.norm(layout.xy[teacher] - layout.xy[learner], axis=1)
+    # There is no room for an arrow between dots that touch, or from a seat to itself.
+    is_drawn = (lengths > radii[teacher] + radii[learner]) & (lengths <= layout.longest_tie)
+    note = f"Arrows run from {_teacher_in_words(recorded)} to a new learner"
+    note += ", in the colour that the teacher had."
+    if layout.community is not None and _has_crowded_communities(layout):
+        is_drawn &= layout.community[teacher] != layout.community[learner]
+        note += f" Only those between communities are drawn: {is_drawn.sum()} of {len(rows)}."
+    rows = rows[is_drawn]
+    # The teacher's seat may have another holder by now.
+    colours = colouring.at(recorded.heard_in(rows), rows[:, TEACHER_SEAT])
+    marks.draw_lessons(ax, layout, radii, rows[:, [TEACHER_SEAT, SEAT]], colours)
     return note
 
 
+def settings_to_draw(result: ResultData, replicate: int = 0) -> list[ResultData]:
+    """Return the points of a sweep that get a panel: evenly spaced ones, of those recorded."""
+    points = recorded_points(result, replicate)
+    count = min(len(points), _MOST_PANELS)
+    return [points[i] for i in np.linspace(0, len(points) - 1, count).round().astype(int)]
+
+
+def _draw_settings(
+    result: ResultData,
+    generation: int,
+    colour: str | None,
+    replicate: int,
+    size: str | float,
+    ties: bool,
+    caption: bool,
+    legend: bool,
+) -> list[Axes]:
+    """Draw the network at each setting of a sweep, on one scale, and return the panels."""
+    if not (points := settings_to_draw(result, replicate)):
+        raise InputError(
+            f"this sweep did not record replicate {replicate}. "
+            f"Set replicates = {max(replicate, 0) + 1} under [record]."
+        )
+    replicates = [recorded_replicate(point, replicate) for point in points]
+    colourings = on_one_scale([each.colouring(colour or each.default_trait) for each in replicates])
+    sizings = sizings_of(points, replicate, size)
+    for index, recorded in enumerate(
+        replicates
+    ):  # a layout takes seconds, and most sweeps have one
+        recorded.layout = next(filter(recorded.has_network_of, replicates[: index + 1])).layout
+    columns = 2 if len(points) == 4 else min(len(points), 3)
+    panels = _make_panels(len(points), columns, [each.layout for each in replicates])
+    notes: list[str] = []
+    for ax, point, recorded, colouring, sizing in zip(
+        panels, points, replicates, colourings, sizings, strict=True
+    ):
+        t = recorded.locate(generation)[0]
+        notes += _draw_generation(ax, recorded, t, colouring, sizing, ties)
+        ax.set_title(
+            f"{_setting_in_words(point)}\n{_outcome_in_words(result, point)}", size="medium"
+        )
+    if legend:
+        share_legend = all(each.legend == colourings[0].legend for each in colourings)
+        for index in [columns - 1] if share_legend else range(len(panels)):
+            colourings[index].add_legend(panels[index])
+        bottom = panels[-1].get_ylim()[0]
+        sizings[-1].add_key(panels[-1], replicates[-1].layout)
+        for ax in panels[:-1]:  # the key must not make its own panel smaller than the others
+            ax.set_ylim(bottom=ax.get_ylim()[0] + panels[-1].get_ylim()[0] - bottom)
+    times = {recorded.locate(generation)[0] for recorded in replicates}
+    when = f"generation {min(times)}" if len(times) == 1 else "a generation, counted from the end,"
+    total = len(result.info["points"])
+    first_notes = [
+        f"{len(points)} of the {total} settings are shown." if len(points) < total else "",
+        f"Each panel shows {when} of one replicate. The number over it is the mean of all the "
+        "replicates in the last generation.",
+    ]
+    # A sentence that is true of only some of the panels would mislead about the others.
+    common = [note for note in dict.fromkeys(notes) if notes.count(note) == len(panels)]
+    root = style.figure_of(panels[0])
+    style.heading(root, result.title)
+    if caption:
+        text = " ".join(filter(None, [*first_notes, *common]))
+        lines = textwrap.fill(text, int(14 * root.get_figwidth()))
+        root.supxlabel(lines, x=0.01, ha="left", size="small", color="#555555")
+    return panels
+
+
+def _make_panels(count: int, columns: int, layouts: list[Layout]) -> list[Axes]:
+    """Make a figure of `count` panels in rows of `columns`, each with room for the `layouts`."""
+    rows = math.ceil(count / columns)
+    shapes = [high - low for low, high in map(marks.extent, layouts)]
+    height = 4.2 * min(max(height / width for width, height in shapes), 1.2) + 0.6
+    root = style.figure(4.2 * columns + 1.2, height * rows + 1.2)
+    return [root.add_subplot(rows, columns, index + 1) for index in range(count)]
+
+
+def _setting_in_words(point: ResultData) -> str:
+    """Return the swept keys of one point with their values, wrapped to fit over a panel."""
+    settings = point.info["points"][0]["parameters"].items()
+    labels = (setting_label(key, value, point.info["scenario"]) for key, value in settings)
+    return style.wrapped("; ".join(labels), 44)
+
+
+def _outcome_in_words(sweep: ResultData, point: ResultData) -> str:
+    """Return the last mean at one point of the measure that differs most across the sweep."""
+    reader = reader_of(sweep)
+    measure = reader.choose_measure(None)
+    means = point.summary.loc[point.summary["measure"] == measure, "mean"]
+    label = style.literal(axis_label(reader.measure_names[measure]))
+    return f"{label}: {means.iloc[-1]:.2g}" if len(means) else ""
+
+
 def animate(
-    result: ResultData, path: str | os.PathLike[str], colour: str | None = None, replicate: int = 0
+    result: ResultData,
+    path: str | os.PathLike[str],
+    colour: str | None = None,
+    replicate: int = 0,
+    *,
+    size: str | float = 1,
+    ties: bool = True,
 ) -> None:
     """Write the picture of the network as a GIF of at most 60 evenly spaced generations.
 
     Args:
         result: What `run` or `load` returned.
         path: The file to write.
-        colour: Colour by "grammar", "class", "type", "rate" where speakers have one, or the name
-            of a trait.
+        colour: What the colours show, as in `network`.
         replicate: The replicate to draw. Its learners must have been recorded.
+        size: What the dots' areas show, as in `network`. All the frames share one scale.
+        ties: Whether to draw the grey ties.
     """
-    files.write(Path(path), animation(result, colour, replicate))
+    files.write(Path(path), animation(result, colour, replicate, size, ties))
 
 
-def animation(result: ResultData, colour: str | None = None, replicate: int = 0) -> bytes:
+def animation(
+    result: ResultData,
+    colour: str | None = None,
+    replicate: int = 0,
+    size: str | float = 1,
+    ties: bool = True,
+) -> bytes:
     """Return the bytes of the GIF that `animate` writes."""
     recorded = recorded_replicate(result, replicate)
+    colouring = recorded.colouring(colour or recorded.default_trait)
+    (sizing,) = sizings_of([result], replicate, size)
     frames = []
     last = recorded.shape[0] - 1
     for t in np.unique(np.linspace(0, last, _MOST_FRAMES).round().astype(int)).tolist():
-        picture = network(result, t, colour, replicate)
+        picture = style.finished([_draw_single(None, recorded, t, colouring, sizing, ties, True)])
         frames.append(Image.open(io.BytesIO(style.rendered(picture, "png", dpi=90))).convert("RGB"))
     data = io.BytesIO()
     milliseconds = [250] * (len(frames) - 1) + [1500]
@@ -222,16 +328,15 @@ def founding(spec: Spec, title: str) -> Figure:
     name_of_colour: dict[str, str] = {}
     for index, founders in enumerate(spec.founders):
         if not language:
-            palette_index = index
-            name = f"group {index + 1}"
+            colour, name = style.group_colour(index), f"group {index + 1}"
         elif len(founders.belief.grammars) > 1:
-            palette_index, name = -1, "drawn by share"
+            colour, name = style.OTHER, "drawn by share"
         else:
             grammar = int(founders.belief.grammars[0])
             all_fit_palette = language.size <= len(style.PALETTE)
             palette_index = grammar if all_fit_palette else spec.founding.tolist().index(grammar)
-            name = language.name(grammar)
-        name_of_colour.setdefault(colour := style.colour(palette_index), name)
+            colour, name = style.colour(palette_index), language.name(grammar)
+        name_of_colour.setdefault(colour, name)
         legend_index_of_group.append(list(name_of_colour).index(colour))
     colouring = Colouring(
         "founders",
@@ -239,9 +344,12 @@ def founding(spec: Spec, title: str) -> Figure:
         list(name_of_colour),
         list(name_of_colour.values()),
     )
-    layout = lay_out(spec.seats, founding_network.arcs)
-    _, ax = style.axes(None, 7.2, 6.8)
-    _draw_seats(ax, layout, founding_network.labels, colouring, 0)
+    layout = lay_out(spec.seats, founding_network.arcs, founding_network.attributes)
+    _, ax = style.axes(None, *_figure_size(layout))
+    radii = np.full(len(layout.shown), layout.radius)
+    marks.draw_frame(ax, layout)
+    marks.draw_ties(ax, layout, radii)
+    marks.draw_dots(ax, layout, radii, colouring.at(0, layout.shown), founding_network.labels)
     colouring.add_legend(ax)
     style.title(ax, title)
     style.caption(ax, layout.caption)

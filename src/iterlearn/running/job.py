@@ -43,6 +43,7 @@ class Job:
     def __init__(self, scenario: Scenario, learner: type | None, threads: int) -> None:
         started = perf_counter()
         self.scenario, self._learner, self.settings = scenario, learner, scenario.points()
+        self._swept_points = len(self.settings) if scenario.sweep else 0
         with at(source=scenario.source):
             keys = [keys_of(scenario.at(setting)) for setting in self.settings]
             self._engines = [
@@ -92,7 +93,7 @@ class Job:
             self._engines[index], spec, keys.replicates
         )
         preflight.check_runnable(spec, engine)
-        recording, recorded_rows = preflight.recording(keys, spec, bool(setting))
+        recording, recorded_rows = preflight.recording(keys, spec, self._swept_points)
         rows = (spec.generations + 1) * measure_plan(spec).width
         self._summary_rows += rows
         self._recorded_rows += recorded_rows
@@ -196,7 +197,7 @@ class Job:
             if block is None:
                 yield point.key(None), Solve(built.spec, self._learner is not None)
             else:
-                recording = preflight.recording(built.keys, built.spec, bool(setting))[0]
+                recording = preflight.recording(built.keys, built.spec, self._swept_points)[0]
                 engine = self._engines[point.index]
                 key, checkpoint = point.key(block), None
                 if checkpoint_folder:

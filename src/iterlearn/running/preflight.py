@@ -26,6 +26,7 @@ from iterlearn.scenario.schema import ScenarioKeys
 
 # A run records its learners and lessons by default if they take at most this many rows.
 _SMALL_LEARNERS = 1_000_000
+_FEW_POINTS = 9
 _SMALL_LESSONS = 3_000_000
 # The lookup engine is used for at most this many learners a generation, over a run this long.
 _FEW_LEARNERS = 400
@@ -126,10 +127,12 @@ def try_one_lesson(spec: Spec, plugins: Iterable[Kind]) -> None:
                     learner_type.learn(conditions.language, lessons, generation, rng, traits)
 
 
-def recording(keys: ScenarioKeys, spec: Spec, swept: bool) -> tuple[Recording, float]:
+def recording(keys: ScenarioKeys, spec: Spec, points: int) -> tuple[Recording, float]:
     """Decide which learners and lessons to record, and estimate how many rows they will take.
 
-    By default, one replicate is recorded if the run is small and is not a sweep.
+    By default, one replicate is recorded if the run is small. `points` is the number of points in
+    the sweep, or 0 if there is none. A sweep is recorded only for the picture of its network, and
+    so only if it has a few points and a network that is not complete.
     """
     record = keys.record
     width = spec.language.summarise(spec.at(0).types[0].prior).size
@@ -138,7 +141,11 @@ def recording(keys: ScenarioKeys, spec: Spec, swept: bool) -> tuple[Recording, f
     lesson_rows = spec.generations * max(_lesson_rows(spec, era) for era in spec.eras)
     replicates = record.replicates
     if replicates is None:
-        small = learner_rows <= _SMALL_LEARNERS and spec.generations <= 10_000 and not swept
+        small = learner_rows <= _SMALL_LEARNERS and spec.generations <= 10_000
+        if points:
+            has_ties = spec.seats > 1 and spec.at(0).network.arcs is not None
+            rows_in_all = points * max(learner_rows, lesson_rows)
+            small &= has_ties and points <= _FEW_POINTS and rows_in_all <= _SMALL_LEARNERS
         replicates = int(bool(record.learners or record.lessons or small))
     replicates = (
         0 if record.learners is False and not record.lessons else min(replicates, keys.replicates)
