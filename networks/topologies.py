@@ -22,7 +22,7 @@ from iterlearn.networks.network import Network, as_label, node_attributes, node_
 
 def _builder(kind: Kind, keys: Mapping[str, object]) -> Callable[[int], Network]:
     """Return a function that takes a seed, and builds this topology with the scenario's keys."""
-    is_generated = kind.built_in and kind.name not in ("file", "graph")
+    is_generated = kind.built_in and kind.name not in ("file", "places", "graph")
     if is_generated:
         return functools.partial(_build_cached, kind, json.dumps(keys))
     return functools.partial(_build, kind, keys)

@@ -22,7 +22,7 @@ from iterlearn.networks.network import Network
 from iterlearn.networks.topologies import topology
 
 Format = Literal["edges", "matrix", "graphml", "gml", "gexf", "pajek"]
-_ID_COLUMNS = ("id", "node", "seat", "name", "label", "vertex")
+_ID_COLUMNS = ("id", "node", "seat", "name", "label", "vertex", "place")
 
 
 @topology(name="file")
@@ -67,11 +67,11 @@ def read_network(
             edges = _read_graph(path, file_format, data, text).to_edges(path, weight, label)
     if nodes is not None:
         with at("nodes"):
-            _add_node_table(edges, read_table(nodes))
+            add_node_table(edges, read_table(nodes))
     if not edges.seats:
         raise InputError(f"{path} holds no seats.", "path")
     _report_similar_labels(path, edges)
-    return _to_network(edges, directed)
+    return to_network(edges, directed)
 
 
 def _refuse_keys(**keys: object) -> None:
@@ -104,7 +104,7 @@ def _report_similar_labels(path: str, edges: Edges) -> None:
             return
 
 
-def _to_network(edges: Edges, directed: bool | None) -> Network:
+def to_network(edges: Edges, directed: bool | None) -> Network:
     """Build the network. Unless `directed` is None, it overrides each edge's direction."""
     attributes = {
         name: [values.get(seat, "") for seat in range(len(edges.seats))]
@@ -116,7 +116,7 @@ def _to_network(edges: Edges, directed: bool | None) -> Network:
     return Network.from_edges(labels, teachers, learners, weights, is_directed, attributes)
 
 
-def _add_node_table(edges: Edges, sheet: Sheet) -> None:
+def add_node_table(edges: Edges, sheet: Sheet) -> None:
     """Set the seats' attributes from a table with a row for each seat, adding any new seats."""
     head, body, label_column = _split_node_table(edges, sheet)
     if edges.seats and not any(row.cell(label_column) in edges.seats for row in body):

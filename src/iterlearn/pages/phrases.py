@@ -75,6 +75,7 @@ NETWORKS = {
     "communities": "They form communities, and random ties say who may teach whom.",
     "graph": "A given network says who may teach whom.",
     "file": "The network in {path} says who may teach whom.",
+    "places": "They are the places in {path}, and near neighbours may teach each other.",
 }
 RULES = {
     "bayes": "updates its prior by Bayes' rule (Griffiths and Kalish 2007)",
