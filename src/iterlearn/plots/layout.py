@@ -238,8 +238,8 @@ def _community_layout(community: Array, names: list[str], arcs: Arcs | None) -> 
         centres = _cluster_centres(arcs, community, radii + 0.3 * radii.max())
     xy, centres, scale = _fill_discs(community, centres, radii)
     discs = [
-        Community(name, *centre, radius)
-        for name, centre, radius in zip(names, centres, radii * scale, strict=True)
+        Community(name, x, y, radius)
+        for name, (x, y), radius in zip(names, centres, radii * scale, strict=True)
     ]
     layout = Layout(shown, xy, min(0.48 * scale, 0.03), communities=discs, community=community)
     crossing_arcs = (community[arcs.row] != community[arcs.col]).sum()

@@ -144,9 +144,8 @@ def _draw_names(ax: Axes, xy: Array, radii: Array, colours: Array, names: list[s
     # Everything that a name should avoid is a box: its centre, and half its width and height.
     obstacles = np.column_stack([xy, radii, radii])
     for heads in (each for each in ax.collections if each.get_gid() == "lesson heads"):
-        centres = np.reshape(
-            [np.mean(path.vertices, axis=0) for path in heads.get_paths()], (-1, 2)
-        )
+        corners = np.array([path.vertices for path in heads.get_paths()]).reshape(-1, 4, 2)
+        centres = corners.mean(axis=1)
         obstacles = np.vstack([obstacles, np.hstack([centres, np.full(centres.shape, 0.01)])])
     written = np.zeros((0, 4))
     for centre, radius, colour, name in zip(xy, radii, colours, names, strict=True):
@@ -160,7 +159,8 @@ def _draw_names(ax: Axes, xy: Array, radii: Array, colours: Array, names: list[s
                 continue
             centre = sides[best]
             written = np.vstack([written, [*centre, *half]])
-        text = ax.text(*centre, name, ha="center", va="center", size="x-small", zorder=_NAMES)
+        x, y = centre
+        text = ax.text(x, y, name, ha="center", va="center", size="x-small", zorder=_NAMES)
         is_dark = is_inside and np.dot(to_rgb(colour), (0.3, 0.6, 0.1)) < 0.5
         text.set_color("white" if is_dark else style.INK)
         if not is_inside:
