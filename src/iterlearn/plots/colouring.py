@@ -103,8 +103,10 @@ class Colouring:
 
 
 def on_one_scale(colourings: list[Colouring]) -> list[Colouring]:
-    """Stretch the scales of the colourings that show numbers, so that one colour bar serves all."""
+    """Stretch the scales of colourings that show the same number, so that one bar serves all."""
     ends = [end for each in colourings for end in each.span or ()]
+    if len({each.name for each in colourings}) > 1:
+        return colourings
     return [
         each
         if each.values is None

@@ -99,7 +99,7 @@ def _draw_single(
     notes = _draw_generation(ax, recorded, t, colouring, sizing, ties)
     if legend:
         colouring.add_legend(ax)
-        sizing.add_key(ax, recorded.layout)
+        sizing.add_key(ax)
     style.title(ax, recorded.title)
     ax.text(0, 1, f"generation {t}", va="top", color="#555555", transform=ax.transAxes)
     if t == recorded.shape[0] - 1:
@@ -113,7 +113,7 @@ def _draw_generation(
 ) -> list[str]:
     """Draw the seats, ties and lessons of generation `t`, and return sentences for the caption."""
     layout = recorded.layout_at(t)
-    radii = sizing.radii(layout, t)
+    radii = sizing.radii(t, layout.shown)
     marks.draw_frame(ax, layout)
     if ties:
         marks.draw_ties(ax, layout, radii)
@@ -206,11 +206,10 @@ def _draw_settings(
         )
     replicates = [recorded_replicate(point, replicate) for point in points]
     colourings = on_one_scale([each.colouring(colour or each.default_trait) for each in replicates])
-    sizings = sizings_of(points, replicate, size)
-    for index, recorded in enumerate(
-        replicates
-    ):  # a layout takes seconds, and most sweeps have one
+    # A layout may take seconds, and most sweeps need only one.
+    for index, recorded in enumerate(replicates):
         recorded.layout = next(filter(recorded.has_network_of, replicates[: index + 1])).layout
+    sizings = sizings_of(points, replicate, size)
     columns = 2 if len(points) == 4 else min(len(points), 3)
     panels = _make_panels(len(points), columns, [each.layout for each in replicates])
     notes: list[str] = []
@@ -227,7 +226,7 @@ def _draw_settings(
         for index in [columns - 1] if share_legend else range(len(panels)):
             colourings[index].add_legend(panels[index])
         bottom = panels[-1].get_ylim()[0]
-        sizings[-1].add_key(panels[-1], replicates[-1].layout)
+        sizings[-1].add_key(panels[-1])
         for ax in panels[:-1]:  # the key must not make its own panel smaller than the others
             ax.set_ylim(bottom=ax.get_ylim()[0] + panels[-1].get_ylim()[0] - bottom)
     times = {recorded.locate(generation)[0] for recorded in replicates}

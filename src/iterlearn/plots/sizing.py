@@ -12,7 +12,6 @@ from matplotlib.patches import Circle
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
 from iterlearn.plots import style
-from iterlearn.plots.layout import Layout
 from iterlearn.plots.recorded import RecordedReplicate, recorded_replicate
 from iterlearn.results.data import ResultData
 from iterlearn.results.influence import influence_in
@@ -30,32 +29,27 @@ class Sizing:
     Attributes:
         name: What a dot's area stands for, or "" if all dots are alike.
         values: Each learner's number, shaped (generations, seats). It is NaN where it is missing.
-        low: The value that has no area, which is 0 unless some are negative.
-        mean: The value that has the layout's usual dot, if the largest dot then fits.
-        high: The value that has the largest dot.
-        factor: The width of all dots is multiplied by this.
+        smallest: The radius of the smallest dot, which smaller values get too.
+        largest: The radius of the dot for the value `high`.
+        low: The value that would have no area, which is 0 unless some are negative.
+        high: The highest value.
     """
 
     name: str
     values: Array
+    smallest: float
+    largest: float
     low: float = 0
-    mean: float = 1
     high: float = 1
-    factor: float = 1
 
-    def radii(self, layout: Layout, t: int) -> Array:
-        """Return the radius of each shown seat in generation `t`, shaped (shown seats,)."""
-        return self._radii_of(self.values[t, layout.shown], layout.radius)
+    def radii(self, t: int, seats: Array) -> Array:
+        """Return the radii of these `seats` in generation `t`."""
+        return self._radii_of(self.values[t, seats])
 
-    def _radii_of(self, values: Array, usual: float) -> Array:
+    def _radii_of(self, values: Array) -> Array:
         """Return the radii whose areas are in proportion to these `values`."""
-        if self.high == self.low:
-            return np.full(len(values), _SMALLEST * usual)
-        span = self.high - self.low
-        largest = usual * math.sqrt(span / (self.mean - self.low))
-        largest = min(largest, _LARGEST * usual, _LARGEST_RADIUS)
-        radii = largest * np.sqrt((values - self.low) / span)
-        return np.asarray(self.factor * np.fmax(radii, _SMALLEST * usual))
+        areas = (values - self.low) / (self.high - self.low or 1)
+        return np.asarray(np.fmax(self.largest * np.sqrt(areas), self.smallest))
 
     @property
     def caption(self) -> str:
@@ -68,7 +62,7 @@ class Sizing:
         missing = " Seats without one get the smallest." if np.isnan(self.values).any() else ""
         return f"A dot's area shows its {style.literal(self.name)}.{missing}" if self.name else ""
 
-    def add_key(self, ax: Axes, layout: Layout) -> None:
+    def add_key(self, ax: Axes) -> None:
         """Draw dots of a few round values under the network, on its own scale."""
         if not self.name or self.high == self.low:
             return
@@ -77,7 +71,7 @@ class Sizing:
             [float(f"{examples[0]:.2g}"), *(float(f"{x:.1g}") for x in examples[1:])]
         )
         values = np.array(sorted({max(value, self.low) for value in rounded}))
-        radii = self._radii_of(values, layout.radius)
+        radii = self._radii_of(values)
         (left, right), bottom = ax.get_xlim(), ax.get_ylim()[0]
         step = max(2.4 * radii.max(), 0.13)
         x = (left + right) / 2 + step * (np.arange(len(values)) - (len(values) - 1) / 2)
@@ -91,11 +85,6 @@ class Sizing:
         ax.set_ylim(bottom=y - radii.max() - 0.06)
 
 
-def even_sizing(shape: tuple[int, int], factor: float = 1) -> Sizing:
-    """Return dots that are all alike, for this `shape` of generations and seats."""
-    return Sizing("", np.broadcast_to(1.0, shape), factor=factor)
-
-
 def sizings_of(results: Sequence[ResultData], replicate: int, size: str | float) -> list[Sizing]:
     """Work out what the argument `size` asks for in each of these results, on one scale for all."""
     replicates = [recorded_replicate(result, replicate) for result in results]
@@ -106,12 +95,19 @@ def sizings_of(results: Sequence[ResultData], replicate: int, size: str | float)
                 f"or a number above 0 and up to {_LARGEST_FACTOR} that multiplies a dot's width.",
                 "size",
             )
-        return [even_sizing(recorded.shape, size) for recorded in replicates]
+        return [
+            Sizing("", np.broadcast_to(1.0, recorded.shape), 0, size * recorded.layout.radius)
+            for recorded in replicates
+        ]
     named = [_numbers(*pair, size) for pair in zip(results, replicates, strict=True)]
     low = min(0, *(np.nanmin(values) for _, values in named))
     mean = float(np.mean([np.nanmean(values) for _, values in named]))
     high = max(np.nanmax(values) for _, values in named)
-    return [Sizing(name, values, low, mean, high) for name, values in named]
+    # The mean value gets the usual dot, unless the largest would then crowd the picture.
+    usual = min(recorded.layout.radius for recorded in replicates)
+    ratio = math.sqrt((high - low) / (mean - low)) if mean > low else 1
+    largest = min(usual * min(ratio, _LARGEST), _LARGEST_RADIUS)
+    return [Sizing(name, values, _SMALLEST * usual, largest, low, high) for name, values in named]
 
 
 def _numbers(result: ResultData, recorded: RecordedReplicate, size: str) -> tuple[str, Array]:
