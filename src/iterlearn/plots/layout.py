@@ -129,7 +129,7 @@ class Layout:
             if within.sum() > _MOST_TIES_WITHIN_COMMUNITIES:
                 kept = kept[~within]
                 self.ties_caption = (
-                    f"Grey lines are the {len(kept):,} ties between communities. "
+                    f"Grey lines are the ties between communities ({len(kept):,}). "
                     f"The {within.sum():,} ties within them are left out."
                 )
         if len(kept) > _MOST_TIES:

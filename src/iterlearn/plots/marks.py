@@ -63,7 +63,7 @@ def draw_frame(ax: Axes, layout: Layout) -> None:
 
 def draw_ties(ax: Axes, layout: Layout, radii: Array) -> None:
     """Draw the layout's ties in grey. `radii` are those of the shown seats' dots."""
-    grey = _PALE if len(layout.ties) > 400 else style.FAINT
+    grey = _PALE if len(layout.ties) > 250 else style.FAINT
     two_way = layout.ties[~layout.one_way]
     widths = 0.4 + two_way[:, 4] * (2.5 if layout.clustered else 0.4)
     lines = list(two_way[:, :4].reshape(-1, 2, 2))
@@ -128,7 +128,7 @@ def draw_dots(ax: Axes, layout: Layout, radii: Array, colours: Array, labels: li
     dots = EllipseCollection(
         diameters, diameters, 0, units="xy", offsets=layout.xy[order], offset_transform=ax.transData
     )
-    dots.set(facecolor=colours[order], edgecolor="white", linewidth=0.6 if len(radii) <= 300 else 0)
+    dots.set(facecolor=colours[order], edgecolor="white", linewidth=0.4 if len(radii) <= 300 else 0)
     dots.set(zorder=_DOTS, gid="seats", clip_on=False)
     ax.add_collection(dots)
     if len(radii) <= _MOST_NAMED_SEATS:

@@ -235,7 +235,7 @@ def _draw_settings(
     first_notes = [
         f"{len(points)} of the {total} settings are shown." if len(points) < total else "",
         f"Each panel shows {when} of one replicate. The number over it is the mean of all the "
-        "replicates in the last generation.",
+        "replicates.",
     ]
     # A sentence that is true of only some of the panels would mislead about the others.
     common = [note for note in dict.fromkeys(notes) if notes.count(note) == len(panels)]
@@ -270,7 +270,7 @@ def _outcome_in_words(sweep: ResultData, point: ResultData) -> str:
     measure = reader.choose_measure(None)
     means = point.summary.loc[point.summary["measure"] == measure, "mean"]
     label = style.literal(axis_label(reader.measure_names[measure]))
-    return f"{label}: {means.iloc[-1]:.2g}" if len(means) else ""
+    return f"{label} at the end: {means.iloc[-1]:.2g}" if len(means) else ""
 
 
 def animate(

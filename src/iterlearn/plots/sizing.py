@@ -17,7 +17,7 @@ from iterlearn.results.data import ResultData
 from iterlearn.results.influence import influence_in
 
 # These are radii, as multiples of the layout's own. The smallest dot must still show its colour.
-_SMALLEST, _LARGEST = 0.35, 4.0
+_SMALLEST, _LARGEST = 0.45, 5.0
 _LARGEST_RADIUS = 0.055  # in the unit square
 _LARGEST_FACTOR = 10
 
