@@ -13,7 +13,9 @@ import pandas as pd
 from iterlearn.base import files, limits
 from iterlearn.base.errors import InputError
 from iterlearn.results.fixation import Fixation, observed_fixation
+from iterlearn.results.flows import named_flows
 from iterlearn.results.format import Info
+from iterlearn.results.groups import groups_of
 from iterlearn.results.reader import ResultReader
 from iterlearn.results.stores import InMemory, OnDisk
 from iterlearn.results.tables import cell
@@ -112,6 +114,24 @@ class ResultData:
         """
         shares = self._reader.share_measures
         return observed_fixation(self.replicates, self.swept, shares, grammar)
+
+    def flows(self, by: str | None = None, replicate: int = 0) -> pd.DataFrame:
+        """Return the `items` that each group of `teacher`s gave each group of `learner`s.
+
+        There is a row for each `generation` and each pair of groups between which items passed.
+
+        Args:
+            by: "type", or an attribute of the seats, such as "community". A quantity with more
+                than 12 values is cut into four ranges. The default is "community" if there is one,
+                or else "type" if there are several, or else the first attribute with few values.
+            replicate: The replicate to count. Its lessons must have been recorded.
+
+        Example:
+            >>> result = iterlearn.run(iterlearn.Scenario.read("dialects").set({"replicates": 1}))
+            >>> result.flows("community").columns.tolist()
+            ['generation', 'teacher', 'learner', 'items']
+        """
+        return named_flows(self._reader, groups_of(self._reader, by, replicate), replicate)
 
     def genealogy(self, replicate: int = 0) -> nx.DiGraph:
         """Return the graph of who taught whom in a `replicate`.

@@ -168,13 +168,53 @@ class ResultReader:
 
     def replicate_rows(self, table: str, replicate: int) -> pd.DataFrame:
         """Return one replicate's rows of the table "learners" or "lessons". A sweep is refused."""
-        if self.swept:
-            raise InputError("this is a sweep. Choose a point first, with result.at({...}).")
+        self._refuse_sweep()
         all_rows = self.table(table)
         rows = all_rows[all_rows["replicate"] == replicate]
         if table == "learners" and not len(rows):
             raise InputError(f"replicate {replicate} was not recorded. Raise record.replicates.")
         return rows
+
+    def columns(self, table: str, replicate: int, names: list[str]) -> pd.DataFrame:
+        """Return some columns of one replicate's rows of the table "learners" or "lessons".
+
+        The other columns are not read. Of millions of learners, the posteriors alone would take
+        gigabytes.
+        """
+        wanted = {"replicate": replicate, **self.info["points"][0]["parameters"]}
+        rows = self.store.table(f"{table}.parquet", [*wanted, *names])
+        is_wanted = np.all([rows[key] == value for key, value in wanted.items()], axis=0)
+        return rows[names] if is_wanted.all() else rows.loc[is_wanted, names]
+
+    def check_recorded(self, replicate: int, lessons: bool = False) -> None:
+        """Refuse a sweep, or a replicate whose learners or, if asked, `lessons` were not recorded.
+
+        The message names the keys that record both, so that the run is repeated only once.
+        """
+        self._refuse_sweep()
+        count = self.info["points"][0]["replicates"]
+        if replicate not in range(count):
+            raise InputError(f"should be from 0 to {count - 1}, not {replicate!r}.", "replicate")
+        if self.has_table("learners"):
+            born = self.columns("learners", replicate, ["born"])["born"]
+            # A replicate in which nobody was replaced has no lessons to record.
+            if len(born) and not (lessons and born.any() and not self._has_lessons(replicate)):
+                return
+        keys = "record.lessons = true"
+        if replicate or "replicates" in self.info["scenario"].get("record", {}):
+            keys += f" and record.replicates = {replicate + 1} or more"
+        whose = f" in replicate {replicate}" if replicate else ""
+        raise InputError(
+            f"this run did not record who taught whom{whose}. Run it again with {keys}."
+        )
+
+    def _has_lessons(self, replicate: int) -> bool:
+        return self.has_table("lessons") and len(self.columns("lessons", replicate, [])) > 0
+
+    def _refuse_sweep(self) -> None:
+        if self.swept:
+            example = self.info["points"][0]["parameters"]
+            raise InputError(f"this is a sweep. Choose a point first, as in result.at({example}).")
 
     def founding_edges(self) -> pd.DataFrame:
         """Return the edges of the founders' network. A complete network stores none."""

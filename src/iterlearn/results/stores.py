@@ -82,9 +82,13 @@ class OnDisk:
         """Return the path of `summary.csv`, after checking its hash."""
         return verified(self.folder, SUMMARY, self._info)
 
-    def table(self, name: str) -> pd.DataFrame:
-        """Read the Parquet file `name`, after checking its hash."""
-        return pd.read_parquet(verified(self.folder, name, self._info))
+    def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        """Read the Parquet file `name`, or only some `columns`, after checking its hash."""
+        return pd.read_parquet(verified(self.folder, name, self._info), columns=columns)
+
+    def column_names(self, name: str) -> list[str]:
+        """List the columns of the Parquet file `name`, after checking its hash."""
+        return list(pq.read_schema(verified(self.folder, name, self._info)).names)
 
     def save(self, target: Path) -> None:
         """Copy the tables and `run.json` into the folder `target`."""
@@ -113,9 +117,14 @@ class InMemory:
         """Return the summary as CSV text, so that it is rounded exactly as a saved one is."""
         return io.StringIO(csv_text(self._summary))
 
-    def table(self, name: str) -> pd.DataFrame:
-        """Join the blocks of rows that make up the Parquet file `name` into one frame."""
-        return pa.concat_tables(self._parts[name]).to_pandas()
+    def table(self, name: str, columns: list[str] | None = None) -> pd.DataFrame:
+        """Join the blocks of the Parquet file `name`, or only some `columns`, into one frame."""
+        table = pa.concat_tables(self._parts[name])
+        return table.select(columns or table.column_names).to_pandas()
+
+    def column_names(self, name: str) -> list[str]:
+        """List the columns of the Parquet file `name`."""
+        return list(self._parts[name][0].column_names)
 
     def save(self, target: Path) -> None:
         """Write the tables into the folder `target`, and then `run.json` with their hashes."""
