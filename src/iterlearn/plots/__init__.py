@@ -1,6 +1,8 @@
 """Pictures of results. Each function draws on `ax`, or on a new figure, and returns the figure."""
 
 from iterlearn.plots.beliefs import belief, posteriors
+from iterlearn.plots.descent_chart import ancestry
+from iterlearn.plots.flow_chart import flows
 from iterlearn.plots.lineage import genealogy
 from iterlearn.plots.mappings import classes, mapping
 from iterlearn.plots.policies import decisions
@@ -11,7 +13,7 @@ from iterlearn.plots.sweeps import sweep
 from iterlearn.plots.theory import joint_posterior, joint_prior, schedules, transition_diagram
 
 __all__ = [
-    "animate", "belief", "classes", "decisions", "distribution", "genealogy", "joint_posterior",
-    "joint_prior", "mapping", "network", "posteriors", "schedules", "sweep", "trajectories",
-    "transition_diagram",
+    "ancestry", "animate", "belief", "classes", "decisions", "distribution", "flows", "genealogy",
+    "joint_posterior", "joint_prior", "mapping", "network", "posteriors", "schedules", "sweep",
+    "trajectories", "transition_diagram",
 ]  # fmt: skip

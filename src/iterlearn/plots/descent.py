@@ -1,0 +1,84 @@
+"""Traces the line of teachers through whom a grammar came down to one learner."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from iterlearn.base.arrays import Array
+from iterlearn.plots.recorded import TEACHER_GENERATION, TEACHER_SEAT, RecordedReplicate
+
+
+class Descent(NamedTuple):
+    """A line of teachers from a founder to a learner, as a sequence of steps in time.
+
+    An ancestor has a step for each generation from its birth until its pupil heard it.
+
+    Attributes:
+        generations: The generation of each step, ascending, shaped (steps,).
+        seats: The seat of each step, shaped (steps,).
+        is_birth: Whether a step is an ancestor's first, shaped (steps,).
+        other_lessons: The rows of `RecordedReplicate.lessons` in which someone on the line heard a
+            teacher who is not the one before it on the line.
+    """
+
+    generations: Array
+    seats: Array
+    is_birth: Array
+    other_lessons: Array
+
+    def along(self, grid: Array) -> Array:
+        """Return each step's entry of an array that is shaped (generations, seats, ...)."""
+        return np.asarray(grid[self.generations, self.seats])
+
+
+def grammar_codes(recorded: RecordedReplicate) -> Array | None:
+    """Number the named grammars, shaped (generations, seats), or return None if they are numbers."""
+    if not recorded.has("grammar"):
+        return None
+    codes = recorded.learners["grammar"].astype("category").cat.codes
+    return np.asarray(codes).reshape(recorded.shape)
+
+
+def descent_of(recorded: RecordedReplicate, generation: int, seat: int) -> Descent:
+    """Follow the holder of a seat back to a founder, through one teacher of each lesson.
+
+    Of several teachers, it follows the one heard most among those who had the learner's grammar.
+    If none had it, or if grammars are numbers, it follows the one heard most of all.
+    """
+    born, grammars = recorded.grid("born"), grammar_codes(recorded)
+    steps: list[tuple[int, int]] = []
+    other_lessons = [recorded.lessons[:0]]
+    while True:
+        birth = int(born[generation, seat])
+        steps += [(t, seat) for t in range(generation, birth - 1, -1)]
+        learner = birth * recorded.shape[1] + seat
+        rows = recorded.lessons[recorded.starts[learner] : recorded.starts[learner + 1]]
+        if not len(rows):
+            break
+        still_seated = born[birth - 1, rows[:, TEACHER_SEAT]] == rows[:, TEACHER_GENERATION]
+        heard_in = np.where(still_seated, birth - 1, rows[:, TEACHER_GENERATION])
+        followed = 0
+        if len(rows) > 1:
+            if grammars is not None:
+                agree = grammars[heard_in, rows[:, TEACHER_SEAT]] == grammars[birth, seat]
+                followed = int(agree.argmax())
+            other_lessons.append(np.delete(rows, followed, axis=0))
+        generation, seat = int(heard_in[followed]), int(rows[followed, TEACHER_SEAT])
+    generations, seats = np.array(steps[::-1]).T
+    is_birth = born[generations, seats] == generations
+    return Descent(generations, seats, is_birth, np.concatenate(other_lessons[::-1]))
+
+
+def telling_seat(recorded: RecordedReplicate, generation: int) -> int:
+    """Choose a seat whose holder in this generation has a history worth showing.
+
+    It is the first seat to have gone over to the grammar that has gained most since the founders.
+    If no grammar has gained, it is the first seat whose holder was taught.
+    """
+    was_taught = recorded.grid("born")[generation] > 0
+    if (grammars := grammar_codes(recorded)) is None:
+        return int(was_taught.argmax())
+    before, now = (np.bincount(grammars[t], minlength=grammars.max() + 1) for t in (0, generation))
+    winner = (now - before).argmax()
+    went_over = (grammars[generation] == winner) & (grammars[0] != winner)
+    return int((2 * was_taught + went_over).argmax())
