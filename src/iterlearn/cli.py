@@ -297,6 +297,50 @@ def report(
 
 
 @app.command(cls=_Command)
+def draw(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `run` wrote.")],
+    picture: Annotated[str, typer.Argument(metavar="PICTURE", help="flows or ancestry.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="png, svg or pdf.")],
+    by: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The groups: type, or a seat attribute.")
+    ] = None,
+    generation: Annotated[
+        int | None, typer.Option(metavar="T", help="Default: all for flows, the last for ancestry.")
+    ] = None,
+    seat: Annotated[str | None, typer.Option(metavar="S", help="Whose ancestry to draw.")] = None,
+    replicate: Annotated[int, typer.Option(metavar="N", help="A recorded replicate.")] = 0,
+    at: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A sweep's point, or case=NAME.")
+    ] = None,
+) -> None:
+    """Draw who taught whom from saved results, for groups or a speaker of your choice."""
+    from iterlearn import plots
+    from iterlearn.plots.style import save
+    from iterlearn.scenario.data import settings as parse_settings
+
+    if picture not in ("flows", "ancestry"):
+        raise InputError(f"should be flows or ancestry, not {picture!r}.", "PICTURE")
+    if picture == "flows" and seat is not None:
+        raise InputError("is only for ancestry. Remove it.", "--seat")
+    if out.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{out} should end in .png, .svg or .pdf.", "--out")
+    result = iterlearn.load(folder)
+    if at:
+        result = result.at(parse_settings(at, "--at"))
+    elif result.swept:
+        point = result.info["points"][0]["parameters"]
+        example = " ".join(f"--at {shlex.quote(f'{key}={x}')}" for key, x in point.items())
+        raise InputError(f"this is a sweep. Choose a point, as in {example}.")
+    if picture == "flows":
+        figure = plots.flows(result, by, generation, replicate)
+    else:
+        generation = -1 if generation is None else generation
+        figure = plots.ancestry(result, generation, seat, by, replicate=replicate)
+    files.make_folder(out.parent)
+    typer.echo(f"Wrote {save(figure, out)}")
+
+
+@app.command(cls=_Command)
 def fit(
     source: Source,
     counts: Annotated[Path, typer.Argument(metavar="COUNTS", help="A CSV, TSV or xlsx table.")],

@@ -32,7 +32,7 @@ class Descent(NamedTuple):
 
 
 def grammar_codes(recorded: RecordedReplicate) -> Array | None:
-    """Number the named grammars, shaped (generations, seats), or return None if they are numbers."""
+    """Number the named grammars, shaped (generations, seats). Return None if they are numbers."""
     if not recorded.has("grammar"):
         return None
     codes = recorded.learners["grammar"].astype("category").cat.codes

@@ -1,5 +1,6 @@
 """Plots where one speaker's grammar came from, as a line of teachers back to a founder."""
 
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from iterlearn.plots.recorded import (
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.groups import Groups, groups_of, usual_grouping
 
-_MOST_DETAILED = 60  # a longer line has no room for arrowheads, seats or other teachers
+_MOST_DETAILED = 61  # more ancestors leave no room for arrowheads, seats or other teachers
 _MOST_OTHER_TEACHERS = 4  # for each learner
 _MOST_RINGS = 40
 _LINE = "#555555"
@@ -78,19 +79,22 @@ def ancestry(
     groups = None if by is None else groups_of(reader, by, replicate)
 
     _, ax = style.axes(ax, 10, 4.8)
-    is_detailed = generation <= _MOST_DETAILED
+    births = descent.generations[descent.is_birth]
+    is_detailed = len(births) <= _MOST_DETAILED
     others = _other_teachers(descent) if is_detailed else descent.other_lessons[:0]
     teachers = recorded.heard_in(others), others[:, TEACHER_SEAT]
     shown = np.append(descent.generations, teachers[0]), np.append(descent.seats, teachers[1])
     rows = (
         _group_rows(ax, groups, recorded, shown) if groups else _colour_rows(ax, colouring, shown)
     )
-    size = float(np.clip((330 / (generation + 1)) ** 2, 9, 170))
+    size = float(np.clip((330 / (generation + 1)) ** 2, 45 if is_detailed else 9, 170))
     _draw_line(ax, descent, rows, colouring, size, is_detailed)
     note = "Each dot is a teacher of the next."
-    if not descent.generations[descent.is_birth].any():
+    if not births.any():
         note = "This speaker is a founder, and had no teacher."
-    elif len(descent.other_lessons):
+    elif births[0]:
+        note += f" The one born in generation {births[0]:,} heard nobody."
+    if len(descent.other_lessons):
         _draw_other_teachers(ax, descent, others, teachers, rows, colouring, size)
         note += _note_on_many_teachers(recorded, descent, len(others))
     if not descent.is_birth.all():
@@ -109,7 +113,7 @@ def ancestry(
     speaker = f"generation {generation:,}"
     if recorded.shape[1] > 1:
         speaker = f"seat {recorded.labels[index]} in {speaker}"
-    style.title(ax, f"{recorded.title}: where the grammar of {speaker} came from")
+    style.title(ax, f"{recorded.title}: the ancestry of {speaker}")
     style.caption(ax, note.strip())
     return style.finished([ax], caption)
 
@@ -128,7 +132,7 @@ def _group_rows(
 
 
 def _colour_rows(ax: Axes, colouring: Colouring, shown: tuple[Array, Array]) -> _Rows:
-    """Put whatever colours the speakers on the y axis, with a row for each colour that is `shown`."""
+    """Put what the colours stand for on the y axis, with a row for each that is `shown`."""
     if colouring.values is not None:
         style.label_y(ax, colouring.name)
         ax.margins(y=0.15)
@@ -159,7 +163,7 @@ def _draw_line(
     lives = list(links[~is_lesson])
     width = max(0.45 * size**0.5, 2)
     ax.add_collection(LineCollection(lives, colors=colours[:-1][~is_lesson], linewidths=width))
-    if is_detailed and size > 40:
+    if is_detailed:
         gap = size**0.5 / 2 + 0.5
         arrow = {"arrowstyle": "-|>", "color": _LINE, "shrinkB": gap, "mutation_scale": 8}
         for (start, end), from_dot in zip(
@@ -174,7 +178,7 @@ def _draw_line(
 
 
 def _other_teachers(descent: Descent) -> Array:
-    """Return the rows of `descent.other_lessons` for the few teachers that each learner heard most."""
+    """Return the rows of `descent.other_lessons` for the teachers that each learner heard most."""
     rows = descent.other_lessons
     return np.asarray(rows[_ranks(rows) < _MOST_OTHER_TEACHERS])
 
@@ -222,12 +226,14 @@ def _note_on_many_teachers(recorded: RecordedReplicate, descent: Descent, drawn:
 
 
 def _label_seats(ax: Axes, descent: Descent, rows: _Rows, labels: list[str], size: float) -> None:
-    """Write each ancestor's seat over its dot, on end if the labels would otherwise collide."""
+    """Write each ancestor's seat over its dot, where there is room, and on end if need be."""
     births = descent.is_birth
     x, y = descent.generations[births], descent.along(rows.heights)[births]
     texts = [style.literal(labels[seat], 12) for seat in descent.seats[births]]
-    upright = max(map(len, texts)) * (descent.generations[-1] + 1) > 95
-    for text, *place in zip(texts, x, y, strict=True):
+    span = descent.generations[-1] + 1
+    upright = bool(max(map(len, texts)) * span > 95 * np.diff(x).min(initial=span))
+    is_clear = np.diff(x, append=np.inf) * 70 >= span
+    for text, *place in compress(zip(texts, x, y, strict=True), is_clear):
         ax.annotate(
             text,
             tuple(place),
@@ -248,7 +254,7 @@ def _mark_changes(
     rows: _Rows,
     size: float,
 ) -> str:
-    """Ring the steps at which the grammar changed, label the last, and return a caption's sentence.
+    """Ring the steps at which the grammar changed, label the last, and return a caption for them.
 
     A grammar that is a number changes at almost every step, so only its largest change is ringed.
     """
@@ -256,9 +262,10 @@ def _mark_changes(
         changed = np.flatnonzero(np.diff(descent.along(grammars))) + 1
         learners = descent.generations * recorded.shape[1] + descent.seats
         states = recorded.learners["grammar"].iloc[learners].tolist()
-        times = {1: "once", 2: "twice"}.get(len(changed), f"{len(changed):,} times")
-        rings = f"the last {_MOST_RINGS} are" if len(changed) > _MOST_RINGS else "each change is"
-        note = f" The grammar changed {times}, and {rings} ringed."
+        rings = f"the last {_MOST_RINGS} are" if len(changed) > _MOST_RINGS else "each is"
+        note = f" The grammar changed {len(changed):,} times, and {rings} ringed."
+        if len(changed) == 1:
+            note = " The grammar changed once, at the ring."
     else:
         numbers = recorded.colouring(None)
         assert numbers.values is not None
@@ -268,7 +275,7 @@ def _mark_changes(
         states = [f"{value:.3g}" for value in descent.along(numbers.values)]
         note = f" The ring marks the largest change of the {style.literal(numbers.name)}."
     if not len(changed):
-        return " The grammar never changed." if len(states) > 1 else ""
+        return " The grammar never changed along this line." if len(states) > 1 else ""
     changed = changed[-_MOST_RINGS:]
     x, y = descent.generations[changed], descent.along(rows.heights)[changed]
     area = (size**0.5 + 7) ** 2

@@ -9,14 +9,20 @@ from matplotlib.patches import Polygon, Rectangle
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, brief
 from iterlearn.plots import style
-from iterlearn.plots.flow_layout import THINNEST, WIDTH, Arrow, Box, arrows_between, boxes_for
+from iterlearn.plots.flow_layout import (
+    THINNEST,
+    WIDTH,
+    Box,
+    arrows_between,
+    boxes_for,
+    clearest_place,
+)
 from iterlearn.plots.group_speech import Chart, speech_of
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.flows import flows_between
 from iterlearn.results.groups import Groups, groups_of
 
-_MOST_ARROWS = 40  # past this many, the smaller flows are left out
-_MOST_LABELS = 12
+_MOST_BOLD_ARROWS = 12  # past this many, only each group's main sources stand out
 _MOST_STEPS = 200  # a box's chart is too small to show more generations
 
 
@@ -65,14 +71,15 @@ def flows(
     ax.set_axis_off()
     # Text must stay inside the boxes, so it shrinks with a panel of the caller's figure.
     scale = 1 if is_own_figure else ax.get_window_extent().width / ax.figure.dpi / WIDTH
+    headings = [_heading(groups, group) for group in range(count)]
     for group, box in enumerate(boxes):
         facts = [_size_in_words(*sizes[:, group])]
         if items[:, group].any():
-            facts.append(f"{_percentage(heard[group, group])} heard from within")
-        chart = _draw_box(ax, box, group, _heading(groups, group), facts, scale)
+            facts.append(f"{_percentage(heard[group, group])} of input from within")
+        chart = _draw_box(ax, box, group, headings[group], facts, scale)
         speech.draw(ax, group, chart)
         _label_generations(ax, chart, first, last)
-    note = _draw_arrows(ax, boxes, items, heard, scale)
+    note = _draw_arrows(ax, boxes, headings, items, heard, scale)
     period = (
         f"in generation {last:,}" if first == last else f"over generations {first:,} to {last:,}"
     )
@@ -126,7 +133,7 @@ def _percentage(share: float) -> str:
 def _draw_box(ax: Axes, box: Box, group: int, name: str, facts: list[str], scale: float) -> Chart:
     """Draw a group's frame, with its name above and `facts` below. Return the room in between."""
     colour = style.group_colour(group)
-    points = 12 if box.height > 2 else 9.5 if box.width > 2 else 8
+    points = 12 if box.height > 2 else 9.5 if box.width > 2 else 7.5
     line = 1.45 * points / 72
     middle, top = box.left + box.width / 2, box.bottom + box.height
     corner, band = (box.left, box.bottom), 1.7 * line
@@ -147,7 +154,7 @@ def _draw_box(ax: Axes, box: Box, group: int, name: str, facts: list[str], scale
     lines = facts if box.width < 3 or box.height > 2 else [", ".join(facts)]
     size = scale * points
     ax.text(middle, box.bottom + 0.05, "\n".join(lines), size=size, ha="center", va="bottom")
-    left, right = box.left + 0.5 * line, box.left + box.width - 2.5 * line
+    left, right = box.left + 0.5 * line, box.left + box.width - 2.9 * line
     return Chart(left, right, box.bottom + (len(lines) + 1.1) * line, top - band - 0.08, size)
 
 
@@ -164,7 +171,9 @@ def _label_generations(ax: Axes, chart: Chart, first: int, last: int) -> None:
         ax.text(x, chart.bottom - 0.025, text, size=size, ha=side, va="top", color="#555555")
 
 
-def _draw_arrows(ax: Axes, boxes: list[Box], items: Array, heard: Array, scale: float) -> str:
+def _draw_arrows(
+    ax: Axes, boxes: list[Box], names: list[str], items: Array, heard: Array, scale: float
+) -> str:
     """Draw the flows between different groups, and return the caption's sentences about them.
 
     `items` is shaped (teachers, learners), and `heard` is the same as shares of each column.
@@ -174,51 +183,40 @@ def _draw_arrows(ax: Axes, boxes: list[Box], items: Array, heard: Array, scale: 
     between = items * (1 - np.eye(len(items)))
     if not between.any():
         return "No group heard any other."
-    note = "Arrows run from teachers to learners, and are as wide as the items heard."
-    if np.count_nonzero(between) > _MOST_ARROWS:
-        kept = between * (between > np.sort(between, axis=None)[-_MOST_ARROWS - 1])
-        # Where the flows are much alike, leaving some out would suggest a pattern that is not there.
-        if kept.sum() >= 0.8 * between.sum():
-            rest = _percentage(1 - kept.sum() / between.sum())
-            note += f" The smallest, with {rest} of the items between groups, are left out."
-            between = kept
+    note = (
+        "Arrows run from teachers to learners. They are as wide as the items heard, and labelled "
+        "with their share of the learners' input."
+    )
+    is_bold = is_labelled = between > 0
+    if is_bold.sum() > _MOST_BOLD_ARROWS:
+        rank = np.argsort(np.argsort(-between, axis=0, kind="stable"), axis=0)
+        is_bold, is_labelled = (rank < 2) & (between >= 0.7 * between.max(axis=0)), rank == 0
+        note += " Each group's one or two main sources are bold, and the rest are pale."
+        if (is_slight := (between > 0) & (between < 0.05 * between.max(axis=0))).any():
+            between[is_slight] = 0
+            note += " Those under a twentieth of its main source are left out."
     # Slight contact gets slim arrows, so that it does not look like heavy contact.
     widest = 0.12 + 0.5 * min(heard[between > 0].max(), 0.6) ** 0.5
-    arrows = arrows_between(boxes, between, widest if len(boxes) == 2 else 0.6 * widest)
-    arrows.sort(key=lambda arrow: -between[arrow.teacher, arrow.learner])
-    for arrow in arrows[::-1]:
+    arrows = arrows_between(boxes, between, widest if len(boxes) == 2 else 0.5 * widest)
+    for arrow in sorted(arrows, key=lambda arrow: (is_bold[arrow.pair], -arrow.width)):
         colour, name = style.group_colour(arrow.teacher), f"{arrow.teacher} to {arrow.learner}"
-        alpha = 0.9 if len(arrows) <= _MOST_ARROWS else 0.6
+        alpha = 0.95 if is_bold[arrow.pair] else 0.13 if arrow.width > 3 * THINNEST else 0.22
         ax.add_patch(Polygon(arrow.outline(), color=colour, linewidth=0, alpha=alpha, gid=name))
     if any(arrow.width <= THINNEST for arrow in arrows):
-        note += " The hairlines are wider than their flows."
-    labelled = _label_arrows(ax, arrows, heard, scale * (14 if len(boxes) == 2 else 9))
-    which = "Percentages" if labelled == len(arrows) else "Percentages, given for the widest,"
-    return f"{note} {which} are of all that the learners heard."
-
-
-def _label_arrows(ax: Axes, arrows: list[Arrow], heard: Array, font_size: float) -> int:
-    """Label the first arrows with their shares, each where it is clearest. Return how many."""
-    labelled = arrows[: _MOST_LABELS if len(arrows) <= 2 * _MOST_LABELS else _MOST_LABELS // 2]
-    taken: list[Array] = []
-    for arrow in labelled:
-        places = arrow.path[8:-8]
-        clearance = np.full(len(places), 0.3)
-        for other in (other for other in arrows if other is not arrow):
-            distances = np.linalg.norm(places[:, None] - other.path, axis=2).min(axis=1)
-            clearance = np.minimum(clearance, distances - other.width / 2)
-        for place in taken:
-            clearance -= (np.abs(places - place) < [0.5, 0.22]).all(axis=1)
-        off_centre = np.abs(np.linspace(-1, 1, len(places)))
-        taken.append(places[np.argmax(clearance - 0.02 * off_centre)])
+        note += " Hairlines are too thin to be to scale."
+    bold = [arrow for arrow in arrows if is_bold[arrow.pair]]
+    places: list[Array] = []
+    for arrow in (arrow for arrow in bold if is_labelled[arrow.pair]):
+        text = _percentage(heard[arrow.pair])
+        if len(boxes) == 2:  # there is room to say it in full, above or below the arrow
+            text = f"{text} of the input\nof {style.literal(names[arrow.learner], 18)}"
+            side = 1 if arrow.teacher else -1
+            x, y = WIDTH / 2, arrow.tip[1] + side * (0.85 * arrow.width + 0.27)
+            ax.text(x, y, text, size=13 * scale, ha="center", va="center")
+            continue
+        places.append(clearest_place(arrow, bold, places))
         colour = style.group_colour(arrow.teacher)
-        ax.text(
-            taken[-1][0],
-            taken[-1][1],
-            _percentage(heard[arrow.teacher, arrow.learner]),
-            size=font_size,
-            ha="center",
-            va="center_baseline",
-            bbox={"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": colour},
-        )
-    return len(labelled)
+        frame = {"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": colour}
+        x, y = places[-1]
+        ax.text(x, y, text, size=9 * scale, ha="center", va="center_baseline", bbox=frame)
+    return note

@@ -30,7 +30,7 @@ class Box(NamedTuple):
         return self.height if self.inward[0] else self.width
 
     def on_edge(self, offset: float) -> Array:
-        """Return the point just off that side, `offset` from its middle, clockwise in the picture."""
+        """Return the point just off that side, `offset` clockwise from its middle."""
         size, inward = np.array([self.width, self.height]), np.array(self.inward)
         middle = np.array([self.left, self.bottom]) + size / 2 + inward * (size / 2 + _GAP)
         return np.asarray(middle + offset * np.array([-inward[1], inward[0]]))
@@ -47,6 +47,11 @@ class Arrow(NamedTuple):
     width: float
     path: Array
     tip: Array
+
+    @property
+    def pair(self) -> tuple[int, int]:
+        """The arrow's index into an array that is shaped (teachers, learners)."""
+        return self.teacher, self.learner
 
     def outline(self) -> Array:
         """Return the corners of the arrow's polygon, from one side of its tail to the other."""
@@ -68,7 +73,7 @@ def boxes_for(count: int) -> tuple[list[Box], float]:
     if count == 2:
         return [Box(0, 0, 3.6, 3.4, (1, 0)), Box(WIDTH - 3.6, 0, 3.6, 3.4, (-1, 0))], 3.4
     upper = math.ceil(count / 2)
-    width, height, between_rows = min(WIDTH / upper - 0.12, 3.4), 1.7, 1.5 if count <= 4 else 2.0
+    width, height, between_rows = min(WIDTH / upper - 0.12, 3.4), 1.7, 1.5 if count == 3 else 2.0
 
     def lefts(in_row: int) -> Array:
         return (np.arange(in_row) - (in_row - 1) / 2) * WIDTH / upper + (WIDTH - width) / 2
@@ -97,28 +102,46 @@ def arrows_between(boxes: list[Box], items: Array, widest: float) -> list[Arrow]
         others = [(index - step) % count for step in range(1, count)]
         pairs = [x for other in others for x in ((index, other), (other, index)) if items[x]]
         sizes = np.array([widths[x] if x[0] == index else _head_width(widths[x]) for x in pairs])
+        if count == 2:  # with equal room at both ends, the arrows are straight
+            sizes[:] = _head_width(widths.max())
         slots = sizes + min((0.94 * box.edge_length - sizes.sum()) / max(len(pairs), 1), 0.7)
         for pair, offset in zip(pairs, slots.cumsum() - slots / 2 - slots.sum() / 2, strict=True):
             ends[index, *pair] = box.on_edge(offset)
     arrows = []
     for teacher, learner in np.argwhere(items).tolist():
-        width, tip = float(widths[teacher, learner]), ends[learner, teacher, learner]
+        start, tip = ends[teacher, teacher, learner], ends[learner, teacher, learner]
         leaving, arriving = np.array(boxes[teacher].inward), np.array(boxes[learner].inward)
-        base = tip + arriving * (0.07 + 0.8 * width)
-        path = _curve(ends[teacher, teacher, learner], leaving, base, arriving)
+        reach = 0.24 * np.abs(tip - start) @ np.abs(leaving)
+        if (leaving == arriving).all():  # of a pair within one row, one arches over the other
+            reach = 0.3 + 0.07 * abs(tip - start)[0] + 0.26 * (teacher < learner)
+        width = float(widths[teacher, learner])
+        head = 0.07 + 0.8 * width
+        bends = start + reach * leaving, tip + max(reach, head + 0.15) * arriving
+        path = _curve(start, *bends, tip + head * arriving)
         arrows.append(Arrow(teacher, learner, width, path, tip))
     return arrows
+
+
+def clearest_place(arrow: Arrow, arrows: list[Arrow], taken: list[Array]) -> Array:
+    """Return the point of an arrow at which a label best avoids other arrows and `taken` places.
+
+    Among clear points, the one nearest the head is chosen.
+    """
+    places = arrow.path[8:-8]
+    clearance = np.full(len(places), 0.18)
+    for other in (other for other in arrows if other is not arrow):
+        distances = np.linalg.norm(places[:, None] - other.path, axis=2).min(axis=1)
+        clearance = np.minimum(clearance, distances - other.width / 2)
+    for place in taken:
+        clearance -= (np.abs(places - place) < [0.5, 0.22]).all(axis=1)
+    return np.asarray(places[np.argmax(clearance + np.linspace(0, 0.04, len(places)))])
 
 
 def _head_width(width: float) -> float:
     return 1.7 * width + 0.06
 
 
-def _curve(start: Array, leaving: Array, end: Array, arriving: Array) -> Array:
-    """Return points of a Bézier curve that sets out from each of its ends in the given direction."""
-    span = np.abs(end - start)
-    in_one_row = (leaving == arriving).all()
-    reach = min(0.2 + 0.16 * span[0], 1.3) if in_one_row else span @ np.abs(leaving) / 2
+def _curve(start: Array, first: Array, second: Array, end: Array) -> Array:
+    """Return points along the cubic Bézier curve with these control points, shaped (points, 2)."""
     t = np.linspace(0, 1, 61)[:, None]
-    first, second = start + reach * leaving, end + reach * arriving
     return (1 - t) ** 3 * start + 3 * (1 - t) * t * ((1 - t) * first + t * second) + t**3 * end

@@ -59,11 +59,16 @@ class GrammarShares:
     def draw(self, ax: Axes, group: int, chart: Chart) -> None:
         """Stack one group's shares, and label the larger of the last ones."""
         x, shares = chart.across(self.shares[group])
-        for share, top, colour in zip(shares.T, shares.cumsum(axis=1).T, self.colours, strict=True):
+        tops = shares.cumsum(axis=1)
+        is_tall = chart.top - chart.bottom > 1.5
+        for share, top, colour, name in zip(
+            shares.T, tops.T, self.colours, self.names, strict=True
+        ):
             ends = chart.up(top - share), chart.up(top)
             ax.fill_between(x, *ends, color=colour, linewidth=0, gid="shares", zorder=3)
-            if share[-1] >= 0.17:
-                chart.label(ax, top[-1] - share[-1] / 2, f"{share[-1]:.0%}")
+            if share[-1] >= 0.2:
+                above = f"{style.literal(name)}\n" if is_tall and len(name) <= 6 else ""
+                chart.label(ax, top[-1] - share[-1] / 2, f"{above}{share[-1]:.0%}")
 
     def add_legend(self, ax: Axes) -> None:
         """Name the colours that occur, in the order in which they are stacked."""
@@ -98,9 +103,8 @@ class GrammarValues:
         ax.fill_between(x, *ends, color=style.colour(0), alpha=0.25, linewidth=0, zorder=3)
         ax.plot(x, chart.up(mean), color=style.colour(0), linewidth=2, gid="mean", zorder=4)
         if np.isfinite(mean[-1]):
-            chart.label(
-                ax, mean[-1], format(values[-1, 0], ".2f" if self.span == (0, 1) else ".3g")
-            )
+            decimals = 2 - int(np.floor(np.log10(self.span[1] - self.span[0])))
+            chart.label(ax, mean[-1], f"{round(values[-1, 0], decimals) + 0:.4g}")
 
     def add_legend(self, ax: Axes) -> None:
         """Explain the line and the band."""

@@ -23,6 +23,8 @@ def flows_between(reader: ResultReader, groups: Groups, replicate: int) -> pd.Da
         return sums[0]
     lessons = reader.columns("lessons", replicate, _LESSON_COLUMNS)
     labels = reader.table("seats")["seat"].tolist()
+    if len(lessons) and int(lessons["items"].max()) * len(lessons) >= 2**63:
+        lessons = lessons.astype({"items": float})  # the sums of whole numbers could overflow
     born = None
     if len(groups.indices) > 1:
         born = reader.columns("learners", replicate, ["born"])["born"].to_numpy()

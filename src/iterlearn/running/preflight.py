@@ -162,7 +162,7 @@ def _check_recorded(learner_rows: float, lesson_rows: float) -> None:
     """Refuse to record more rows of learners, or of lessons, than the limit allows."""
     cure = "Record fewer replicates, or use fewer seats or generations."
     limits.within(learner_rows, limits.RECORDED_ROWS, "recorded rows", cure, "record")
-    cure = "Record fewer replicates, or set lessons = false."
+    cure = "Record fewer replicates, use fewer generations, or set lessons = false."
     limits.within(lesson_rows, limits.RECORDED_ROWS, "recorded rows", cure, "record")
 
 
