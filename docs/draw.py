@@ -20,6 +20,12 @@ shares = dialects.replicates["share:EP"]
 plots.network(dialects, int((shares - 0.5).abs().idxmin())).savefig(HERE / "network.png", dpi=130)
 plots.classes(iterlearn.run("kirby-2015")).savefig(HERE / "classes.png", dpi=130)
 
+# The first example of pictures.md makes `result`.
+example = {}
+exec(HERE.joinpath("pictures.md").read_text("utf-8").split("```python")[1].split("```")[0], example)
+plots.flows(example["result"]).savefig(HERE / "flows.png", dpi=110)
+plots.ancestry(example["result"], 25, "31").savefig(HERE / "ancestry.png", dpi=110)
+
 line = [sys.executable, "-m", "iterlearn", "explore", "portuguese", "--no-browser", "--port", "0"]
 with (
     subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server,

@@ -128,16 +128,16 @@ def test_flows_of_huge_lessons_do_not_overflow():
 
 def test_flows_at_each_case_of_a_saved_result(tmp_path):
     three = VILLAGES | {"groups": [5, 5, 5], "names": ["Coast", "NA", "Town"], "within": 1}
-    cases = [{"name": "two"}, {"name": "three", "set": {"network": three} | GAUSSIAN}]
+    cases = [{"name": "two"}, {"name": "three", "set": {"network": three, "generations": 5}}]
     run({"cases": cases, "record.lessons": True}).save(tmp_path)
     result = iterlearn.load(tmp_path)
     with pytest.raises(iterlearn.InputError, match=r"result\.at\(\{'case': 'two'\}\)"):
         result.flows()
-    for case, legend in [("two", ["new", "old"]), ("three", ["mean", "middle 80%"])]:
+    for case, names, dots in [("two", VILLAGES["names"], 9), ("three", three["names"], 6)]:
         point = result.at({"case": case})
         assert as_dict(point.flows()) == counted_one_by_one(point, "community")
-        assert [x.get_text() for x in plots.flows(point).axes[0].get_legend().texts] == legend
-        assert len(part(plots.ancestry(point), "ancestors")[0].get_offsets()) == 9
+        assert [text for text in texts(plots.flows(point)) if text in ("Hill", *names)] == names
+        assert len(part(plots.ancestry(point), "ancestors")[0].get_offsets()) == dots
 
 
 @pytest.mark.parametrize("release", ["format-1", "release-1.1"])
@@ -297,3 +297,20 @@ def test_drawing_from_the_command_line(cli, tmp_path):
     assert "who learns from whom, by type" in (tmp_path / "a.svg").read_text("utf-8")
     assert cli("draw", "result", "ancestry", *point, "--seat", 7)[0] == 0
     assert "ancestry of seat 7 in generation 5" in (tmp_path / "a.svg").read_text("utf-8")
+
+
+def test_a_line_that_changes_very_often_is_drawn_from_its_last_forty_changes():
+    chain = {"network": "chain", "start": {"grammar": "old"}, "teaching.items": 1}
+    result = run(chain | {"generations": 1000})
+    changes = np.flatnonzero(np.diff(result.learners["grammar"] == "new")) + 1
+    figure = plots.ancestry(result)
+    assert len(changes) > 200
+    assert part(figure, "changes")[0].get_offsets()[:, 0].tolist() == changes[-40:].tolist()
+    assert f"starts in generation {changes[-40] - 1}." in texts(figure)[-1]
+
+
+def test_too_many_lessons_to_record_are_refused_with_the_generations_that_fit():
+    teaching = {"teachers": "many", "items": 100}
+    large = {"network": {"kind": "complete", "size": 10_000}, "start": {"grammar": "old"}}
+    with pytest.raises(iterlearn.InputError, match=r"would fit with generations = 20\."):
+        run(large | {"teaching": teaching, "generations": 50, "record.lessons": True})

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from iterlearn.base.arrays import Array
-from iterlearn.plots.recorded import TEACHER_GENERATION, TEACHER_SEAT, RecordedReplicate
+from iterlearn.plots.recorded import GENERATION, TEACHER_GENERATION, TEACHER_SEAT, RecordedReplicate
 
 
 class Descent(NamedTuple):
@@ -29,6 +29,12 @@ class Descent(NamedTuple):
     def along(self, grid: Array) -> Array:
         """Return each step's entry of an array that is shaped (generations, seats, ...)."""
         return np.asarray(grid[self.generations, self.seats])
+
+    def since(self, step: int) -> "Descent":
+        """Return the end of the line, from the birth of the ancestor at this step."""
+        start = np.flatnonzero(self.is_birth[: step + 1])[-1]
+        others = self.other_lessons[self.other_lessons[:, GENERATION] > self.generations[start]]
+        return Descent(self.generations[start:], self.seats[start:], self.is_birth[start:], others)
 
 
 def grammar_codes(recorded: RecordedReplicate) -> Array | None:

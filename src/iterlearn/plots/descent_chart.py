@@ -25,6 +25,7 @@ from iterlearn.results.groups import Groups, groups_of, usual_grouping
 _MOST_DETAILED = 61  # more ancestors leave no room for arrowheads, seats or other teachers
 _MOST_OTHER_TEACHERS = 4  # for each learner
 _MOST_RINGS = 40
+_MOST_TURNS = 200  # a line that changes its row or grammar more often would be a blur
 _LINE = "#555555"
 
 
@@ -73,12 +74,16 @@ def ancestry(
         raise InputError(f"should be a whole number, not {brief(generation)}.", "generation")
     generation, index = recorded.locate(generation, seat)
     index = telling_seat(recorded, generation) if seat is None else index
-    descent = descent_of(recorded, generation, index)
     colouring = recorded.colouring(colour or recorded.default_trait)
     by = usual_grouping(reader) if by is None else by
     groups = None if by is None else groups_of(reader, by, replicate)
+    whole_line = descent_of(recorded, generation, index)
+    descent = _legible_part(whole_line, recorded, groups)
 
     _, ax = style.axes(ax, 10, 4.8)
+    first = int(descent.generations[0])
+    # The room for one generation, in points.
+    room = 72 * ax.get_window_extent().width / ax.figure.dpi / (generation - first + 1)
     births = descent.generations[descent.is_birth]
     is_detailed = len(births) <= _MOST_DETAILED
     others = _other_teachers(descent) if is_detailed else descent.other_lessons[:0]
@@ -87,10 +92,12 @@ def ancestry(
     rows = (
         _group_rows(ax, groups, recorded, shown) if groups else _colour_rows(ax, colouring, shown)
     )
-    size = float(np.clip((330 / (generation + 1)) ** 2, 45 if is_detailed else 9, 170))
+    size = float(np.clip((0.6 * room) ** 2, 45 if is_detailed else 9, 170))
     _draw_line(ax, descent, rows, colouring, size, is_detailed)
     note = "Each dot is a teacher of the next."
-    if not births.any():
+    if descent is not whole_line:
+        note += f" The line turns too often to draw it all, so it starts in generation {first:,}."
+    elif not births.any():
         note = "This speaker is a founder, and had no teacher."
     elif births[0]:
         note += f" The one born in generation {births[0]:,} heard nobody."
@@ -100,15 +107,15 @@ def ancestry(
     if not descent.is_birth.all():
         note += " A bar is the time for which a speaker stayed on."
     if recorded.shape[1] > 1 and is_detailed:
-        _label_seats(ax, descent, rows, recorded.labels, size)
+        _label_seats(ax, descent, rows, recorded.labels, size, room)
         note += " Labels name the seats."
     note += _mark_changes(ax, recorded, descent, rows, size)
     if generation == recorded.shape[0] - 1:
         note += f" {recorded.stop_note}"
     if legend:
         colouring.add_legend(ax)
-    margin = max(0.6, 0.025 * generation)
-    ax.set_xlim(-margin, generation + margin)
+    margin = max(0.6, 0.025 * (generation - first))
+    ax.set_xlim(first - margin, generation + margin)
     style.by_generation(ax)
     speaker = f"generation {generation:,}"
     if recorded.shape[1] > 1:
@@ -118,6 +125,18 @@ def ancestry(
     return style.finished([ax], caption)
 
 
+def _legible_part(descent: Descent, recorded: RecordedReplicate, groups: Groups | None) -> Descent:
+    """Return the whole line, or only its end if it changes grammar or group very often."""
+    turns = np.zeros(len(descent.seats) - 1, dtype=bool)
+    if (grammars := grammar_codes(recorded)) is not None:
+        turns |= np.diff(descent.along(grammars)) != 0
+    if groups:
+        turns |= np.diff(groups.of(descent.generations, descent.seats)) != 0
+    if turns.sum() <= _MOST_TURNS:
+        return descent
+    return descent.since(int(np.flatnonzero(turns)[-_MOST_RINGS]))
+
+
 def _group_rows(
     ax: Axes, groups: Groups, recorded: RecordedReplicate, shown: tuple[Array, Array]
 ) -> _Rows:
@@ -125,7 +144,7 @@ def _group_rows(
     visited = np.unique(groups.of(*shown))
     kept = np.arange(len(groups.names)) if len(groups.names) <= 6 else visited
     names = [groups.names[group] for group in kept]
-    for row, group in enumerate(kept):
+    for row, group in enumerate(kept.tolist()):
         ax.axhspan(row - 0.48, row + 0.48, color=style.group_colour(group), alpha=0.11, lw=0)
     _label_rows(ax, names, groups.by)
     return _Rows(np.broadcast_to(np.searchsorted(kept, groups.indices), recorded.shape), names)
@@ -225,14 +244,18 @@ def _note_on_many_teachers(recorded: RecordedReplicate, descent: Descent, drawn:
     return f"{note} Small dots are {some}the other teachers, who are not traced further."
 
 
-def _label_seats(ax: Axes, descent: Descent, rows: _Rows, labels: list[str], size: float) -> None:
-    """Write each ancestor's seat over its dot, where there is room, and on end if need be."""
+def _label_seats(
+    ax: Axes, descent: Descent, rows: _Rows, labels: list[str], size: float, room: float
+) -> None:
+    """Write each ancestor's seat over its dot, on end if need be, unless it would hide the next.
+
+    `size` is the area of a dot, and `room` is the width of a generation, in points.
+    """
     births = descent.is_birth
     x, y = descent.generations[births], descent.along(rows.heights)[births]
     texts = [style.literal(labels[seat], 12) for seat in descent.seats[births]]
-    span = descent.generations[-1] + 1
-    upright = bool(max(map(len, texts)) * span > 95 * np.diff(x).min(initial=span))
-    is_clear = np.diff(x, append=np.inf) * 70 >= span
+    gaps = room * np.diff(x, append=np.inf)
+    upright, is_clear = bool(6 * max(map(len, texts)) > gaps.min()), gaps >= 8
     for text, *place in compress(zip(texts, x, y, strict=True), is_clear):
         ax.annotate(
             text,
@@ -281,7 +304,7 @@ def _mark_changes(
     area = (size**0.5 + 7) ** 2
     ax.scatter(x, y, area, "none", edgecolors=style.INK, linewidths=1.5, zorder=5, gid="changes")
     before, after = (style.literal(states[step], 16) for step in (changed[-1] - 1, changed[-1]))
-    across = x[-1] / max(descent.generations[-1], 1)
+    across = (x[-1] - descent.generations[0]) / np.ptp(descent.generations)
     ax.annotate(
         f"{before} → {after}",
         (x[-1], y[-1]),

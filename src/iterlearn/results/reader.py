@@ -209,7 +209,10 @@ class ResultReader:
         )
 
     def _has_lessons(self, replicate: int) -> bool:
-        return self.has_table("lessons") and len(self.columns("lessons", replicate, [])) > 0
+        if not self.has_table("lessons"):
+            return False
+        # In a sweep, the table may hold only the lessons of other points.
+        return not self.is_point_of_sweep or len(self.columns("lessons", replicate, [])) > 0
 
     def _refuse_sweep(self) -> None:
         if self.swept:

@@ -43,7 +43,7 @@ def engine_for(keys: ScenarioKeys, learner: type | None, threads: int) -> Engine
         count = min(
             1 if keys.record.replicates is None else keys.record.replicates, keys.replicates
         )
-        _check_recorded(count * stated_seats(keys) * (keys.generations + 1), 0)
+        _check_recorded(count * stated_seats(keys) * (keys.generations + 1), 0, keys.generations)
     if keys.agent is not None:
         with at("agent"):
             learner = agent_class(agent.build(keys.agent), learner)
@@ -154,15 +154,17 @@ def recording(keys: ScenarioKeys, spec: Spec, points: int) -> tuple[Recording, f
         replicates * lesson_rows <= _SMALL_LESSONS if record.lessons is None else record.lessons
     )
     rows = replicates * learner_rows, replicates * lesson_rows if with_lessons else 0
-    _check_recorded(*rows)
+    _check_recorded(*rows, spec.generations)
     return Recording(replicates, with_lessons and replicates > 0), max(rows)
 
 
-def _check_recorded(learner_rows: float, lesson_rows: float) -> None:
+def _check_recorded(learner_rows: float, lesson_rows: float, generations: int) -> None:
     """Refuse to record more rows of learners, or of lessons, than the limit allows."""
     cure = "Record fewer replicates, or use fewer seats or generations."
     limits.within(learner_rows, limits.RECORDED_ROWS, "recorded rows", cure, "record")
-    cure = "Record fewer replicates, use fewer generations, or set lessons = false."
+    cure = "Record fewer replicates, or set lessons = false."
+    if fitting := int(generations * limits.RECORDED_ROWS // max(lesson_rows, 1)):
+        cure += f" The lessons would fit with generations = {fitting}."
     limits.within(lesson_rows, limits.RECORDED_ROWS, "recorded rows", cure, "record")
 
 
