@@ -306,7 +306,7 @@ def test_a_line_that_changes_very_often_is_drawn_from_its_last_forty_changes():
     figure = plots.ancestry(result)
     assert len(changes) > 200
     assert part(figure, "changes")[0].get_offsets()[:, 0].tolist() == changes[-40:].tolist()
-    assert f"starts in generation {changes[-40] - 1}." in texts(figure)[-1]
+    assert f"from generation {changes[-40] - 1} on." in texts(figure)[-1]
 
 
 def test_too_many_lessons_to_record_are_refused_with_the_generations_that_fit():

@@ -96,7 +96,7 @@ def ancestry(
     _draw_line(ax, descent, rows, colouring, size, is_detailed)
     note = "Each dot is a teacher of the next."
     if descent is not whole_line:
-        note += f" The line turns too often to draw it all, so it starts in generation {first:,}."
+        note += f" The whole line would be a blur, so all this is from generation {first:,} on."
     elif not births.any():
         note = "This speaker is a founder, and had no teacher."
     elif births[0]:
@@ -117,6 +117,7 @@ def ancestry(
     margin = max(0.6, 0.025 * (generation - first))
     ax.set_xlim(first - margin, generation + margin)
     style.by_generation(ax)
+    ax.xaxis.set_major_formatter("{x:,.0f}")
     speaker = f"generation {generation:,}"
     if recorded.shape[1] > 1:
         speaker = f"seat {recorded.labels[index]} in {speaker}"
