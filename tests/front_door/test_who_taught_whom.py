@@ -152,6 +152,10 @@ def test_results_of_earlier_releases_have_flows_and_ancestry(release):
     ("values", "sizes"),
     [
         (range(21, 41), {"21 to 25": 5, "26 to 30": 5, "31 to 35": 5, "36 to 40": 5}),
+        (
+            [*range(36, 20, -1), "NA"],
+            {"21 to 24": 4, "25 to 28": 4, "29 to 32": 4, "33 to 36": 4, "(no value)": 1},
+        ),
         (range(1, 15), {str(number): 1 for number in range(1, 15)}),
         ([10, 9, "", 10], {"9": 1, "10": 2, "(no value)": 1}),
     ],
@@ -314,3 +318,13 @@ def test_too_many_lessons_to_record_are_refused_with_the_generations_that_fit():
     large = {"network": {"kind": "complete", "size": 10_000}, "start": {"grammar": "old"}}
     with pytest.raises(iterlearn.InputError, match=r"would fit with generations = 20\."):
         run(large | {"teaching": teaching, "generations": 50, "record.lessons": True})
+
+
+def test_a_group_has_the_same_colour_as_in_the_network():
+    result = with_attribute([3, 3, 1, 1, 2, 2])
+    legend = plots.network(result, colour="Age").axes[0].get_legend()
+    figure = plots.flows(result, "Age")
+    headings = [text for text in texts(figure) if text.startswith("Age")]
+    assert headings == [f"Age {text.get_text()}" for text in legend.texts]
+    bands = [to_hex(band.get_facecolor()) for band in figure.axes[0].patches[1:6:2]]
+    assert bands == [to_hex(dot.get_color()) for dot in legend.legend_handles]

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, brief
 from iterlearn.plots import style
+from iterlearn.plots.colouring import Colouring
 from iterlearn.plots.descent import Descent, descent_of, grammar_codes, telling_seat
 from iterlearn.plots.recorded import (
     GENERATION,
     TEACHER_SEAT,
-    Colouring,
     RecordedReplicate,
     recorded_replicate,
 )

@@ -108,20 +108,20 @@ def _attributes(reader: ResultReader) -> dict[str, pd.Series]:
 def _group_values(values: pd.Series) -> tuple[list[str], Array]:
     """Return the names of an attribute's groups, and each seat's index into them, shaped (seats,).
 
-    Text keeps the order in which it first appears, and numbers ascend. Seats that lack the
-    attribute form the last group.
+    Groups come in the order of their first seats, which gives them the colours that they have in
+    the picture of the network. Ranges ascend, and seats that lack the attribute come last.
     """
-    is_given = (values != "").to_numpy()
+    is_missing = values.isin(["", "NA", "nan", "NaN"])  # as R and pandas write a missing number
+    is_numeric = np.isfinite(pd.to_numeric(values[~is_missing], errors="coerce")).all()
+    is_given = (~is_missing if is_numeric else values != "").to_numpy()
     given, distinct = pd.factorize(values[is_given])
     names = list(distinct)
-    numbers = np.asarray(pd.to_numeric(distinct, errors="coerce"), dtype=float)
-    if len(names) and np.isfinite(numbers).all():
+    if is_numeric and len(names) > MOST_GROUPS:
+        numbers = np.asarray(pd.to_numeric(distinct), dtype=float)
         order = np.argsort(numbers, kind="stable")
         # Whole numbers that count up from 0 or 1 name the groups, and do not measure anything.
-        are_labels = numbers.min() in (0, 1) and (np.diff(numbers[order]) == 1).all()
-        names, given = [names[index] for index in order], np.argsort(order)[given]
-        if len(names) > MOST_GROUPS and not are_labels:
-            names, given = _ranges(names, given)
+        if not (numbers.min() in (0, 1) and (np.diff(numbers[order]) == 1).all()):
+            names, given = _ranges([names[index] for index in order], np.argsort(order)[given])
     indices = np.full(len(values), len(names), dtype=np.int32)
     indices[is_given] = given
     return names if is_given.all() else [*names, "(no value)"], indices
