@@ -18,7 +18,15 @@ PAGE = "report.html"
 _FORMATS = ("png", "svg", "pdf")
 # The figure process draws these while this process builds the page and draws the others. The
 # network is not among them, because it shares a slow layout with the page.
-_DELEGATED = ("trajectories", "distribution", "genealogy", "posteriors", "sweep", "classes")
+_DELEGATED = (
+    "trajectories",
+    "distribution",
+    "genealogy",
+    "posteriors",
+    "sweep",
+    "classes",
+    "flows",
+)
 
 
 def report(

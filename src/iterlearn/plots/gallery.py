@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from iterlearn import plots
 from iterlearn.base.errors import InputError
 from iterlearn.plots.choices import Choices, choices_in
-from iterlearn.plots.lineage import _suits_flows, subject
+from iterlearn.plots.lineage import suits_ribbons, subject
 from iterlearn.plots.mappings import MOST_SETTINGS
 from iterlearn.plots.policies import draw_choices
 from iterlearn.plots.recorded import RecordedReplicate, changes, recorded_replicate
@@ -18,9 +18,11 @@ from iterlearn.plots.seats import settings_to_draw
 from iterlearn.plots.spread import mean_misleads
 from iterlearn.plots.style import rendered
 from iterlearn.results.data import ResultData, reader_of
+from iterlearn.results.groups import usual_grouping
 from iterlearn.scenario.data import Scenario
 
 _MOST_SEATS_TO_REBUILD = 10_000
+_MOST_SPEAKERS_TO_TRACE = 1_000_000  # an ancestry among more takes seconds and gigabytes
 _MOST_SEATS_TO_FOLLOW = 40  # in a genealogy, or by their arrows on a complete network
 
 
@@ -77,6 +79,13 @@ def _of_teaching(result: ResultData, recorded: RecordedReplicate) -> dict[str, P
         pictures["genealogy"] = Picture(partial(plots.genealogy, result), caption)
     if _network_says_something(recorded):
         pictures["network"] = Picture(lambda: plots.network(result, _generation_to_show(result)))
+    reader, (generations, seats) = reader_of(result), recorded.shape
+    if not (reader.has_table("lessons") and recorded.has_newcomers and seats > 1):
+        return pictures
+    if _groups_say_something(result):
+        pictures["flows"] = Picture(partial(plots.flows, result))
+    if recorded.grammars_change and generations * seats <= _MOST_SPEAKERS_TO_TRACE:
+        pictures["ancestry"] = Picture(partial(plots.ancestry, result))
     return pictures
 
 
@@ -107,7 +116,7 @@ def _genealogy_says_something(result: ResultData, recorded: RecordedReplicate) -
         return bool(recorded.grammars_change or recorded.default_trait)
     if recorded.shape[1] <= _MOST_SEATS_TO_FOLLOW or not recorded.has_newcomers:
         return True
-    return _suits_flows(recorded, recorded.colouring(recorded.default_trait))
+    return suits_ribbons(recorded, recorded.colouring(recorded.default_trait))
 
 
 def _network_says_something(recorded: RecordedReplicate) -> bool:
@@ -118,6 +127,18 @@ def _network_says_something(recorded: RecordedReplicate) -> bool:
     seats = recorded.shape[1]
     is_crowd = recorded.is_always_complete and not recorded.attributes
     return seats > 1 and (seats <= _MOST_SEATS_TO_FOLLOW or not is_crowd)
+
+
+def _groups_say_something(result: ResultData) -> bool:
+    """Return whether there are groups whose flows are more than their sizes.
+
+    Types that are dealt out at random in each generation hear each other by their shares.
+    """
+    grouping, scenario = usual_grouping(reader_of(result)), result.info["scenario"]
+    if grouping != "type":
+        return grouping is not None
+    has_own_seats = any(learners.get("seats") for learners in scenario["learners"])
+    return has_own_seats or "inheritance" in scenario or bool(scenario["teaching"].get("prefer"))
 
 
 def _has_ties(point: ResultData) -> bool:

@@ -52,7 +52,7 @@ def genealogy(
     rows = recorded.main_lessons
     one_seat = recorded.shape[1] == 1
     is_chain = one_seat and _all_from_previous_generation(rows)
-    as_flows = _suits_flows(recorded, colouring)
+    as_flows = suits_ribbons(recorded, colouring)
     _, ax = style.axes(ax, 8, 3.4 if is_chain else 5.4)
     if one_seat:
         draw = _draw_chain if is_chain else _draw_tree
@@ -89,7 +89,7 @@ def _all_from_previous_generation(rows: Array) -> bool:
     return bool((rows[:, TEACHER_GENERATION] == rows[:, GENERATION] - 1).all())
 
 
-def _suits_flows(recorded: RecordedReplicate, colouring: Colouring) -> bool:
+def suits_ribbons(recorded: RecordedReplicate, colouring: Colouring) -> bool:
     """Return whether the replicate can be drawn as stacked bars that are joined by ribbons.
 
     That needs pooled seats, few generations and named colours. Each generation must also replace

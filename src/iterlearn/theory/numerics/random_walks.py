@@ -104,7 +104,7 @@ def _by_elimination(steps: sparse.csr_array, classes: Array) -> Array:
     Taksar and Heyman 1985). That subtracts nothing, so it stays accurate for very uneven weights.
     It removes the long paths that iteration is slow on, and a linear solver does what is left.
     """
-    rounds = []
+    rounds: list[tuple[Array, Array, sparse.csr_array, Array]] = []
     while len(rounds) < _MOST_ROUNDS and len(gone := _cheap_to_eliminate(steps)):
         kept = np.delete(np.arange(steps.shape[0]), gone)
         from_kept, onward = steps[kept], steps[gone][:, kept]
