@@ -45,6 +45,12 @@ def saved(result, folder):
     return (folder / "page.html").as_uri()
 
 
+def download(page, button):
+    with page.expect_download() as started:
+        button.click()
+    return started.value.path().read_bytes()
+
+
 def inspector(page):
     rows = page.locator("#inspector tr").evaluate_all(
         "rows => rows.map(r => [r.cells[0].textContent, r.cells[1].textContent])"

@@ -9,7 +9,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
-from browsing import inspector, saved
+from browsing import download, inspector, saved
 from helpers import DATA, crowd, finite, scenario
 from playwright.sync_api import expect
 
@@ -42,12 +42,6 @@ def club(tmp_path_factory):
     )
     result = iterlearn.run(given)
     return result, saved(result, tmp_path_factory.mktemp("club"))
-
-
-def download(page, button):
-    with page.expect_download() as started:
-        button.click()
-    return started.value.path().read_bytes()
 
 
 @WIDTHS
@@ -228,9 +222,8 @@ def test_the_write_up_says_what_was_simulated(tmp_path):
     ):
         assert words in text
     assert "\\<img src=x" in markdown(iterlearn.run(scenario(title=NASTY)))
-    for stored in (DATA / "format-1").glob("*/run.json"):
-        old = iterlearn.load(shutil.copytree(stored.parent, tmp_path / stored.parent.name))
-        assert "iterlearn 1.0" in write_up(old).provenance
+    old = iterlearn.load(shutil.copytree(DATA / "format-1", tmp_path / "old"))
+    assert "iterlearn 1.0" in write_up(old).provenance
 
 
 def test_the_inspector_shows_an_agents_own_prior(visit, tmp_path):

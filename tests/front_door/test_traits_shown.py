@@ -211,7 +211,9 @@ def test_the_inspector_shows_traits_and_the_page_colours_by_them(visit, tmp_path
         "long": "3, 3, 3, 3, 3, 3, 3, 3, … (12 numbers, mean 3)",
     }
     assert wanted.items() <= inspector(page).items()
-    colours = "[0, 1, 4].map(seat => populationView.colourIndex(3, seat))"
+    colours = """[15, 16, 19].map(
+        cell => populationView.replicate.colourIndex(populationView.colouring, cell)
+    )"""  # three of the five seats in generation 3
     assert page.evaluate(colours) == [0, 16, 63]  # the skills 0, 6 and 24, on a scale of 64 steps
     page.get_by_label("colour").select_option("sum of pair")
     expect(page.locator("#counts span")).to_have_text("04")

@@ -22,12 +22,12 @@ from iterlearn.base.errors import InputError
 from iterlearn.explorer.controls import ControlPanel
 from iterlearn.explorer.session import Session
 from iterlearn.explorer.worker import WorkerPool
-from iterlearn.pages.page import joined_scripts, template
+from iterlearn.pages.page import SHARED_SCRIPTS, joined_scripts, template
 from iterlearn.scenario.data import Scenario
 
 _ADDRESS = "127.0.0.1"
 _DEFAULT_PORT = 5006
-_SCRIPTS = ("parts.js", "charts.js", "inspector.js", "network.js", "explorer.js")
+_SCRIPTS = (*SHARED_SCRIPTS, "explorer.js")
 
 
 class _SameOrigin(routing.Matcher):

@@ -88,6 +88,24 @@ function bandPolygon(series, { toX, toY }) {
   });
 }
 
+/** Create an SVG to be saved, with a title, a plot, and `footer` in a space beneath the plot. */
+function titledFigure(title, plot, footer, footerHeight) {
+  const width = Number(plot.getAttribute("width"));
+  const titleLines = wrapText(title, width / 9);
+  const plotTop = 12 + 20 * titleLines.length;
+  const footerTop = plotTop + Number(plot.getAttribute("height")) + 20;
+  const height = footerTop + footerHeight;
+  plot.setAttribute("y", plotTop);
+  return svg(
+    "svg",
+    { width, height, "font-size": 12, "font-family": "sans-serif" },
+    svg("rect", { width, height, fill: "white" }),
+    titleLines.map((line, i) => svg("text", { x: 8, y: 22 + 20 * i, "font-size": 15 }, line)),
+    plot,
+    svg("g", { transform: `translate(0 ${footerTop})` }, footer.flat()),
+  );
+}
+
 /** A chart with a legend, a readout that follows the pointer or keys, and buttons to save it. */
 class LineChart {
   /** Add an empty chart to `parent`. Without `allBands`, only the chosen series shows its band. */
@@ -357,24 +375,11 @@ class LineChart {
 
   /** Create the chart as one SVG element with its title and legend, to be saved as a file. */
   figure() {
-    const titleLines = wrapText(this.title, 80);
-    const entries = this.legendEntries();
-    const plotTop = 12 + 20 * titleLines.length;
-    const legendTop = plotTop + 350;
-    const width = 721;
-    const height = legendTop + 18 * entries.length + 8;
-    const plot = this.plotSvg(this.scaleFor(width, 330));
-    plot.setAttribute("y", plotTop);
-    return svg(
-      "svg",
-      { width, height, "font-size": 12, "font-family": "sans-serif" },
-      svg("rect", { width, height, fill: "white" }),
-      titleLines.map((line, i) => svg("text", { x: 8, y: 22 + 20 * i, "font-size": 15 }, line)),
-      plot,
-      entries.map((entry, i) => [
-        legendLine(`M64 ${legendTop + 18 * i}h24`, entry),
-        svg("text", { x: 94, y: legendTop + 18 * i + 4 }, entry.name),
-      ]),
-    );
+    const legend = this.legendEntries().map((entry, i) => [
+      legendLine(`M64 ${18 * i}h24`, entry),
+      svg("text", { x: 94, y: 18 * i + 4 }, entry.name),
+    ]);
+    const plot = this.plotSvg(this.scaleFor(721, 330));
+    return titledFigure(this.title, plot, legend, 18 * legend.length + 8);
   }
 }

@@ -4,6 +4,8 @@
 // A cell is one seat in one frame, and its index is `frame * seats + seat`.
 
 const ZERO_PROBABILITY_CODE = 65535;
+const INFLUENCE_MEANING =
+  "If a variant with no advantage starts in this seat, this is the share of all speakers that it can expect to have in the long run.";
 
 /** Decode a compressed array from base64 into a typed array, such as a Uint8Array. */
 async function unpackArray({ type, bytes }) {
@@ -13,6 +15,24 @@ async function unpackArray({ type, bytes }) {
   const stream = new Blob([compressed]).stream().pipeThrough(new DecompressionStream("deflate"));
   const TypedArray = window[`${type[0].toUpperCase()}${type.slice(1)}Array`];
   return new TypedArray(await new Response(stream).arrayBuffer());
+}
+
+/** Return the index of a value's colour among a colouring's `colours`. */
+function colourIndexOf({ span, codes, colours }, value) {
+  const other = colours.length - 1;
+  if (span) {
+    const fraction = clamp((value - span[0]) / (span[1] - span[0]), 0, 1);
+    return Number.isNaN(fraction) ? other : Math.round(fraction * (other - 1));
+  }
+  const code = codes ? codes[value] : value;
+  return code >= 0 && code < other ? code : other;
+}
+
+/** Create the contents of a colouring's legend, from the `legendEntries` of a `Replicate`. */
+function legendKeys({ span, colours }, entries) {
+  if (!span) return entries.map(({ text, colour }) => html("span", {}, colourDot(colour), text));
+  const style = `background: linear-gradient(to right, ${colours.slice(0, -1)})`;
+  return [html("span", {}, entries[0].text, html("i", { class: "ramp", style }), entries[1].text)];
 }
 
 /** One recorded history. It has every property that `replicate_data` in learners.py returns. */
@@ -29,6 +49,9 @@ class Replicate {
     Object.assign(this, data, { arrays, seats: data.labels.length });
     this.cells = this.seats * this.frames.length;
     this.numbersPerGrammar = arrays.grammar.length / this.cells;
+    this.influenceVaries = arrays.influence.some(
+      (value) => Math.abs(value * this.seats - 1) > 1e-3,
+    );
     // A cell's entries in the arrays about teachers run from its offset up to the next cell's.
     this.teacherOffsets = new Uint32Array(this.cells + 1);
     for (let cell = 0; cell < this.cells; cell++) {
@@ -45,9 +68,14 @@ class Replicate {
   tiesOf(frame) {
     const ties = this.ties[this.networks[frame]];
     const rows = Array.from({ length: ties.count }, (_, i) =>
-      this.row("ties", ties.first + i, 6).map((value) => value / this.tieScale),
+      this.row("ties", ties.first + i, 6).map((value) => value / this.positionScale),
     );
     return { ...ties, rows };
+  }
+
+  /** Return the cell of every seat in a frame. */
+  cellsOf(frame) {
+    return this.labels.map((_, seat) => frame * this.seats + seat);
   }
 
   /** Return the generation in which the learner in this cell was born. */
@@ -55,51 +83,84 @@ class Replicate {
     return this.frames[Math.floor(cell / this.seats)] - this.arrays.age[cell];
   }
 
-  /**
-   * List the teachers of the learner in this cell, starting with the one that it heard most.
-   * A teacher's `entry` indexes the arrays about teachers. Its `frame` is one in which it holds
-   * its seat, or −1 if the page has no such frame.
-   */
+  /** List the teachers of the learner in this cell, starting with the one that it heard most. */
   teachers(cell) {
-    const { arrays } = this;
-    const learnerBorn = this.born(cell);
-    const frameStep = this.frames[1] ?? 1;
-    const teachers = [];
-    for (let entry = this.teacherOffsets[cell]; entry < this.teacherOffsets[cell + 1]; entry++) {
-      const seat = arrays.teacherSeat[entry];
-      const born = learnerBorn - arrays.teacherBornAgo[entry];
-      const heard = learnerBorn - arrays.teacherHeardAgo[entry];
-      const nearFrames = [Math.floor(heard / frameStep), Math.ceil(heard / frameStep)];
-      const frame = nearFrames.find((near) => this.born(near * this.seats + seat) === born) ?? -1;
-      teachers.push({ entry, seat, born, frame, items: arrays.items[entry] });
-    }
-    return teachers;
+    const [first, end] = this.teacherOffsets.subarray(cell, cell + 2);
+    return Array.from({ length: end - first }, (_, i) =>
+      this.teacherAt(first + i, this.born(cell)),
+    );
+  }
+
+  /** Return the teacher that the learner in this cell heard most, or null if none is known. */
+  mainTeacher(cell) {
+    if (!this.arrays.teacherCount[cell]) return null;
+    return this.teacherAt(this.teacherOffsets[cell], this.born(cell));
   }
 
   /**
-   * Return a learner's colour as an index into the palette or, for a number, into the ramp.
-   * `index` is the learner's cell or, with `isTeacher`, its entry in the arrays about teachers.
+   * Return the teacher at an `entry` of the arrays about teachers, given its learner's birth.
+   * The teacher's `frame` is one in which it holds its seat, or −1 if the page has no such frame.
    */
-  colourIndex(colouring, index, seat, isTeacher = false) {
-    const { array, attribute, span, names, codes } = colouring;
-    const position = array === "grammar" ? index * this.numbersPerGrammar : index;
-    const byAttribute = attribute !== undefined;
-    const value = byAttribute
-      ? this.attributes[attribute][seat]
-      : this.arrays[isTeacher ? "teacherGrammar" : array][position];
-    if (span) {
-      const fraction = clamp((value - span[0]) / (span[1] - span[0]), 0, 1);
-      return Math.round(fraction * (this.ramp.length - 1));
-    }
-    let code = value;
-    if (byAttribute) code = names.indexOf(value);
-    else if (codes) code = codes[value];
-    // The last colour of the palette stands for "other".
-    return code >= 0 && code < names.length ? code : this.palette.length - 1;
+  teacherAt(entry, learnerBorn) {
+    const { arrays } = this;
+    const frameStep = this.frames[1] ?? 1;
+    const seat = arrays.teacherSeat[entry];
+    const born = learnerBorn - arrays.teacherBornAgo[entry];
+    const heard = learnerBorn - arrays.teacherHeardAgo[entry];
+    const nearFrames = [Math.floor(heard / frameStep), Math.ceil(heard / frameStep)];
+    const frame = nearFrames.find((near) => this.born(near * this.seats + seat) === born) ?? -1;
+    return { entry, seat, born, frame, items: arrays.items[entry] };
   }
 
-  colour(colouring, colourIndex) {
-    return (colouring.span ? this.ramp : this.palette)[colourIndex];
+  /** Return the value that a colouring reads for the learner in a cell. */
+  colouredValue({ array }, cell) {
+    if (array === "grammar") return this.arrays.grammar[cell * this.numbersPerGrammar];
+    return this.cellValue(array, cell);
+  }
+
+  /** Return a cell's number in an array that has one for each cell, or else for each seat. */
+  cellValue(arrayName, cell) {
+    const array = this.arrays[arrayName];
+    return array[cell % array.length];
+  }
+
+  /** Return the index among a colouring's `colours` of the learner in a cell. */
+  colourIndex(colouring, cell) {
+    return colourIndexOf(colouring, this.colouredValue(colouring, cell));
+  }
+
+  /** Return the colour of the grammar that a teacher taught, in a colouring of grammars. */
+  teacherColour(colouring, { entry }) {
+    const value = this.arrays.teacherGrammar[entry * this.numbersPerGrammar];
+    return colouring.colours[colourIndexOf(colouring, value)];
+  }
+
+  /** Count the learners in these cells that have each of a colouring's `colours`. */
+  colourCounts(colouring, cells) {
+    const counts = colouring.colours.map(() => 0);
+    for (const cell of cells) counts[this.colourIndex(colouring, cell)] += 1;
+    return counts;
+  }
+
+  /** Return the name, colour and count of each category, with "other" if any of `cells` is that. */
+  categories(colouring, cells) {
+    const counts = this.colourCounts(colouring, cells);
+    const names = counts.at(-1) ? [...colouring.names, "other"] : colouring.names;
+    return names.map((name, i) => ({ name, colour: colouring.colours[i], count: counts[i] }));
+  }
+
+  /** Return the text and colour of each entry: the categories, or the two ends of a scale. */
+  legendEntries(colouring, cells) {
+    const { span, colours } = colouring;
+    if (!span)
+      return this.categories(colouring, cells).map(({ name, colour, count }) => ({
+        text: `${name}: ${count}`,
+        colour,
+      }));
+    return [
+      { text: formatNumber(span[0], 3), colour: colours[0] },
+      { text: formatNumber(span[1], 3), colour: colours.at(-2) },
+    ];
   }
 
   /** Return the name or the numbers of a grammar in the array "grammar" or "teacherGrammar". */
@@ -161,11 +222,25 @@ class Replicate {
     };
   }
 
+  /** Name a learner. If a frame holds it, the name is a button that calls `goTo(frame, seat)`. */
+  linkTo({ seat, born, frame }, goTo) {
+    const who = `${this.seats > 1 ? `seat ${this.labels[seat]}, ` : ""}generation ${born}`;
+    return frame < 0 ? who : button(who, () => goTo(frame, seat), { class: "link" });
+  }
+
+  /** Create the text about a seat's influence: its value and what that means, or why it has none. */
+  influenceText(seat) {
+    if (this.whyNoInfluence) return html("span", { class: "quiet" }, this.whyNoInfluence);
+    const influence = this.arrays.influence[seat];
+    const value = `${formatNumber(influence, 3)} (${formatNumber(influence * this.seats, 2)} × the average)\n`;
+    return [value, html("span", { class: "quiet" }, INFLUENCE_MEANING)];
+  }
+
   /** Create a list of a learner's teachers, in which a click on one calls `goTo(frame, seat)`. */
   teacherList(cell, goTo) {
-    const listItems = this.teachers(cell).map(({ entry, seat, born, frame, items }) => {
-      const who = `${this.seats > 1 ? `seat ${this.labels[seat]}, ` : ""}generation ${born}`;
-      const link = frame < 0 ? who : button(who, () => goTo(frame, seat), { class: "link" });
+    const listItems = this.teachers(cell).map((teacher) => {
+      const { entry, items } = teacher;
+      const link = this.linkTo(teacher, goTo);
       const heard = `${formatNumber(items, 9)} item${items > 1 ? "s" : ""}`;
       return html("li", {}, link, `: ${this.grammarText("teacherGrammar", entry)}, ${heard}`);
     });
@@ -183,6 +258,7 @@ class Replicate {
     for (const [name, values] of Object.entries(this.attributes)) {
       if (values[seat]) rows.push([name, values[seat]]);
     }
+    if (this.seats > 1) rows.push(["influence", this.influenceText(seat)]);
     rows.push(["generation", String(this.frames[frame])]);
     if (born !== this.frames[frame]) rows.push(["here since", `generation ${born}`]);
     rows.push(["type", this.types[this.arrays.type[cell]].name], ["grammar", grammar]);

@@ -1,4 +1,4 @@
-"""Packs the first recorded replicate into the JSON that `inspector.js` and `network.js` read.
+"""Packs the first recorded replicate into the JSON that `inspector.js` reads.
 
 It holds every seat, in as many generations as fit. Each generation that it holds is a frame.
 """
@@ -12,15 +12,27 @@ import pandas as pd
 
 from iterlearn.agents.languages.optional import NAME_COLUMN
 from iterlearn.base.arrays import Array
-from iterlearn.plots import style
+from iterlearn.base.errors import InputError
+from iterlearn.pages.colourings import colourings
+from iterlearn.pages.groups import community_labels, groupings
+from iterlearn.plots import marks
 from iterlearn.plots.layout import Layout
-from iterlearn.plots.recorded import RecordedReplicate, recorded_replicate
+from iterlearn.plots.recorded import (
+    GENERATION,
+    SEAT,
+    TEACHER_GENERATION,
+    TEACHER_SEAT,
+    RecordedReplicate,
+    recorded_replicate,
+)
 from iterlearn.plots.seats import pupils_with_arrows
 from iterlearn.plots.words import trait_label
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info
+from iterlearn.results.influence import influence_in
 
 _MAX_BYTES = 14_000_000  # in all the arrays, before they are compressed
+_MAX_ANCESTOR_BYTES = 3_000_000  # in addition, for the ancestors that are in no frame
 # A posterior over more grammars than the first number keeps only the most probable few.
 _MAX_WHOLE_POSTERIOR = 8
 _TOP_GRAMMARS = 4
@@ -28,7 +40,7 @@ _TOP_GRAMMARS = 4
 _STEPS_PER_HALVING = 1024
 _ZERO_PROBABILITY_CODE = 65535
 _MAX_TRAIT_NUMBERS = 8  # that the inspector shows of a vector
-_TIE_SCALE = 65535  # the numbers of a tie run from 0 to 1, and are stored in 16 bits
+_POSITION_SCALE = 65535  # positions and ties' strengths run from 0 to 1, and are stored in 16 bits
 
 
 def replicate_data(result: ResultData) -> Info:
@@ -42,12 +54,13 @@ def replicate_data(result: ResultData) -> Info:
         vector_names, grammar = _named_vectors(recorded)
     step = _frame_step(recorded, grammar)
     frames = np.unique(np.append(np.arange(0, last, step), last))
-    arrays = _arrays(recorded, grammar, frames)
-    attributes = {
-        column.removeprefix("attribute:"): result.seats[column].tolist()
-        for column in result.seats
-        if column.startswith("attribute:")
-    }
+    ancestors = _skipped_ancestors(recorded, grammar, frames)
+    arrays = _arrays(recorded, grammar, frames, ancestors)
+    grouping_list, group_arrays = groupings(reader_of(result), recorded, frames)
+    arrays |= {name: _compact(array) for name, array in group_arrays.items()}
+    colouring_list, attribute_arrays = colourings(recorded, held_grammars)
+    influence, why_no_influence = _influence(result)
+    arrays |= attribute_arrays | {"influence": influence, "xy": _in_16_bits(layout.xy)}
     # Each frame's network is known by the generation in which that network began.
     network_starts = [recorded.network_of(generation) for generation in frames.tolist()]
     layouts = {start: recorded.layout_at(start) for start in dict.fromkeys(network_starts)}
@@ -62,25 +75,46 @@ def replicate_data(result: ResultData) -> Info:
         "stepsPerHalving": _STEPS_PER_HALVING,
         "frames": frames.tolist(),
         "labels": recorded.labels,
-        "attributes": attributes,
+        "attributes": recorded.attributes,
         "heldGrammars": held_grammars,
         "vectorNames": vector_names,
         "weightNames": [recorded.part(index) for index in range(weight_count)],
         "meanings": point.get("meanings", []),
-        "colourings": _colourings(recorded, held_grammars, attributes),
-        "palette": [*style.PALETTE, style.OTHER],
-        "ramp": style.ramp(64),
+        "colourings": colouring_list,
+        "groupings": grouping_list,
+        "communities": community_labels(recorded),
+        "whyNoInfluence": why_no_influence,
+        "whyNoLessons": _why_no_lessons(recorded),
+        "manyTeachers": point["many_teachers"],
         "shown": layout.shown.tolist(),
-        "xy": layout.xy.round(4).tolist(),
+        "corners": np.array(marks.extent(layout)).tolist(),
+        "longestTie": min(layout.longest_tie, 2),  # JSON has no infinity
         "radius": layout.radius,
         "networks": network_starts,
         "ties": _tie_index(layouts),
-        "tieScale": _TIE_SCALE,
+        "positionScale": _POSITION_SCALE,
         "traits": [_describe_trait(*trait) for trait in recorded.trait_values.items()],
         "seatsWithArrows": seats_with_arrows.tolist(),
         "note": f"{note} {recorded.stop_note}".strip(),
         **{key: point[key] for key in ("belief", "grammars", "types")},
     }
+
+
+def _influence(result: ResultData) -> tuple[Array, str]:
+    """Return each seat's influence, shaped (seats,), or else no numbers and the reason for that."""
+    try:
+        return influence_in(result).astype(np.float32), ""
+    except InputError as error:
+        return np.zeros(0), str(error)
+
+
+def _why_no_lessons(recorded: RecordedReplicate) -> str:
+    """Return a sentence that says why the page cannot show who taught whom, or "" if it can."""
+    if len(recorded.lessons):
+        return ""
+    if not recorded.has_newcomers:
+        return "Nobody had a lesson in this replicate."
+    return "Who taught whom was not recorded. To see it, run again with record.lessons = true."
 
 
 def _grammars(recorded: RecordedReplicate) -> tuple[list[str], Array]:
@@ -114,17 +148,47 @@ def _frame_step(recorded: RecordedReplicate, grammar: Array) -> int:
     last = recorded.shape[0] - 1
     # The founders have no teachers, so the size of a frame is estimated from later generations.
     sample = np.unique(np.linspace(min(last, 1), last, 3).astype(int))
-    sample_bytes = sum(array.nbytes for array in _arrays(recorded, grammar, sample).values())
+    sample_arrays = _arrays(recorded, grammar, sample, recorded.lessons[:0])
+    sample_bytes = sum(array.nbytes for array in sample_arrays.values())
     if recorded.keeps_rewiring:  # each frame may bring its own ties
         sample_bytes += sum(_tie_rows(recorded.layout_at(t)).nbytes for t in sample.tolist())
     max_frames = int(_MAX_BYTES / (sample_bytes / len(sample)))
     return max(math.ceil(last / max(max_frames - 1, 1)), 1)
 
 
-def _arrays(recorded: RecordedReplicate, grammar: Array, frames: Array) -> dict[str, Array]:
+def _skipped_ancestors(recorded: RecordedReplicate, grammar: Array, frames: Array) -> Array:
+    """Return the rows of `main_lessons` that lead from the `frames` back to the founders.
+
+    They are the lessons of the ancestors that no frame holds. If they would make the page too
+    large, none is returned.
+    """
+    generations, seats = recorded.shape
+    if len(frames) == generations:
+        return recorded.lessons[:0]
+    lessons = recorded.main_lessons
+    # A learner is numbered as its generation of birth times the seats, plus its seat.
+    row_of_learner = np.full(generations * seats, -1)
+    row_of_learner[lessons[:, GENERATION] * seats + lessons[:, SEAT]] = np.arange(len(lessons))
+    teachers = lessons[:, TEACHER_GENERATION] * seats + lessons[:, TEACHER_SEAT]
+    rows = np.unique(row_of_learner[recorded.grid("born")[frames] * seats + np.arange(seats)])
+    rows = rows_in_frames = rows[rows >= 0]
+    is_needed = np.zeros(len(lessons), dtype=bool)
+    while len(rows):
+        is_needed[rows] = True
+        rows = np.unique(row_of_learner[teachers[rows]])
+        rows = rows[(rows >= 0) & ~is_needed[rows]]
+    is_needed[rows_in_frames] = False
+    row_bytes = grammar[0, 0].nbytes + 10  # the other numbers of a row take about that many
+    return lessons[is_needed] if is_needed.sum() * row_bytes <= _MAX_ANCESTOR_BYTES else lessons[:0]
+
+
+def _arrays(
+    recorded: RecordedReplicate, grammar: Array, frames: Array, ancestors: Array
+) -> dict[str, Array]:
     """Return the arrays about the learners of the generations `frames`, and about their teachers.
 
-    `grammar` comes from `_grammars`. The arrays about learners are shaped (frames, seats, ...).
+    `grammar` comes from `_grammars`, and `ancestors` from `_skipped_ancestors`. The arrays about
+    learners are shaped (frames, seats, ...).
     """
     born = recorded.grid("born")[frames]
     type_names = [learner_type["name"] for learner_type in recorded.point["types"]]
@@ -138,7 +202,8 @@ def _arrays(recorded: RecordedReplicate, grammar: Array, frames: Array) -> dict[
         arrays["rate"] = recorded.grid("rate")[frames].astype(np.float32)
     for name, values in recorded.trait_values.items():
         arrays |= _trait_arrays(name, values, frames)
-    return arrays | _belief_arrays(recorded, frames) | _teacher_arrays(recorded, grammar, born)
+    arrays |= _belief_arrays(recorded, frames)
+    return arrays | _teacher_arrays(recorded, grammar, born, ancestors)
 
 
 def _describe_trait(name: str, values: Array) -> Info:
@@ -192,11 +257,14 @@ def _belief_arrays(recorded: RecordedReplicate, frames: Array) -> dict[str, Arra
     return arrays
 
 
-def _teacher_arrays(recorded: RecordedReplicate, grammar: Array, born: Array) -> dict[str, Array]:
+def _teacher_arrays(
+    recorded: RecordedReplicate, grammar: Array, born: Array, ancestors: Array
+) -> dict[str, Array]:
     """Return who taught the learners whose generations of birth are `born`, shaped (frames, seats).
 
     "teacherCount" has an entry for each of those learners. The other arrays have an entry for each
-    teacher of each learner in turn, and count generations back from that learner's birth.
+    teacher of each learner in turn, and count generations back from that learner's birth. They end
+    with an entry for each row of `ancestors`, whose learners are numbered in "skippedAncestors".
     """
     seats = recorded.shape[1]
     learners = (born * seats + np.arange(seats)).ravel()
@@ -205,7 +273,7 @@ def _teacher_arrays(recorded: RecordedReplicate, grammar: Array, born: Array) ->
     # This joins every learner's range of rows without a Python loop.
     first_entries = counts.cumsum() - counts
     row_indices = np.repeat(first_rows - first_entries, counts) + np.arange(counts.sum())
-    rows = recorded.lessons[row_indices]
+    rows = np.concatenate([recorded.lessons[row_indices], ancestors])
     learner_born, _, teacher_born, teacher_seat, items = rows.T
     heard_in = recorded.heard_in(rows)
     return {
@@ -215,60 +283,18 @@ def _teacher_arrays(recorded: RecordedReplicate, grammar: Array, born: Array) ->
         "teacherHeardAgo": _compact(learner_born - heard_in),
         "teacherGrammar": grammar[heard_in, teacher_seat],
         "items": _compact(items),
+        "skippedAncestors": _compact(ancestors[:, GENERATION] * seats + ancestors[:, SEAT]),
     }
-
-
-def _colourings(
-    recorded: RecordedReplicate, held_grammars: list[str], attributes: dict[str, list[str]]
-) -> list[Info]:
-    """List the ways in which the page can colour the learners.
-
-    Each reads one "array" or one "attribute" of the seats. It has either the "names" of categories,
-    or the "span" of a numeric scale. Its "codes", if any, give each held grammar's category.
-    """
-    colourings: list[Info] = []
-    for key in recorded.keys.values():
-        codes = [key.codes.get(name, -1) for name in held_grammars]
-        colourings.append(
-            {"title": key.title, "array": "grammar", "names": key.names, "codes": codes}
-        )
-    if not held_grammars:
-        scale = recorded.colouring(None)
-        span = [float(end) for end in scale.span or ()]
-        colourings.append({"title": scale.name, "array": "grammar", "span": span})
-    elif recorded.has("rate"):
-        colourings.append({"title": "rate", "array": "rate", "span": [0, 1]})
-    type_names = [learner_type["name"] for learner_type in recorded.point["types"]]
-    if len(type_names) > 1:
-        coloured_types = type_names[: len(style.PALETTE)]
-        colourings.append({"title": "type", "array": "type", "names": coloured_types})
-    for trait in recorded.traits:
-        scale = recorded.colouring(trait)
-        colouring = {"title": scale.name, "array": f"trait:{trait}", "span": scale.span}
-        # The page opens with the first colouring.
-        colourings.insert(0 if trait == recorded.default_trait else len(colourings), colouring)
-    return colourings + [_attribute_colouring(name, values) for name, values in attributes.items()]
-
-
-def _attribute_colouring(name: str, values: list[str]) -> Info:
-    """Return the colouring for an attribute of the seats, given each seat's value.
-
-    Numbers with more values than there are colours get a scale. Otherwise the commonest values
-    each get a colour.
-    """
-    colouring = {"title": name, "attribute": name}
-    numbers = pd.to_numeric(pd.Series(values), errors="coerce")
-    counts = pd.Series(values).value_counts(sort=False)
-    if np.isfinite(numbers).all() and len(counts) > len(style.PALETTE):
-        return colouring | {"span": [float(numbers.min()), float(numbers.max())]}
-    commonest = set(counts.drop("", errors="ignore").nlargest(len(style.PALETTE)).index)
-    return colouring | {"names": [value for value in counts.index if value in commonest]}
 
 
 def _tie_rows(layout: Layout) -> Array:
     """Return a network's ties, as rows of x and y at each end, strength, and 1 if it is one-way."""
-    rows = np.column_stack([layout.ties, layout.one_way])
-    return np.asarray((rows * _TIE_SCALE).round().astype(np.uint16))
+    return _in_16_bits(np.column_stack([layout.ties, layout.one_way]))
+
+
+def _in_16_bits(fractions: Array) -> Array:
+    """Convert numbers from 0 to 1 into whole numbers up to `_POSITION_SCALE`."""
+    return np.asarray((fractions * _POSITION_SCALE).round().astype(np.uint16))
 
 
 def _tie_index(layouts: dict[int, Layout]) -> dict[int, Info]:

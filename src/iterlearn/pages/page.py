@@ -17,7 +17,11 @@ from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info
 
 _HERE = Path(__file__).parent
-_SCRIPTS = ("parts.js", "charts.js", "sweep.js", "inspector.js", "network.js", "report.js")
+# The explorer embeds these too.
+SHARED_SCRIPTS = (
+    "parts.js", "charts.js", "inspector.js", "network.js", "ancestry.js", "flows.js", "player.js",
+)  # fmt: skip
+_SCRIPTS = (*SHARED_SCRIPTS, "sweep.js", "report.js")
 _HEADINGS = {"finite": "exact for this size"}
 
 

@@ -137,3 +137,38 @@ function wrapText(text, columns) {
 function truncate(text, length) {
   return text.length > length ? `${text.slice(0, length - 1)}…` : text;
 }
+
+function distanceBetween(a, b) {
+  return Math.hypot(a.x - b.x, a.y - b.y);
+}
+
+/** Return the point that lies `distance` away from another, in the direction `angle`. */
+function pointFrom({ x, y }, angle, distance) {
+  return { x: x + distance * Math.cos(angle), y: y + distance * Math.sin(angle) };
+}
+
+/** Return the SVG path of a triangle that points in the direction `angle`, and ends at `tip`. */
+function arrowheadPath(tip, angle, length, width) {
+  const base = pointFrom(tip, angle, -length);
+  const corners = [-1, 1].map((side) => pointFrom(base, angle + Math.PI / 2, (side * width) / 2));
+  return `M${[tip, ...corners].map(({ x, y }) => `${x} ${y}`).join("L")}z`;
+}
+
+/** Create a table row with a cell for each of `contents`. The `tag` is "th" or "td". */
+function tableRow(tag, contents, attributes = {}) {
+  return html(
+    "tr",
+    attributes,
+    contents.map((content) => html(tag, {}, content)),
+  );
+}
+
+/** Put a table in a named box, which can be scrolled by keyboard if the table is large. */
+function scrollingBox(name, table) {
+  return html("div", { class: "scrolls", tabindex: 0, role: "region", "aria-label": name }, table);
+}
+
+/** Write a count with its noun, such as "1 item" or "2,000 items". */
+function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
