@@ -14,7 +14,9 @@ from playwright.sync_api import expect
 
 import iterlearn
 from iterlearn.pages import learners
+from iterlearn.pages.page import ReportPage
 from iterlearn.plots import style
+from iterlearn.plots.gallery import pictures_of
 
 HILL, COAST = "<img src=x>", "=Coast"
 VILLAGES = scenario(
@@ -242,3 +244,12 @@ def test_a_map_names_only_communities_that_lie_together(community_at, labels):
     assert {each["name"]: each["x"] for each in data["communities"]} == pytest.approx(
         labels, abs=0.03
     )
+
+
+def test_the_page_of_a_sweep_has_a_place_for_each_captioned_picture():
+    sweep = {"sweep": {"teaching.items": [1, 2]}, "generations": 1, "record.learners": True}
+    result = iterlearn.run(VILLAGES.set(sweep))
+    pictures = {name: (p.caption, b"") for name, p in pictures_of(result).items() if p.caption}
+    page = ReportPage(result).html(pictures)
+    assert "network" in pictures
+    assert set(re.findall('data-picture="(.+?)"', page)) == set(pictures)
