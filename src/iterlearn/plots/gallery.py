@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from iterlearn import plots
 from iterlearn.base.errors import InputError
 from iterlearn.plots.choices import Choices, choices_in
-from iterlearn.plots.lineage import suits_ribbons, subject
+from iterlearn.plots.lineage import subject, suits_ribbons
 from iterlearn.plots.mappings import MOST_SETTINGS
 from iterlearn.plots.policies import draw_choices
 from iterlearn.plots.recorded import RecordedReplicate, changes, recorded_replicate
