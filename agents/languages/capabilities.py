@@ -197,6 +197,7 @@ class Rated(Counted):
     """
 
     rate_field: ClassVar[str]  # where the rate is stored: "grammar", or the name of a trait
+    rate_label: ClassVar[str] = "rate of the marked variant"  # what pictures call the rate
 
     @abstractmethod
     def marked_rate(self, adults: Adults) -> Array:

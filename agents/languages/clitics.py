@@ -58,6 +58,7 @@ class Clitics(Rated, Listed):
 
     trait_names = ("rate",)
     rate_field = "rate"
+    rate_label = "rate of enclisis"
     slowness = 15_000
     usual_prior = CliticPrior().model_dump()
 

@@ -92,6 +92,7 @@ def _read_scenario(
     Settings that change the model are added to the title, and the description is then dropped.
     """
     from iterlearn.base.reading import announce
+    from iterlearn.results.labels import title_with
     from iterlearn.scenario.data import notices_of_overridden
     from iterlearn.scenario.data import settings as parse_settings
 
@@ -99,13 +100,12 @@ def _read_scenario(
         iterlearn.load_plugin(plugin)
     scenario = iterlearn.Scenario.read(source)
     changes = parse_settings(settings or [])
-    # A title may state an outcome that the settings undo, so the settings are added to it.
-    model_settings = [text for text in settings or [] if not text.startswith(_KEYS_NOT_IN_TITLES)]
+    model_settings = {k: v for k, v in changes.items() if not k.startswith(_KEYS_NOT_IN_TITLES)}
     if model_settings and "title" not in changes:
         title = scenario.to_dict().get("title")
         if isinstance(title, str):
-            changes["title"] = f"{title} (but with {', '.join(model_settings)})"
-            changes.setdefault("description", None)  # it may state that outcome too
+            changes["title"] = title_with(title, model_settings, scenario.set(changes).to_dict())
+            changes.setdefault("description", None)  # it may state an outcome that they undo
     scenario = scenario.set(changes)
     announce(notices_of_overridden(scenario, changes))
     return scenario

@@ -19,7 +19,7 @@ from iterlearn.pages import charts, writeup
 from iterlearn.plots import style
 from iterlearn.plots.gallery import pictures_of
 from iterlearn.plots.recorded import recorded_replicate
-from iterlearn.plots.words import key_label
+from iterlearn.results.labels import key_label
 
 PLUGIN = """
 import numpy as np

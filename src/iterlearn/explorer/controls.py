@@ -15,8 +15,8 @@ from iterlearn.base.errors import InputError
 from iterlearn.base.registry import Kind, Registry
 from iterlearn.explorer import slider_values
 from iterlearn.models.mechanisms import Mechanism, mechanism
-from iterlearn.plots.words import key_label, value_label
 from iterlearn.results.format import Info
+from iterlearn.results.labels import key_label, value_label
 from iterlearn.results.tables import cell
 from iterlearn.scenario.build import build
 from iterlearn.scenario.cases import is_within

@@ -6,10 +6,12 @@ import numpy as np
 
 from iterlearn.base.arrays import Array
 from iterlearn.plots import bands, series
-from iterlearn.plots.cases import case_colours, distinct_colours
-from iterlearn.plots.words import axis_label, key_label, setting_label, swept_label
+from iterlearn.plots.colours import distinct_colours, setting_colours
+from iterlearn.plots.lines import Series
+from iterlearn.plots.words import measure_label
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info
+from iterlearn.results.labels import key_label, setting_label, swept_label
 
 # These limits keep the page small. Beyond them, it holds evenly spaced generations.
 _MAX_GENERATIONS = 2000  # in one line of a run that is no sweep
@@ -57,7 +59,7 @@ def sweep(result: ResultData) -> Info:
     measures = [
         {
             "name": name,
-            "label": axis_label(reader.measure_names[name]),
+            "label": measure_label(result, name),
             "series": _sweep_lines(result, name, max_generations),
         }
         for name in names[:max_measures]
@@ -82,9 +84,9 @@ def _sweep_lines(result: ResultData, measure: str, max_generations: int) -> list
     """Return the line of one measure for each setting of a sweep that has that measure."""
     points, scenario = result.info["points"], result.info["scenario"]
     colours = distinct_colours(len(points))
-    if result.swept == ["case"]:
-        by_case = case_colours(result)
-        colours = [by_case[point["parameters"]["case"]] for point in points]
+    if len(result.swept) == 1:
+        by_value = setting_colours(result, result.swept[0])
+        colours = [by_value[point["parameters"][result.swept[0]]] for point in points]
     rows = result.summary[result.summary["measure"] == measure]
     generations = rows["generation"].to_numpy()
     columns = [
@@ -109,12 +111,11 @@ def _sweep_lines(result: ResultData, measure: str, max_generations: int) -> list
             point_columns,
             max_generations,
         )
-        line["isCase"] = "case" in result.swept
         lines.append(line | {"point": index, "changes": point.get("changes", [])})
     return lines
 
 
-def _charts(result: ResultData, panels: dict[str, list[series.Series]]) -> list[Info]:
+def _charts(result: ResultData, panels: dict[str, list[Series]]) -> list[Info]:
     """Return the data of one chart for each panel, which is a list of lines under an axis label."""
     changes = result.info["points"][0].get("changes", [])
     charts = []
@@ -122,7 +123,7 @@ def _charts(result: ResultData, panels: dict[str, list[series.Series]]) -> list[
         lines = []
         for line in panel:
             columns = [line.mean, line.low, line.high, line.exact, line.limit]
-            lines.append(_line(line.name, line.colour, line.generation, columns, _MAX_GENERATIONS))
+            lines.append(_line(line.name, line.colour, line.x, columns, _MAX_GENERATIONS))
         charts.append({"label": label, "changes": changes, "series": lines})
     return charts
 
@@ -142,7 +143,8 @@ def _line(
     for column_name, values in zip(_COLUMNS, columns, strict=True):
         if column_name == "mean" or np.isfinite(values[kept]).any():
             line[column_name] = _json_numbers(values[kept])
-    return line
+    # The page draws a case as the pictures draw every line: pale, under theory of its own colour.
+    return line | {"isCase": "exact" in line or "limit" in line}
 
 
 def _json_numbers(values: Array) -> list[float | None]:

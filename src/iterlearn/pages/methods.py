@@ -12,9 +12,9 @@ from iterlearn.base.errors import InputError
 from iterlearn.pages import phrases
 from iterlearn.pages.parameters import prior_in_words, type_name
 from iterlearn.pages.wording import as_table, counted, phrase, spelt, with_defaults
-from iterlearn.plots.words import key_label
 from iterlearn.results.data import ResultData
 from iterlearn.results.format import Info, learner_class
+from iterlearn.results.labels import key_label
 from iterlearn.scenario.data import Scenario, keys_of
 from iterlearn.scenario.mechanisms import with_own_keys
 

@@ -16,9 +16,10 @@ from iterlearn.pages.methods import first_setting, paragraphs
 from iterlearn.pages.parameters import Table, tables
 from iterlearn.plots import bands
 from iterlearn.plots.spread import mean_misleads
-from iterlearn.plots.words import axis_label, setting_label
+from iterlearn.plots.words import axis_label
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info, has_finite, learner_class
+from iterlearn.results.labels import setting_label
 from iterlearn.results.measures import Name
 
 _LONGEST_SCENARIO = 20_000  # characters that `methods.md` quotes

@@ -1,5 +1,6 @@
 """The intervals that are drawn around a mean, and the theory that is drawn beside it."""
 
+from collections.abc import Sequence
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -11,21 +12,73 @@ from iterlearn.base.errors import InputError
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.fixation import wilson
 
-Band: TypeAlias = Literal["mean", "sd", "middle", "none"]
+Band: TypeAlias = Literal["mean", "sd", "middle", "range", "none"]
 
 # Captions describe each kind of band in these words.
-MEANING = {
+_MEANING = {
     "mean": "a 95% confidence interval of the mean",
     "sd": "one standard deviation each way",
     "middle": "the middle 80% of the replicates",
+    "range": "the lowest to the highest replicate",
 }
+ENOUGH_REPLICATES = 10  # with fewer, quantiles and confidence intervals say little
 EXACT, LIMIT = "exact theory", "infinite population"  # legends name the two theories so
+
+
+def usual(result: ResultData, rows: pd.DataFrame, over_time: bool = False) -> Band:
+    """Choose the band for one measure's summary `rows` when the user names none.
+
+    A few replicates are shown by their range, or by no band if each is just 0 or 1. Otherwise the
+    band is the confidence interval of the mean. But a single run `over_time` gets the middle 80% of
+    its replicates, unless they take few values or are too many to sort quickly.
+    """
+    points = result.info["points"]
+    replicates = max(point["replicates"] for point in points)
+    if replicates < ENOUGH_REPLICATES:
+        return "none" if replicates == 1 or _is_yes_or_no(result, rows).all() else "range"
+    family = reader_of(result).measure_names[rows["measure"].iloc[0]].family
+    takes_few_values = _is_yes_or_no(result, rows).all() or (
+        family in ("class", "share", "type") and points[0]["seats"] <= 4
+    )
+    is_quick = replicates * points[0]["generations"] < 3e6
+    is_chain_of_grammars = points[0]["seats"] == 1 and points[0]["grammars"]
+    by_quantiles = over_time and is_quick and not takes_few_values and not is_chain_of_grammars
+    return "middle" if by_quantiles else "mean"
+
+
+def note(
+    result: ResultData, marks: str, used: Sequence[Band], shapes: str = "Bands", when: str = ""
+) -> str:
+    """Return the sentences of a caption that say what the means and the bands `used` are.
+
+    `marks` and `shapes` are the words for them, such as "Points" and "Bars". `when` is a phrase
+    such as " in the last generation".
+    """
+    counts = sorted({point["replicates"] for point in result.info["points"]})
+    if counts == [1]:
+        return f"{marks} show one replicate{when}."
+    count = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
+    text = f"{marks} are means of {count} replicates{when}."
+    kinds = [band for band in ("middle", "range", "sd", "mean") if band in used]
+    if not kinds:
+        return text
+    exception = ", or for a chance its 95% confidence interval" if len(kinds) > 1 else ""
+    return f"{text} {shapes} cover {_MEANING[kinds[0]]}{exception}."
+
+
+def _is_yes_or_no(result: ResultData, rows: pd.DataFrame) -> Array:
+    """Return, for each summary row of one measure, whether a replicate can only give 0 or 1."""
+    family = reader_of(result).measure_names[rows["measure"].iloc[0]].family
+    if family in ("share", "class", "type"):
+        return np.asarray(point_values(result, rows, "seats") == 1)
+    return np.full(len(rows), family in ("survival", "within", "fixed"))
 
 
 def interval(result: ResultData, rows: pd.DataFrame, band: Band) -> tuple[Array, Array]:
     """Return the low and high ends of the band around a measure's mean, each shaped (rows,).
 
-    `rows` are rows of the result's summary, all of one measure. The band "none" gives NaN.
+    `rows` are rows of the result's summary, all of one measure. The band "none" gives NaN. So does
+    "mean" for a share on which all the replicates agree, since they give no estimate of its error.
     """
     if band not in get_args(Band):
         raise InputError(f"should be one of {', '.join(get_args(Band))}, not {band!r}.", "band")
@@ -41,9 +94,11 @@ def interval(result: ResultData, rows: pd.DataFrame, band: Band) -> tuple[Array,
 
     if band == "none":
         return mean * np.nan, mean * np.nan
-    if band == "middle":
-        values = result.replicates.groupby(keys)[measure]
-        return aligned_with_rows(values.quantile(0.1)), aligned_with_rows(values.quantile(0.9))
+    if band in ("middle", "range"):
+        values, tail = result.replicates.groupby(keys)[measure], 0.1 if band == "middle" else 0
+        return aligned_with_rows(values.quantile(tail)), aligned_with_rows(
+            values.quantile(1 - tail)
+        )
     low, high = mean - sd, mean + sd
     if band == "mean":
         if name.is_chance and not name.subset:
@@ -57,6 +112,10 @@ def interval(result: ResultData, rows: pd.DataFrame, band: Band) -> tuple[Array,
             # Where every replicate is 0 or 1, Student's interval is too narrow, so use Wilson's.
             is_binary = np.isclose(sd**2 * (count - 1) / count, mean * (1 - mean), 0, 1e-12)
             low, high = np.where(is_binary, wilson(np.clip(mean, 0, 1), count), (low, high))
+            # Many replicates that all say no still bound the chance of a yes, once learning begins.
+            bounds_a_chance = _is_yes_or_no(result, rows) & (count >= ENOUGH_REPLICATES)
+            bounds_a_chance &= rows["generation"].to_numpy() > 0
+            low, high = np.where((sd < 1e-12) & ~bounds_a_chance, np.nan, (low, high))
     return (low.clip(0, 1), high.clip(0, 1)) if name.is_chance else (low, high)
 
 

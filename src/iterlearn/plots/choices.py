@@ -11,7 +11,7 @@ from iterlearn.agents.lesson_table import learn_for_reuse
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, NoTheory
-from iterlearn.plots.words import setting_label
+from iterlearn.results.labels import setting_label
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import Scenario
 from iterlearn.theory.budget import Budget

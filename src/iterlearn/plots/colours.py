@@ -1,4 +1,4 @@
-"""Assigns colours to grammars and classes, so that all of a result's pictures agree."""
+"""Assigns colours to grammars, classes and settings, so that all of a result's pictures agree."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,9 @@ import numpy as np
 
 from iterlearn.base.arrays import Array
 from iterlearn.plots import style
+from iterlearn.plots.swept import is_numeric, values_of
 from iterlearn.results.data import ResultData, reader_of
+from iterlearn.scenario.data import Scenario
 
 
 class ColourKey(NamedTuple):
@@ -71,3 +73,40 @@ def by_grammar(result: ResultData) -> ColourKey:
         commonest_first = counts.sort_values(ascending=False, kind="stable").index
         names = commonest_first[: len(style.PALETTE)].tolist()
     return ColourKey("grammar", names, {name: index for index, name in enumerate(names)})
+
+
+def measure_colour(result: ResultData, measure: str, index: int = 0) -> str:
+    """Return the colour of a measure's line, which is line number `index` of its panel.
+
+    A grammar or a class has its own colour. Other measures are black or grey, so that they are not
+    taken for a grammar. Where the grammars have no names, they may use the palette.
+    """
+    point = result.info["points"][0]
+    family, which, _ = reader_of(result).measure_names[measure]
+    if family == "class":
+        return class_colour(list(point["classes"]), which)
+    if family in ("share", "fixed"):
+        return by_grammar(result).colour(which)
+    if not point["grammars"]:
+        return style.colour(index)
+    return style.NEUTRALS[index % len(style.NEUTRALS)]
+
+
+def distinct_colours(count: int) -> list[str]:
+    """Return a colour that no grammar has for each of `count` groups, cases or settings."""
+    if count > len(style.GROUP_PALETTE):
+        return style.ramp(count, 0.9)
+    return [style.group_colour(index) for index in range(count)]
+
+
+def setting_colours(result: ResultData, key: str) -> dict[object, str]:
+    """Return a colour for each value of a swept key. Numbers run from dark to light.
+
+    A case that failed does not shift the colours of the others.
+    """
+    values = values_of(result, key)
+    if key == "case":
+        values = list(Scenario(cases=result.info["scenario"]["cases"]).sweep["case"])
+    is_ordered = is_numeric(result, key) and len(values) > 2
+    colours = style.ramp(len(values), 0.85) if is_ordered else distinct_colours(len(values))
+    return dict(zip(values, colours, strict=True))

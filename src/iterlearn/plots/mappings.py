@@ -11,8 +11,8 @@ from iterlearn.base.errors import InputError
 from iterlearn.plots import style
 from iterlearn.plots.colours import class_colour
 from iterlearn.plots.recorded import recorded_replicate
-from iterlearn.plots.words import setting_label
 from iterlearn.results.data import ResultData, reader_of
+from iterlearn.results.labels import setting_label
 
 MOST_SETTINGS = 12
 _SIGNAL_COLOURS = ("#FFFFFF", "#DDDDDD", "#BBBBBB", "#EFE6D2", "#D7E3EC", "#E3D7E8")

@@ -10,8 +10,9 @@ from matplotlib.ticker import MaxNLocator
 from iterlearn.agents.languages.capabilities import Listed
 from iterlearn.base.errors import InputError
 from iterlearn.plots import style
-from iterlearn.plots.cases import distinct_colours, legend_of_names
 from iterlearn.plots.choices import SIMULATED_LEARNERS, Choices, choices_in
+from iterlearn.plots.colours import distinct_colours
+from iterlearn.plots.lines import legend_of_names
 from iterlearn.scenario.data import ScenarioLike, as_scenario
 
 _MOST_PANELS = 8  # one for each grammar

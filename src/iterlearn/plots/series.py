@@ -1,56 +1,42 @@
 """Plots measures over the generations, with a band for their spread and lines for theory."""
 
-import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from iterlearn.base.arrays import Array
-from iterlearn.plots import bands, style
+from iterlearn.plots import bands, lines, style
 from iterlearn.plots.bands import Band
-from iterlearn.plots.cases import draw_cases
-from iterlearn.plots.colours import by_grammar, class_colour
-from iterlearn.plots.words import axis_label, family_label, key_label, swept_label
+from iterlearn.plots.colours import distinct_colours, measure_colour
+from iterlearn.plots.lines import Series
+from iterlearn.plots.priors import prior_to_mark
+from iterlearn.plots.settings import draw_settings
+from iterlearn.plots.words import family_label, measure_label
 from iterlearn.results.data import ResultData, reader_of
 
 _SHARES_PANEL_WITH = {"within": "survival", "spread": "variance"}
 _MOST_LINES = len(style.PALETTE)
 
 
-class Series(NamedTuple):
-    """One line of a plot, with its legend label in `name`.
+class _Line(NamedTuple):
+    """A `measure` to draw, with its `label` in the legend and the label of its `panel`'s y axis.
 
-    Every array is shaped (generations,). `low` and `high` bound the band around the `mean`. `exact`
-    is the exact theory and `limit` that of an infinite population, and each is NaN where it is not
-    available.
+    `colour` is None for a type or a subset of seats, which is coloured once all are known.
     """
 
-    name: str
-    colour: str
-    generation: Array
-    mean: Array
-    low: Array
-    high: Array
-    exact: Array
-    limit: Array
-
-    def thinned(self, most: int) -> "Series":
-        """Return a copy with evenly spaced generations, fewer than twice `most` of them.
-
-        The series "items" also loses generation 0, since the founders heard no lesson.
-        """
-        shown = slice(1 if self.name == "items" else 0, None, max(len(self.mean) // most, 1))
-        return Series(self.name, self.colour, *(values[shown] for values in self[2:]))
+    measure: str
+    panel: str
+    label: str
+    colour: str | None
 
 
 def _worth_drawing(result: ResultData) -> list[str]:
     """Choose the measures to plot when the user names none.
 
     Measures of a subset of seats are left out, as are minor ones that never change and ones that
-    the classes make redundant. A family keeps only as many measures as there are colours. If the
+    others make redundant. A family keeps only as many measures as there are colours. If the
     grammars never change, only the measures that do are chosen.
     """
     summary = result.summary
@@ -69,26 +55,101 @@ def _worth_drawing(result: ResultData) -> list[str]:
         "class" in families or means_after_founders.max()["survival"] == 0
     ):
         del families["survival"]
-    if "class" in families:  # the classes say the same as the shares, in fewer lines
+    # The classes say the same as the shares, in fewer lines.
+    if "share" in families and ("class" in families or _average_out(result, families["share"])):
         del families["share"]
     chosen: list[str] = []
     for family, measures in families.items():
+        if family in ("share", "class", "type", "rate") and _are_complements(result, measures):
+            chosen.append(measures[1])  # the write-up describes the second too
+            continue
         highest_first = sorted(measures, key=lambda measure: -highest_mean[measure])
         kept = (measures if family == "estimate" else highest_first)[:_MOST_LINES]
         chosen += [measure for measure in measures if measure in kept]
     return chosen
 
 
-def _default_band(result: ResultData) -> Band:
-    """Choose the band to draw when the user names none.
+def _are_complements(result: ResultData, measures: list[str]) -> bool:
+    """Return whether there are two `measures` that add up to 1, so that one line shows both."""
+    rows = result.summary[result.summary["measure"].isin(measures)]
+    totals = rows.groupby("generation")["mean"].sum(min_count=1).dropna()
+    return len(measures) == 2 and bool(np.allclose(totals, 1))
 
-    It is the middle 80% of the replicates, unless they are too few, too many to sort quickly, or
-    each just 0 or 1. In those cases it is the confidence interval of the mean.
+
+def _average_out(result: ResultData, shares: list[str]) -> bool:
+    """Return whether a plug-in's measures tell the story, and the mean `shares` only noise.
+
+    That is so in a naming game, where each replicate has its own winner. The replicates then end
+    far apart, while no mean moves from where it began by more than three standard errors.
     """
-    point = result.info["points"][0]
-    continuous = point["seats"] > 1 or not point["grammars"]
-    enough = point["replicates"] >= 10 and point["replicates"] * point["generations"] < 3e6
-    return "middle" if continuous and enough else "mean"
+    replicates = result.info["points"][0]["replicates"]
+    if not reader_of(result).own_measures or replicates < bands.ENOUGH_REPLICATES:
+        return False
+    rows = result.summary[result.summary["measure"].isin(shares)].groupby("measure")
+    first, last = rows[["mean", "sd"]].first(), rows[["mean", "sd"]].last()
+    # A share of 0 has no spread, so its standard error is taken from the share that it began with.
+    errors = np.sqrt(first["mean"] * (1 - first["mean"]) / replicates)
+    stay_put = (abs(last["mean"] - first["mean"]) <= 3 * errors).all()
+    return bool(stay_put and last["sd"].max() > 0.25)
+
+
+def _lines_of_everyone(result: ResultData, measures: list[str]) -> Iterator[_Line]:
+    """Sort measures of the whole population into panels, and give each a label and a colour."""
+    names = reader_of(result).measure_names
+    families = [names[measure].family for measure in measures]
+    panels: list[str] = []
+    for measure in measures:
+        family, which, _ = names[measure]
+        is_alone = families.count(family) == 1
+        if len(measures) == 1 or family == "trait" or (is_alone and which):
+            panel = measure_label(result, measure)  # each trait has a scale of its own
+        elif family == "rate":
+            panel = "rate of each variant" if which else measure_label(result, measure)
+        else:
+            panel = family_label(_SHARES_PANEL_WITH.get(family, family))
+        colour = None if family == "type" else measure_colour(result, measure, panels.count(panel))
+        if not which and family in ("survival", "within"):
+            label = {"survival": "nobody has strayed", "within": "all within δ"}[family]
+        elif family == "estimate" and which and not is_alone:
+            label = f"weight {which}"
+        else:
+            label = which if which and family != "estimate" else family
+        panels.append(panel)
+        yield _Line(measure, panel, label.replace("_", " ") if family == "trait" else label, colour)
+
+
+def _lines_of_subsets(result: ResultData) -> Iterator[_Line]:
+    """Give the main measure a line in each subset of seats, with a panel for each attribute."""
+    main_measure = reader_of(result).choose_measure(None)
+    panels: list[str] = []
+    for subset in result.info["points"][0].get("subsets", []):
+        attribute, _, value = subset[1:-1].partition("=")
+        panel = f"{measure_label(result, main_measure)}, by {attribute}"
+        is_measured = main_measure + subset in reader_of(result).measure_names
+        if is_measured and panels.count(panel) < _MOST_LINES:
+            panels.append(panel)
+            label = f"{attribute} {value}" if value.isdigit() else value
+            yield _Line(main_measure + subset, panel, label, None)
+
+
+def _group_colours(result: ResultData, shown: list[_Line]) -> dict[str, str]:
+    """Return a colour for each measure of a type or a subset of seats, by the measure's name.
+
+    No two groups share a colour, and a type has the same one in every panel.
+    """
+    names = reader_of(result).measure_names
+    group_of = {
+        line.measure: names[line.measure].subset or f"[type={names[line.measure].which}]"
+        for line in shown
+        if line.colour is None
+    }
+    groups = list(group_of.values())
+    if any(group.startswith("[type=") for group in groups):
+        types = [f"[type={each['name']}]" for each in result.info["points"][0]["types"]]
+        groups = [*types, *groups]
+    distinct = list(dict.fromkeys(groups))
+    colours = dict(zip(distinct, distinct_colours(len(distinct)), strict=True))
+    return {measure: colours[group] for measure, group in group_of.items()}
 
 
 def panels(
@@ -99,73 +160,31 @@ def panels(
     Return each panel's series under the label of its y axis, and a caption that says what the lines
     and bands mean. With no `measure`, the measures worth drawing are chosen.
     """
-    point = result.info["points"][0]
-    names = reader_of(result).measure_names
+    if measure:
+        shown = list(_lines_of_everyone(result, [reader_of(result).choose_measure(measure)]))
+    else:
+        measures = _worth_drawing(result) or ["items"]  # a user's language may measure nothing
+        shown = [*_lines_of_everyone(result, measures), *_lines_of_subsets(result)]
+    group_colours = _group_colours(result, shown)
     rows_by_measure = dict(tuple(result.summary.groupby("measure", sort=False)))
-    main_band = band or _default_band(result)
     series_by_panel: dict[str, list[Series]] = {}
-    bands_used: set[Band] = set()
-
-    def add(panel: str, shown_measure: str, label: str, colour: str) -> None:
-        """Add one measure's series to a panel, with this legend label and colour."""
-        takes_few_values = names[shown_measure].family in ("survival", "within", "fixed") or (
-            names[shown_measure].family in ("class", "share") and point["seats"] <= 4
+    bands_used: list[Band] = []
+    for line in shown:
+        rows = rows_by_measure[line.measure]
+        if line.measure == "items":  # the founders heard no lesson
+            rows = rows[1:]
+        bands_used.append(band or bands.usual(result, rows, over_time=True))
+        series = Series(
+            line.label,
+            line.colour or group_colours[line.measure],
+            rows["generation"].to_numpy(),
+            rows["mean"].to_numpy(),
+            *bands.interval(result, rows, bands_used[-1]),
+            *bands.theories(result, rows),
+            prior_to_mark(result, rows),
         )
-        # Quantiles say little about such a measure, which may be just 0 or 1.
-        series_band: Band = "mean" if takes_few_values and not band else main_band
-        bands_used.add(series_band)
-        rows = rows_by_measure[shown_measure]
-        generation = rows["generation"].to_numpy()
-        mean = rows["mean"].to_numpy()
-        low, high = bands.interval(result, rows, series_band)
-        exact, limit = bands.theories(result, rows)
-        series = Series(label, colour, generation, mean, low, high, exact, limit)
-        series_by_panel.setdefault(panel, []).append(series)
-
-    measures = [reader_of(result).choose_measure(measure)] if measure else _worth_drawing(result)
-    for shown_measure in measures or ["items"]:  # a user's language may measure nothing
-        family, which, _ = name = names[shown_measure]
-        if measure or family == "trait":  # each trait has a scale of its own
-            panel = axis_label(name)
-        elif family == "rate" and which:
-            panel = "rate of each variant"
-        else:
-            panel = family_label(_SHARES_PANEL_WITH.get(family, family))
-        line_index = len(series_by_panel.get(panel, ()))
-        if family == "class":
-            colour = class_colour(list(point["classes"]), which)
-        elif family in ("share", "fixed"):
-            colour = by_grammar(result).colour(which)
-        elif point["grammars"] and (not which or family == "trait"):
-            colour = (style.INK, style.OTHER)[line_index % 2]  # the palette is for grammars
-        else:
-            colour = style.colour(line_index)
-        label = f"weight {which}" if family == "estimate" and which else which or family
-        add(panel, shown_measure, label, colour)
-    main_measure = reader_of(result).choose_measure(None)
-    for subset in [] if measure else point.get("subsets", []):
-        attribute, _, value = subset[1:-1].partition("=")
-        panel = f"{axis_label(names[main_measure])}, by {attribute}"
-        if main_measure + subset not in names:
-            continue
-        if (line_index := len(series_by_panel.get(panel, ()))) < _MOST_LINES:
-            add(
-                panel,
-                main_measure + subset,
-                f"{attribute} {value}",
-                style.colour(line_index + 2, cycle=True),
-            )
-    if point["replicates"] == 1:
-        return series_by_panel, "One replicate."
-    caption = f"Lines are means of {point['replicates']:,} replicates"
-    if main_band == "none":
-        return series_by_panel, f"{caption}."
-    described_band = main_band if main_band in bands_used else "mean"
-    exception = ", or for a chance its 95% confidence interval" if len(bands_used) > 1 else ""
-    return (
-        series_by_panel,
-        f"{caption}, and bands cover {bands.MEANING[described_band]}{exception}.",
-    )
+        series_by_panel.setdefault(line.panel, []).append(series)
+    return series_by_panel, bands.note(result, "Solid lines", bands_used)
 
 
 def trajectories(
@@ -179,133 +198,35 @@ def trajectories(
 ) -> Figure:
     """Plot measures over the generations, in a panel for each kind of measure.
 
-    If `ax` is given, only the first panel is drawn. A sweep gets a line for each point. Cases get
-    a line each, in a panel for each point of any sweep.
+    If `ax` is given, only the first panel is drawn. A sweep gets a line for each case or each value
+    of one key, in a panel for each setting of any other keys.
 
     Args:
         result: What `run` or `load` returned.
         measure: The measure to draw. By default, all that are informative.
         ax: Where to draw. By default, a new figure.
-        band: "middle" for the middle 80% of the replicates, "mean" for a 95% confidence interval
-            of their mean, "sd", or "none".
+        band: "middle" for the middle 80% of the replicates, "range" for all of them, "mean" for a
+            95% confidence interval of their mean, "sd", or "none".
         caption: Whether to write a caption under the plot.
         legend: Whether to show a legend.
     """
-    if "case" in result.swept:
-        case_axes = draw_cases(
-            result, reader_of(result).choose_measure(measure), ax, band or "mean"
-        )
-        return style.finished(case_axes, caption, legend)
     if result.swept:
-        sweep_axes = _draw_sweep(
-            result, reader_of(result).choose_measure(measure), ax, band or "none"
-        )
-        return style.finished([sweep_axes], caption, legend)
-    series_by_panel, band_note = panels(result, measure, band)
-    all_axes = (
-        [ax] if ax else style.stacked(len(series_by_panel), 7.2, 1.6 + 2.3 * len(series_by_panel))
-    )
+        sweep_axes = draw_settings(result, reader_of(result).choose_measure(measure), ax, band)
+        return style.finished(sweep_axes, caption, legend)
+    series_by_panel, note = panels(result, measure, band)
+    count = len(series_by_panel)
+    all_axes = [ax] if ax else style.stacked(count, 7.2, 1.9 + 2.3 * count)
+    coinciding = []
     for panel, (label, group) in zip(all_axes, series_by_panel.items(), strict=False):
         style.axes(panel)
-        # Theory is drawn dark and thin over a paler line, so that both show where they agree.
-        lines = {
-            series.name: _draw_mean(panel, series, series.colour.replace(style.INK, "#777777"), 2.4)
-            for series in group
-        }
-        theories = _draw_theories(panel, group, [style.INK] * len(group))
-        style.legend(panel, [*lines.values(), *theories.values()], [*lines, *theories])
+        drawn = lines.draw_over_time(panel, group)
+        coinciding += drawn.coinciding
+        lines.legend_of_names(panel, drawn.entries)
         style.label_y(panel, label)
         change_note = style.mark_changes(panel, result.info["points"][0].get("changes", []))
         if label.startswith(("share of ", "chance that ", "chance of ")):
-            panel.set_ylim(-0.02, 1.02)
+            panel.set_ylim(-0.03, 1.03)
     style.title(all_axes[0], result.title)
     style.by_generation(all_axes[-1])
-    style.caption(all_axes[-1], band_note + change_note)
+    style.caption(all_axes[-1], note + lines.coinciding_note(coinciding) + change_note)
     return style.finished(all_axes, caption, legend)
-
-
-def _draw_mean(ax: Axes, series: Series, colour: str, width: float) -> Line2D:
-    """Draw a series' band and its mean, and return the mean's line for the legend."""
-    shown = series.thinned(5000)
-    ax.fill_between(
-        shown.generation, shown.low, shown.high, color=series.colour, alpha=0.18, linewidth=0
-    )
-    return ax.plot(shown.generation, shown.mean, color=colour, linewidth=width)[0]
-
-
-def _draw_theories(ax: Axes, group: list[Series], colours: list[str]) -> dict[str, Line2D]:
-    """Draw the theory of each series in its colour, and return the legend's lines by label.
-
-    Theory is dashed. Where there is both exact theory and an infinite-population limit, the limit
-    is dotted and faint.
-    """
-    entries = {}
-    for series, colour in zip(
-        (full_series.thinned(5000) for full_series in group), colours, strict=True
-    ):
-        has_exact = np.isfinite(series.exact).any()
-        lines = {bands.EXACT: (series.exact, style.DASHED)}
-        lines[bands.LIMIT] = series.limit, style.DOTTED if has_exact else style.DASHED
-        for label, (values, line_style) in lines.items():
-            if np.isfinite(values).any():
-                ax.plot(series.generation, values, color=colour, label=label, **line_style)
-                entries[label] = Line2D([], [], color=style.INK, **line_style)
-    return entries
-
-
-def _draw_sweep(result: ResultData, measure: str, ax: Axes | None, band: Band) -> Axes:
-    """Draw one measure over the generations with a line for each point of a sweep.
-
-    If there are many points, evenly spaced ones are drawn. Return the axes.
-    """
-    _, ax = style.axes(ax, 7.2)
-    rows = result.summary[result.summary["measure"] == measure]
-    points = list(rows.groupby(result.swept, sort=False))
-    most_lines = 12 if len(result.swept) == 1 else 8
-    shown = points[:: math.ceil(len(points) / most_lines)]
-    colours = style.ramp(len(shown), 0.9) if len(shown) > 8 else list(style.PALETTE[: len(shown)])
-    group = [
-        Series(
-            ", ".join(
-                swept_label(key, value, result.info["scenario"])
-                for key, value in zip(result.swept, values, strict=True)
-            ),
-            colour,
-            point_rows["generation"].to_numpy(),
-            point_rows["mean"].to_numpy(),
-            *bands.interval(result, point_rows, band),
-            *bands.theories(result, point_rows),
-        )
-        for colour, (values, point_rows) in zip(colours, shown, strict=True)
-    ]
-    widths = np.linspace(3.4, 1.4, len(shown))  # so that a line shows under one that equals it
-    handles = [
-        _draw_mean(ax, series, series.colour, width)
-        for series, width in zip(group, widths, strict=True)
-    ]
-    theories = _draw_theories(ax, group, colours)
-    labels = [*(series.name for series in group), *theories]
-    style.legend(
-        ax,
-        [*handles, *theories.values()],
-        labels,
-        "\n".join(key_label(key, result.info["scenario"]) for key in result.swept),
-    )
-    style.title(ax, result.title)
-    style.by_generation(ax)
-    style.label_y(ax, axis_label(reader_of(result).measure_names[measure]))
-    changes = [
-        bands.point_values(result, point_rows, "changes")[0] or [] for _, point_rows in shown
-    ]
-    note = "Solid lines are means over replicates."
-    if all(generations == changes[0] for generations in changes):
-        note += style.mark_changes(ax, changes[0])
-    else:
-        note += max(  # every point is marked, and the sentence is added once
-            style.mark_changes(ax, generations, colour)
-            for generations, colour in zip(changes, colours, strict=True)
-        )
-    note += f" Bands cover {bands.MEANING[band]}." if band != "none" else ""
-    note += f" {len(shown)} of {len(points)} points are shown." if len(shown) < len(points) else ""
-    style.caption(ax, note)
-    return ax

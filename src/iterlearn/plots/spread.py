@@ -14,7 +14,7 @@ from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
 from iterlearn.base.histogram import bin_of, edges_for
 from iterlearn.plots import style
-from iterlearn.plots.words import axis_label
+from iterlearn.plots.words import measure_label
 from iterlearn.results.data import ResultData, reader_of
 
 _MOST_GENERATIONS = 121
@@ -107,7 +107,7 @@ def distribution(
         f"{result.info['points'][0]['replicates']:,} replicates": (histograms.simulated, "mean")
     }
     if histograms.exact is not None and ax is None:
-        heat_maps["exact law"] = histograms.exact, "finite"
+        heat_maps["exact theory"] = histograms.exact, "finite"
     row = [ax] if ax else _make_panels(len(heat_maps))
     darkest = max(chances[1:].max() for chances, _ in heat_maps.values())
     for panel, (name, (chances, column)) in zip(row, heat_maps.items(), strict=False):
@@ -117,12 +117,14 @@ def distribution(
         panel.set_title(name, fontsize="medium")
         style.by_generation(panel)
         change_note = style.mark_changes(panel, result.info["points"][0].get("changes", []))
-    style.label_y(row[0], axis_label(reader_of(result).measure_names[measure]))
+    style.label_y(row[0], measure_label(result, measure))
     figure.colorbar(mesh, ax=row[-1], label="share of replicates", aspect=30)
     if ax is None:
         _draw_last_generation(row[-1], histograms)
         style.heading(figure, result.title)
-    style.caption(row[0], f"The line is the mean. Darker bins hold more replicates.{change_note}")
+    style.caption(
+        row[0], f"The line is the mean. Darker bins hold more replicates.{change_note}", len(row)
+    )
     return style.finished(row, caption, legend)
 
 

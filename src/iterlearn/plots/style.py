@@ -6,7 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias, TypedDict, cast
+from typing import Any, Literal, TypeAlias, TypedDict, cast
 
 import matplotlib as mpl
 import numpy as np
@@ -28,6 +28,7 @@ GROUP_PALETTE = (
 )  # fmt: skip
 OTHER = "#9A9A9A"  # this grey marks whatever has no colour in the palette
 INK = "#222222"  # text and theory are drawn in this
+NEUTRALS = (INK, "#8C8C8C", "#8C6D46", "#55707F")  # for measures of neither a grammar nor a group
 FAINT = "#C8C8C8"  # background lines, such as a network's ties, are drawn in this
 SCALE = "viridis"  # continuous values use this colour map
 
@@ -37,13 +38,13 @@ LegendHandle: TypeAlias = Artist | Container
 class LineStyle(TypedDict):
     """Keyword arguments of `Axes.plot` that set how a line of theory looks."""
 
-    linestyle: tuple[int, tuple[float, float]]
+    linestyle: str | tuple[int, tuple[float, float]]
     linewidth: float
-    alpha: float
+    dash_capstyle: Literal["butt", "round"]
 
 
-DASHED = LineStyle(linestyle=(0, (3, 2)), linewidth=1.1, alpha=1)
-DOTTED = LineStyle(linestyle=(0, (1, 2)), linewidth=1.1, alpha=0.55)
+DASHED = LineStyle(linestyle=(0, (4, 2)), linewidth=1.3, dash_capstyle="butt")
+DOTTED = LineStyle(linestyle=(0, (0.01, 2)), linewidth=2, dash_capstyle="round")
 
 
 class _Figure(Figure):
@@ -149,15 +150,25 @@ def heading(root: Figure, text: str) -> None:
     root.suptitle(lines, x=0.01, ha="left", fontsize=_font_size(1.1))
 
 
-def caption(ax: Axes, text: str) -> None:
-    """Write a small grey caption under a panel, below its x label if it has one."""
+def caption(ax: Axes, text: str, columns: int = 1) -> None:
+    """Write a small grey caption under a panel, below its x label if it has one.
+
+    The caption may run on under further panels to the right, and so be `columns` panels wide.
+    """
     anchor = ax.xaxis.label if ax.axison and ax.get_xlabel() else ax
-    lines = textwrap.fill(text, _characters_per_line(ax, 0.8))
+    lines = textwrap.fill(text, columns * _characters_per_line(ax, 0.8), break_long_words=False)
     coordinates = ("axes fraction", anchor)
     note = ax.annotate(
         lines, (0, 0), (0, -4), coordinates, "offset points", va="top", gid="caption"
     )
     note.set(fontsize=_font_size(0.8), color="#555555")
+    if columns > 1:
+        # The layout would widen the first panel to fit the caption, so it sees only its height.
+        note.set_in_layout(False)
+        spacer = "\n".join("|" * len(lines.splitlines()))
+        ax.annotate(
+            spacer, (0, 0), (0, -4), coordinates, "offset points", va="top", gid="caption"
+        ).set(fontsize=_font_size(0.8), alpha=0)
 
 
 def _font_size(scale: float) -> float:

@@ -70,10 +70,10 @@ def transition_diagram(
     _, ax = style.axes(ax, 6.2, 5.2)
     curves = [line for line in ax.lines if line.get_gid() == "map"]
     if not curves:
-        rated = spec.language.offers(Rated) and cip_rate is None
+        rated = spec.language.offers(Rated)
         name = style.literal(
-            "rate of the marked variant"
-            if rated
+            rated.rate_label
+            if rated and cip_rate is None
             else measure_plan(spec).share_names[1].replace(":", " of ", 1)
         )
         ax.plot([0, 1], [0, 1], color=style.FAINT, linewidth=1)

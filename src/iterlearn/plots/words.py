@@ -1,11 +1,9 @@
-"""Turns the names of measures and of scenario keys into labels for axes and legends."""
+"""Turns the names of measures into labels for axes and legends."""
 
-import json
-import re
+from collections.abc import Sequence
 
-from iterlearn.results.format import Info
+from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.measures import Name
-from iterlearn.results.tables import cell
 
 _FAMILY_LABELS = {
     "share": "share of learners",
@@ -32,110 +30,6 @@ _MEMBER_LABELS = {
     "trait": "mean {}",
 }
 
-# The first pattern that matches a scenario key gives its label.
-_KEY_LABELS = {
-    r"network\.size": "seats",
-    r"network\.kind": "network",
-    r"network\.(between|within)": r"chance of a tie \1 communities",
-    r"teaching\.items": "items in a lesson",
-    r"teaching\.items\.(.+)": r"schedule's \1",
-    r"teaching\.parent": "chance of hearing one's parent",
-    r"teaching\.depth": "generations that teach",
-    r"teaching\.prefer(\.kind)?": "preference",
-    r"teaching\.prefer\.appeal\.(.+)": r"appeal of \1",
-    r"teaching\.prefer\.(.+)": r"preference's \1",
-    r"conversation\.rounds": "rounds of conversation",
-    r"start\.seats\.(.+)": r"who starts with \1",
-    r"start\.shares\.(.+)": r"founders' share of \1",
-    r"start\.(mean|rate)s?\.(.+)": r"founders' \1 \2",
-    r"start\.(.+)": r"founders' \1",
-    r"shocks\.\d+\.(.+)": r"shock's \1",
-    r"changes\.\d+\.at": "generation of the change",
-    r"(?:language|network|teaching)\.(.+)": r"\1",
-}
-
-
-def key_label(key: str, scenario: Info) -> str:
-    """Return a label for a dotted scenario key, such as "seats" for "network.size".
-
-    The `scenario` supplies the names of learner types and the generations of changes.
-    """
-    if match := re.fullmatch(r"changes\.(\d+)\.set\.(.+)", key):
-        start = _list_entry(scenario, "changes", int(match[1])).get("at", "a later one")
-        return f"{key_label(match[2], scenario)} from generation {start}"
-    if match := re.fullmatch(r"learners\.(\d+)\.(.+)", key):
-        label = match[2].removesuffix(".kind").replace(".", " ")
-        index = int(match[1])
-        name = _list_entry(scenario, "learners", index).get("name") or f"type {index + 1}"
-        has_several_types = index or len(scenario.get("learners", ())) > 1
-        return f"{label} of {name} learners" if has_several_types else label
-    if match := re.fullmatch(r"(?:mechanisms\.(\d+)|agent)(?:\.kind|\.(.+))?", key):
-        return _own_model_label(scenario, int(match[1]) if match[1] else None, match[2])
-    for pattern, template in _KEY_LABELS.items():
-        if match := re.fullmatch(pattern, key):
-            return match.expand(template).replace("_", " ")
-    return key.replace("_", " ")
-
-
-def _own_model_label(scenario: Info, index: int | None, parameter: str | None) -> str:
-    """Return a label such as "upbringing's noise" for a parameter of a mechanism or of the agent.
-
-    `index` is that of the mechanism, or None for the agent. With no `parameter`, the label is for
-    the choice of its kind.
-    """
-    noun = "agent" if index is None else "mechanism"
-    tables = [scenario.get("agent")] if index is None else scenario.get("mechanisms") or []
-    kinds = [table.get("kind") if isinstance(table, dict) else table for table in tables]
-    position = index or 0
-    if parameter is None:
-        return f"{noun} {position + 1}" if len(kinds) > 1 else noun
-    owner = str((kinds[position] if position < len(kinds) else None) or noun)
-    if kinds.count(owner) > 1:
-        owner += f" {position + 1}"
-    possessive = f"{owner}'" if owner.endswith("s") else f"{owner}'s"
-    return re.sub("[_.]", " ", f"{possessive} {parameter}")
-
-
-def setting_label(key: str, value: object, scenario: Info) -> str:
-    """Return a label for a scenario key with its value, such as "seats: 100", or a case's name."""
-    if key == "case":
-        return str(value)
-    label, _, since = key_label(key, scenario).partition(" from generation ")
-    words = f"{label}: {swept_label(key, value, scenario)}"
-    if label == "turnover" and value in (0, 1):
-        words = "all are replaced" if value else "nobody is replaced"
-    return f"{words} from generation {since}" if since else words
-
-
-def swept_label(key: str, value: object, scenario: Info) -> str:
-    """Return a short label for one value of a swept key. A case's name is left as it is.
-
-    A table loses any matrix, as in "utility". If the sweep has several matrices for that kind,
-    they are numbered in its order, as in "utility, matrix 2".
-    """
-    if key == "case":
-        return str(value)
-    tables = [table for table in scenario.get("sweep", {}).get(key, ()) if isinstance(table, dict)]
-    given = next((table for table in tables if value in (table, cell(table))), None)
-    if given is None:
-        return value_label(value)
-    shortened = {}
-    for name, inner in given.items():
-        if not (isinstance(inner, list) and inner and isinstance(inner[0], list)):
-            shortened[name] = inner
-            continue
-        same_kind = (table for table in tables if table.get("kind") == given.get("kind"))
-        matrices = list(dict.fromkeys(json.dumps(table.get(name)) for table in same_kind))
-        if len(matrices) > 1 or "kind" not in given or given["kind"] in scenario["sweep"][key]:
-            shortened[name] = matrices.index(json.dumps(inner)) + 1
-    return value_label(cell(shortened))
-
-
-def _list_entry(scenario: Info, table: str, index: int) -> Info:
-    """Return `scenario[table][index]`, such as the second change, or {} if there is none."""
-    tables = scenario.get(table, [])
-    return tables[index] if index < len(tables) else {}
-
 
 def family_label(family: str) -> str:
     """Return the axis label for a whole family of measures, such as "share of learners"."""
@@ -157,11 +51,14 @@ def axis_label(name: Name) -> str:
     return f"{label}, {name.subset[1:-1].replace('=', ' ', 1)}" if name.subset else label
 
 
-def value_label(value: object) -> str:
-    """Return a swept value as a label. JSON text loses its outer brackets and its quotes."""
-    if isinstance(value, float):
-        return f"{value:g}"
-    text = str(value)
-    if text.startswith(("{", "[")):
-        text = text[1:-1].replace('"kind": ', "").replace('"', "").replace(": ", " ")
-    return text
+def measure_label(result: ResultData, measure: str) -> str:
+    """Return the axis label for one of a result's measures, in the words of its language."""
+    label = axis_label(reader_of(result).measure_names[measure])
+    own_labels = {point.get("rate_label") for point in result.info["points"]}
+    own = own_labels.pop() if len(own_labels) == 1 else None
+    return label.replace(_FAMILY_LABELS["rate"], own) if own else label
+
+
+def listed(words: Sequence[str], conjunction: str = "and") -> str:
+    """Join words as in "a, b and c"."""
+    return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from iterlearn.agents.beliefs import Depiction
-from iterlearn.agents.languages.capabilities import Discrete, Listed, Meaningful
+from iterlearn.agents.languages.capabilities import Discrete, Listed, Meaningful, Rated
 from iterlearn.base import files
 from iterlearn.base.errors import InputError
 from iterlearn.models.measures.plan import measure_plan
@@ -72,6 +72,7 @@ def described(spec: Spec, replicates: int) -> Info:
         "part": language.depiction.part,
         "parts": list(language.depiction.names),
         **({"colour": str(language.colour_label)} if has_own_colours else {}),
+        **({"rate_label": rated.rate_label} if (rated := language.offers(Rated)) else {}),
         "meanings": list(x.meaning_names) if (x := language.offers(Meaningful)) else [],
         "grammars": [discrete.name(g) for g in grammars] if discrete else [],
         "classes": {name: members.tolist() for name, members in spec.outcomes.classes.items()},
