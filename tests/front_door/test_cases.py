@@ -108,10 +108,11 @@ def test_each_case_has_one_colour_for_its_mean_and_its_theory_in_every_panel():
     assert [ax.get_title() for ax in panels] == ["noise: 0", "noise: 0.2"]
     assert legend_of(panels[-1]) == ["Samplers", "MAP", "exact theory"]
     for ax, noise in zip(panels, (0.0, 0.2), strict=True):
-        for name, colour in zip(("Samplers", "MAP"), style.PALETTE, strict=False):
+        for name, colour in zip(("Samplers", "MAP"), style.GROUP_PALETTE, strict=False):
             point = result.at({"case": name, "language.noise": noise})
             rows = point.summary.query("measure == 'share:a'")
-            mean, theory = (x for x in ax.lines if to_hex(x.get_color()) == colour.lower())
+            shades = (colour.lower(), style.darker(colour))
+            mean, theory = (x for x in ax.lines if to_hex(x.get_color()) in shades)
             assert np.allclose(mean.get_ydata(), rows["mean"])
             assert np.allclose(theory.get_ydata(), rows["theory"])
 

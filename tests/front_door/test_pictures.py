@@ -93,7 +93,7 @@ def test_each_picture_takes_an_ax(karate, name):
 
 
 def test_trajectories_draw_the_summary_and_its_theory(karate):
-    mean, theory = plots.trajectories(karate, "share:$x$").axes[0].lines
+    mean, theory, _prior = plots.trajectories(karate, "share:$x$").axes[0].lines
     rows = karate.summary.query("measure == 'share:$x$'")
     assert (mean.get_ydata().tolist(), theory.get_ydata().tolist()) == (
         rows["mean"].tolist(),
@@ -184,5 +184,5 @@ def test_a_sweep_shows_the_measure_that_differs_and_a_title_owns_up_to_settings(
     sweep = "sweep.learners.0.policy=['sample','map']"
     status, output, _ = cli("run", "chain", "--set", sweep, "--engine", "array", "--no-plots")
     assert (status, output.count("share:"), "survival" in output) == (0, 2, False)
-    assert f"to its prior (but with {sweep})" in output
+    assert "to its prior (but with a sweep of policy)" in output
     assert "Did you mean 'survival'" in cli("report", "results/chain", "--measure", "survivl")[2]

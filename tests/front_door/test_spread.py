@@ -40,7 +40,7 @@ def test_a_distribution_without_a_law_and_of_one_point():
     result = iterlearn.run(given.set({"sweep": {"teaching.items": [1, 2]}}))
     drawn = plots.distribution(result.at({"teaching.items": 2}), "estimate")
     assert drawn.axes[0].collections[0].get_array().sum(axis=0).tolist() == pytest.approx([1] * 4)
-    assert "exact law" not in [ax.get_title() for ax in drawn.axes]
+    assert "exact theory" not in [ax.get_title() for ax in drawn.axes]
     with pytest.raises(iterlearn.InputError, match="Choose a point"):
         plots.distribution(result)
 
@@ -53,7 +53,7 @@ def test_shares_fall_equally_into_bins(seats):
     assert len(set(np.bincount(bin_of(shares, edges))[:-1])) == 1
 
 
-def test_finite_theory_is_the_theory_and_the_limit_is_faint():
+def test_finite_theory_is_the_theory_and_the_limit_is_dotted():
     result = iterlearn.run(lai(0.7, 20, 6, 20, engine="array"))
     ax, rows = (
         plots.trajectories(result, "share:EP").axes[0],
@@ -61,7 +61,7 @@ def test_finite_theory_is_the_theory_and_the_limit_is_faint():
     )
     assert lines(ax, "exact theory")[0].tolist() == rows["finite"].tolist()
     assert lines(ax, "infinite population")[0].tolist() == rows["theory"].tolist()
-    assert [line.get_alpha() for line in ax.lines[1:]] == [1, 0.55]
+    assert [line.get_dash_capstyle() for line in ax.lines[1:]] == ["butt", "round"]
 
 
 def test_a_sweep_shows_the_uncertainty_of_its_means():

@@ -117,7 +117,7 @@ def _sweep_lines(result: ResultData, measure: str, max_generations: int) -> list
 
 def _charts(result: ResultData, panels: dict[str, list[Series]]) -> list[Info]:
     """Return the data of one chart for each panel, which is a list of lines under an axis label."""
-    changes = result.info["points"][0].get("changes", [])
+    changes = series.changes_of(result)
     charts = []
     for label, panel in panels.items():
         lines = []

@@ -25,12 +25,12 @@ ENOUGH_REPLICATES = 10  # with fewer, quantiles and confidence intervals say lit
 EXACT, LIMIT = "exact theory", "infinite population"  # legends name the two theories so
 
 
-def usual(result: ResultData, rows: pd.DataFrame, over_time: bool = False) -> Band:
+def usual(result: ResultData, rows: pd.DataFrame, by_spread: bool = False) -> Band:
     """Choose the band for one measure's summary `rows` when the user names none.
 
     A few replicates are shown by their range, or by no band if each is just 0 or 1. Otherwise the
-    band is the confidence interval of the mean. But a single run `over_time` gets the middle 80% of
-    its replicates, unless they take few values or are too many to sort quickly.
+    band is the confidence interval of the mean. With `by_spread` it is the middle 80% of the
+    replicates, unless they take few values or are too many to sort quickly.
     """
     points = result.info["points"]
     replicates = max(point["replicates"] for point in points)
@@ -42,7 +42,7 @@ def usual(result: ResultData, rows: pd.DataFrame, over_time: bool = False) -> Ba
     )
     is_quick = replicates * points[0]["generations"] < 3e6
     is_chain_of_grammars = points[0]["seats"] == 1 and points[0]["grammars"]
-    by_quantiles = over_time and is_quick and not takes_few_values and not is_chain_of_grammars
+    by_quantiles = by_spread and is_quick and not takes_few_values and not is_chain_of_grammars
     return "middle" if by_quantiles else "mean"
 
 

@@ -78,8 +78,8 @@ def by_grammar(result: ResultData) -> ColourKey:
 def measure_colour(result: ResultData, measure: str, index: int = 0) -> str:
     """Return the colour of a measure's line, which is line number `index` of its panel.
 
-    A grammar or a class has its own colour. Other measures are black or grey, so that they are not
-    taken for a grammar. Where the grammars have no names, they may use the palette.
+    A grammar or a class has its own colour. So has a rate or an estimate, where that is the
+    grammar. Other measures have muted colours, so that they are not taken for a grammar.
     """
     point = result.info["points"][0]
     family, which, _ = reader_of(result).measure_names[measure]
@@ -87,7 +87,7 @@ def measure_colour(result: ResultData, measure: str, index: int = 0) -> str:
         return class_colour(list(point["classes"]), which)
     if family in ("share", "fixed"):
         return by_grammar(result).colour(which)
-    if not point["grammars"]:
+    if family in ("rate", "estimate") and not point["grammars"]:
         return style.colour(index)
     return style.NEUTRALS[index % len(style.NEUTRALS)]
 
@@ -108,5 +108,5 @@ def setting_colours(result: ResultData, key: str) -> dict[object, str]:
     if key == "case":
         values = list(Scenario(cases=result.info["scenario"]["cases"]).sweep["case"])
     is_ordered = is_numeric(result, key) and len(values) > 2
-    colours = style.ramp(len(values), 0.85) if is_ordered else distinct_colours(len(values))
+    colours = style.ramp(len(values), 0.8) if is_ordered else distinct_colours(len(values))
     return dict(zip(values, colours, strict=True))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
 
 from iterlearn.base.arrays import Array
 from iterlearn.plots import bands, style
@@ -58,26 +59,33 @@ class Drawn(NamedTuple):
     keys: dict[str, Line2D]
     coinciding: list[list[str]]
 
-    @property
-    def entries(self) -> list[tuple[str, Line2D]]:
-        """The name and handle of each entry of the legend."""
-        return [*self.means.items(), *self.keys.items()]
+
+def entries_of(panels: Sequence[Drawn]) -> list[tuple[str, Line2D]]:
+    """Return the name and handle of each entry of one legend that serves all these `panels`."""
+    means: dict[str, Line2D] = {}
+    keys: dict[str, Line2D] = {}
+    for drawn in panels:
+        # If a line has markers in any panel, the legend shows them.
+        means |= {name: line for name, line in drawn.means.items() if name not in means}
+        means |= {name: drawn.means[name] for names in drawn.coinciding for name in names}
+        keys |= drawn.keys
+    return [*means.items(), *sorted(keys.items())]
 
 
-def coinciding(group: Sequence[Series]) -> list[list[int]]:
+def coinciding(group: Sequence[Series], height: float = 0) -> list[list[int]]:
     """Return lists of the indices of series whose means lie on top of one another.
 
-    Two means do so if, at nine positions in ten, they differ by under 1.5% of the range of all the
-    means, which is about the width of a line.
+    Two means do so if they never differ by more than the width of a line. That is 2% of the
+    `height` of the y axis, or of the range of all the means if that is greater.
     """
     known = np.concatenate([series.mean[np.isfinite(series.mean)] for series in group])
-    tolerance = 0.015 * np.ptp(known) if len(known) else 0
+    tolerance = 0.02 * max(np.ptp(known) if len(known) else 0, height)
     clusters: list[list[int]] = []
     for index, series in enumerate(group):
         for cluster in clusters:
             other = group[cluster[0]]
             same_x = np.array_equal(series.x, other.x)
-            if same_x and np.mean(abs(series.mean - other.mean) <= tolerance) >= 0.9:
+            if same_x and np.allclose(series.mean, other.mean, 0, tolerance, equal_nan=True):
                 cluster.append(index)
                 break
         else:
@@ -96,33 +104,38 @@ def coinciding_note(clusters: Sequence[Sequence[str]]) -> str:
     return note + (" So do others." if len(clusters) > 2 else "")
 
 
-def draw_over_time(ax: Axes, group: Sequence[Series]) -> Drawn:
+def draw_over_time(ax: Axes, group: Sequence[Series], height: float = 0) -> Drawn:
     """Draw each series' band, mean, theory and prior, all in the colour of that series.
 
     Means that coincide get markers, which take turns along the line so that each one shows.
+    `height` is that of the y axis, if it is known to be greater than the series need.
     """
     group = [series.thinned() for series in group]
-    clusters = coinciding(group)
+    clusters = coinciding(group, height)
     means = []
     for series in group:
         low, high = (np.where(np.isnan(x), series.mean, x) for x in (series.low, series.high))
         ax.fill_between(series.x, low, high, color=series.colour, alpha=0.14, linewidth=0)
-        # A mean is pale if it has theory, so that both show where they agree.
-        width, alpha = (3.2, 0.5) if series.has_theory else (2.2, 1)
-        means += ax.plot(
-            series.x, series.mean, color=series.colour, linewidth=width, alpha=alpha, gid="mean"
-        )
+        means.append(draw_mean(ax, series))
     for cluster in clusters:
         for turn, index in enumerate(cluster):
             _add_markers(means[index], MARKERS[index % len(MARKERS)], turn, len(cluster))
     return finish_lines(ax, group, means, clusters)
 
 
+def draw_mean(ax: Axes, series: Series) -> Line2D:
+    """Draw a series' mean. It is wide and pale if it has theory, so that both show if they agree."""
+    width, alpha = (3.2, 0.6) if series.has_theory else (2.2, 1)
+    (line,) = ax.plot(series.x, series.mean, color=(series.colour, alpha), gid="mean")
+    line.set(linewidth=width, markerfacecolor=series.colour, markeredgewidth=0)
+    return line
+
+
 def _add_markers(line: Line2D, marker: str, turn: int, count: int) -> None:
     """Put markers on one of `count` coinciding lines, at the positions whose `turn` it is."""
     positions = len(np.asarray(line.get_xdata()))
     places = np.unique(np.linspace(0, positions - 1, max(12, 2 * count)).round().astype(int))
-    line.set(marker=marker, markersize=7, markeredgewidth=0)
+    line.set(marker=marker, markersize=7)
     line.set_markevery(places[turn % len(places) :: count].tolist())
 
 
@@ -136,23 +149,27 @@ def finish_lines(
     """Add each series' theory and prior to a panel in which the `means` have been drawn.
 
     Exact theory is always dashed, and the infinite-population limit always dotted. If the positions
-    are not `joined` by lines, they are an × and a + instead. `clusters` comes from `coinciding`.
+    are not `joined` by lines, they are an × and a + beside each point. `clusters` comes from
+    `coinciding`.
     """
     keys = {}
     for series in group:
-        for label, values, dashes, marker in (
-            (bands.EXACT, series.exact, style.DASHED, "x"),
-            (bands.LIMIT, series.limit, style.DOTTED, "+"),
+        for label, values, dashes, marker, points_aside in (
+            (bands.EXACT, series.exact, style.DASHED, "x", -9),
+            (bands.LIMIT, series.limit, style.DOTTED, "+", 9),
         ):
             if not np.isfinite(values).any():
                 continue
-            (line,) = ax.plot(series.x, values, color=series.colour, label=label, zorder=3)
-            keys.setdefault(label, Line2D([], [], color=style.INK))
-            for each in (line, keys[label]):
-                each.set(**dashes) if joined else each.set(ls="none", marker=marker, markersize=8)
-            if joined and np.isfinite(values).sum() == 1:  # one point alone makes no line
+            colour = style.darker(series.colour)
+            (line,) = ax.plot(series.x, values, color=colour, label=label, zorder=3, **dashes)
+            keys[label] = Line2D([], [], color=style.INK, **dashes)
+            if not joined:
+                figure = style.figure_of(ax)
+                line.set_transform(offset_copy(ax.transData, figure, points_aside, 0, "points"))
+                for each in (line, keys[label]):
+                    each.set(linestyle="none", marker=marker)
+            elif np.isfinite(values).sum() == 1:  # one point alone makes no line
                 line.set_marker(marker)
-    keys = dict(sorted(keys.items()))
     priors = {series.prior: series.colour for series in group if series.prior is not None}
     for prior, own_colour in priors.items():
         is_shared = sum(series.prior == prior for series in group) > 1

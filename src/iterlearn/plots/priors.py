@@ -40,7 +40,9 @@ def _priors(point: Info, name: Name) -> list[float]:
     elif form == "listed" and name.family == "class":
         members = point["classes"][name.which]
     elif form in ("normal", "intervals") and name.family == "estimate":
-        members = [int(name.which or 0)]  # such a prior is stored with its means first
+        # Such a prior is stored as its means, and then its variances.
+        weights = range(len(priors[0]) // 2)
+        members = [weight for weight in weights if str(weight) == (name.which or "0")]
     else:
         return []
-    return [sum(prior[member] for member in members) for prior in priors]
+    return [sum(prior[member] for member in members) for prior in priors if members]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from iterlearn.plots import bands, lines, style
@@ -13,11 +14,13 @@ from iterlearn.plots.colours import distinct_colours, measure_colour
 from iterlearn.plots.lines import Series
 from iterlearn.plots.priors import prior_to_mark
 from iterlearn.plots.settings import draw_settings
+from iterlearn.plots.spread import mean_misleads
 from iterlearn.plots.words import family_label, measure_label
 from iterlearn.results.data import ResultData, reader_of
 
 _SHARES_PANEL_WITH = {"within": "survival", "spread": "variance"}
 _MOST_LINES = len(style.PALETTE)
+_REPLICATES_SHOWN = 6
 
 
 class _Line(NamedTuple):
@@ -51,8 +54,10 @@ def _worth_drawing(result: ResultData) -> list[str]:
     for family in ("items", "spread", "unexplained"):
         if family in families and distinct_means[family] == 1:
             del families[family]
+    # In a crowd with two grammars, the share already shows when the first speaker strays.
+    shares_say_it = result.info["points"][0]["seats"] > 1 and len(families.get("share", ())) == 2
     if "survival" in families and (
-        "class" in families or means_after_founders.max()["survival"] == 0
+        "class" in families or shares_say_it or means_after_founders.max()["survival"] == 0
     ):
         del families["survival"]
     # The classes say the same as the shares, in fewer lines.
@@ -113,7 +118,7 @@ def _lines_of_everyone(result: ResultData, measures: list[str]) -> Iterator[_Lin
         elif family == "estimate" and which and not is_alone:
             label = f"weight {which}"
         else:
-            label = which if which and family != "estimate" else family
+            label = which if which and family != "estimate" else family.replace("_", " ")
         panels.append(panel)
         yield _Line(measure, panel, label.replace("_", " ") if family == "trait" else label, colour)
 
@@ -169,11 +174,15 @@ def panels(
     rows_by_measure = dict(tuple(result.summary.groupby("measure", sort=False)))
     series_by_panel: dict[str, list[Series]] = {}
     bands_used: list[Band] = []
+    parts_ways = mean_misleads(result)
     for line in shown:
         rows = rows_by_measure[line.measure]
         if line.measure == "items":  # the founders heard no lesson
             rows = rows[1:]
-        bands_used.append(band or bands.usual(result, rows, over_time=True))
+        # Where the replicates part ways, three or more bands of their spread hide one another.
+        is_crowded = parts_ways and sum(other.panel == line.panel for other in shown) > 2
+        is_crowded &= reader_of(result).measure_names[line.measure].is_chance
+        bands_used.append(band or bands.usual(result, rows, by_spread=not is_crowded))
         series = Series(
             line.label,
             line.colour or group_colours[line.measure],
@@ -211,7 +220,7 @@ def trajectories(
         legend: Whether to show a legend.
     """
     if result.swept:
-        sweep_axes = draw_settings(result, reader_of(result).choose_measure(measure), ax, band)
+        sweep_axes = draw_settings(result, measure, ax, band)
         return style.finished(sweep_axes, caption, legend)
     series_by_panel, note = panels(result, measure, band)
     count = len(series_by_panel)
@@ -219,14 +228,40 @@ def trajectories(
     coinciding = []
     for panel, (label, group) in zip(all_axes, series_by_panel.items(), strict=False):
         style.axes(panel)
-        drawn = lines.draw_over_time(panel, group)
+        runs_from_0_to_1 = label.startswith(("share of ", "chance that ", "chance of "))
+        drawn = lines.draw_over_time(panel, group, height=float(runs_from_0_to_1))
         coinciding += drawn.coinciding
-        lines.legend_of_names(panel, drawn.entries)
+        lines.legend_of_names(panel, lines.entries_of([drawn]))
         style.label_y(panel, label)
-        change_note = style.mark_changes(panel, result.info["points"][0].get("changes", []))
-        if label.startswith(("share of ", "chance that ", "chance of ")):
+        change_note = style.mark_changes(panel, changes_of(result))
+        if runs_from_0_to_1:
             panel.set_ylim(-0.03, 1.03)
+    main_measure = reader_of(result).choose_measure(None)
+    first_label, first_group = next(iter(series_by_panel.items()))
+    is_main_alone = len(first_group) == 1 and first_label == measure_label(result, main_measure)
+    if band is None and is_main_alone and mean_misleads(result):
+        note += _draw_replicates(all_axes[0], result, main_measure, first_group[0].colour)
     style.title(all_axes[0], result.title)
     style.by_generation(all_axes[-1])
     style.caption(all_axes[-1], note + lines.coinciding_note(coinciding) + change_note)
     return style.finished(all_axes, caption, legend)
+
+
+def changes_of(result: ResultData) -> list[int]:
+    """Return the generations in which a single run's settings change, or a shock begins."""
+    point = result.info["points"][0]
+    # A point of a sweep may have other shocks than those that its scenario lists.
+    shocks = [] if point["parameters"] else result.info["scenario"].get("shocks", [])
+    starts = {shock["start"] for shock in shocks}
+    return sorted(
+        {*point.get("changes", []), *(t for t in starts if 1 < t <= point["generations"])}
+    )
+
+
+def _draw_replicates(ax: Axes, result: ResultData, measure: str, colour: str) -> str:
+    """Draw a measure in each of the first few replicates, and return a sentence for the caption."""
+    rows = result.replicates[result.replicates["replicate"] < _REPLICATES_SHOWN]
+    rows = rows[rows["generation"] % max(rows["generation"].max() // 1000, 1) == 0]
+    paths = [own[["generation", measure]].to_numpy() for _, own in rows.groupby("replicate")]
+    ax.add_collection(LineCollection(paths, color=colour, linewidth=0.7, alpha=0.7))
+    return f" Thin lines are the first {len(paths)} replicates."

@@ -1,4 +1,4 @@
-"""Plots one measure over the generations for each setting of a sweep, or for each case."""
+"""Plots a measure over the generations for each setting of a sweep, or for each case."""
 
 import math
 from collections.abc import Sequence
@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from iterlearn.plots import bands, lines, style
 from iterlearn.plots.bands import Band
 from iterlearn.plots.colours import distinct_colours, setting_colours
-from iterlearn.plots.lines import Drawn, Series
+from iterlearn.plots.lines import Series
 from iterlearn.plots.priors import prior_to_mark
-from iterlearn.plots.swept import key_for_colour, keys_note
+from iterlearn.plots.swept import key_for_colour, keys_note, measures_to_show
 from iterlearn.plots.words import measure_label
 from iterlearn.results.data import ResultData
 from iterlearn.results.labels import key_label, setting_label, swept_label
@@ -26,62 +26,55 @@ T = TypeVar("T")
 
 
 def draw_settings(
-    result: ResultData, measure: str, ax: Axes | None, band: Band | None
+    result: ResultData, measure: str | None, ax: Axes | None, band: Band | None
 ) -> list[Axes]:
-    """Draw one measure over the generations for each point of a sweep, and return the panels.
+    """Draw a measure over the generations for each point of a sweep, and return the panels.
 
     One swept key, or the cases, get the colours. Each setting of the other keys gets a panel. A
     given `ax` gets a line for each point instead, or the cases at the first setting. Of many lines
     or panels, evenly spaced ones are drawn.
     """
-    rows = result.summary[result.summary["measure"] == measure]
-    has_cases = "case" in result.swept
-    line_keys = result.swept if ax and not has_cases else [key_for_colour(result)]
+    line_keys = result.swept if ax and "case" not in result.swept else [key_for_colour(result)]
     panel_keys = [key for key in result.swept if key not in line_keys]
-    settings = list(rows.groupby(panel_keys, sort=False)) if panel_keys else [((), rows)]
+    has_room = not ax and len(_by_setting(result, result.summary, panel_keys)) <= 3
+    measures = measures_to_show(result, measure, has_room)
+    rows = result.summary[result.summary["measure"].isin(measures)]
+    settings = _by_setting(result, rows, panel_keys)
     shown = _evenly_spaced(settings, 1 if ax else _MOST_PANELS)
+    cells = [(each, setting, own) for each in measures for setting, own in shown]
     colours = _line_colours(result, rows, line_keys)
-    if band is None:
-        band = bands.usual(result, rows) if len(colours) <= _MOST_BANDS else "none"
-    lengths = (
-        _growing_lessons(result) if len(shown) == 1 and not ax and measure != "items" else None
-    )
+    band = band or (bands.usual(result, rows) if len(colours) <= _MOST_BANDS else "none")
+    has_one_panel = len(cells) == 1
+    lengths = _growing_lessons(result) if has_one_panel and not (ax or measure) else None
     columns = 2 if len(shown) == 4 else min(len(shown), 3)
-    panels = [ax] if ax else _make_panels(len(shown), columns, lengths is not None)
+    panels = [ax] if ax else _make_panels(len(cells), columns, lengths is not None)
 
-    drawn = Drawn({}, {}, [])
-    change_note = ""
-    for panel, (values, panel_rows) in zip(panels, shown, strict=False):
-        style.axes(panel)
-        group = _series(result, panel_rows, line_keys, colours, band)
-        in_panel = lines.draw_over_time(panel, group)
-        # A line has the same marker in every panel that gives it one, and the legend shows that.
-        marked = {name: line for name, line in drawn.means.items() if line.get_marker() != "None"}
-        drawn = Drawn(
-            drawn.means | in_panel.means | marked,
-            drawn.keys | in_panel.keys,
-            in_panel.coinciding if len(shown) == 1 else [],
-        )
-        change_note = _mark_changes(panel, result, panel_rows, line_keys, colours) or change_note
+    drawn, change_note = [], ""
+    for index, (panel_measure, setting, setting_rows) in enumerate(cells):
+        _, panel = style.axes(panels[index])
+        own_rows = setting_rows[setting_rows["measure"] == panel_measure]
+        group = _series(result, own_rows, line_keys, colours, band)
+        drawn.append(lines.draw_over_time(panel, group, rows["mean"].max() - rows["mean"].min()))
+        change_note = _mark_changes(panel, result, own_rows, line_keys, colours) or change_note
         style.by_generation(panel)
-        setting = "; ".join(
-            setting_label(key, value, result.info["scenario"])
-            for key, value in zip(panel_keys, values, strict=True)
-        )
-        if len(shown) > 1:
-            panel.set_title(style.wrapped(setting, 36), fontsize="medium")
-        else:
+        if index % columns == 0:
+            style.label_y(panel, measure_label(result, panel_measure))
+        if has_one_panel:
             style.title(panel, f"{result.title} ({setting})" if setting else result.title)
-    if len(shown) > 1:
+        elif panel_measure == measures[0]:
+            panel.set_title(style.wrapped(setting, 36), fontsize="medium")
+    if not has_one_panel:
         style.heading(style.figure_of(panels[0]), result.title)
-    for panel in panels[: len(shown) : columns]:
-        style.label_y(panel, measure_label(result, measure))
     if lengths is not None:
         _draw_lesson_lengths(panels, _series(result, lengths, line_keys, colours, "none"))
     labels = (key_label(key, result.info["scenario"]) for key in line_keys if key != "case")
-    lines.legend_of_names(panels[columns - 1], drawn.entries, "\n".join(labels) or None)
+    lines.legend_of_names(panels[columns - 1], lines.entries_of(drawn), "\n".join(labels) or None)
 
-    note = bands.note(result, "Solid lines", [band]) + lines.coinciding_note(drawn.coinciding)
+    note = bands.note(result, "Solid lines", [band])
+    if has_one_panel:
+        note += lines.coinciding_note(drawn[0].coinciding)
+    elif any(each.coinciding for each in drawn):
+        note += " Markers show lines that coincide."
     if len(colours) < (count := rows.groupby(line_keys).ngroups):
         note += f" {len(colours)} of {count} lines are shown."
     if len(shown) < len(settings):
@@ -89,6 +82,20 @@ def draw_settings(
     last_row = panels[(len(panels) - 1) // columns * columns :]
     style.caption(last_row[0], note + change_note + keys_note(result), len(last_row))
     return panels
+
+
+def _by_setting(
+    result: ResultData, rows: pd.DataFrame, keys: list[str]
+) -> list[tuple[str, pd.DataFrame]]:
+    """Split summary `rows` by their values of the `keys`, and label each part with those."""
+    if not keys:
+        return [("", rows)]
+    parts = []
+    for values, own_rows in rows.groupby(keys, sort=False):
+        pairs = zip(keys, values, strict=True)
+        labels = (setting_label(key, value, result.info["scenario"]) for key, value in pairs)
+        parts.append(("; ".join(labels), own_rows))
+    return parts
 
 
 def _evenly_spaced(values: Sequence[T], most: int) -> list[T]:
@@ -184,7 +191,11 @@ def _make_panels(count: int, columns: int, with_lesson_lengths: bool) -> list[Ax
     if with_lesson_lengths:
         return style.stacked(2, 7.2, 6.2)
     rows = math.ceil(count / columns)
-    figure = style.figure(7.2) if count == 1 else style.figure(2 + 3 * columns, 1.8 + 2.6 * rows)
+    figure = (
+        style.figure(7.2)
+        if count == 1
+        else style.figure(max(2 + 3 * columns, 7.2), 1.8 + 2.6 * rows)
+    )
     panels = list(figure.subplots(rows, columns, sharey=True, squeeze=False).flat)
     for unused in panels[count:]:
         unused.remove()

@@ -12,7 +12,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.container import Container
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -28,7 +28,8 @@ GROUP_PALETTE = (
 )  # fmt: skip
 OTHER = "#9A9A9A"  # this grey marks whatever has no colour in the palette
 INK = "#222222"  # text and theory are drawn in this
-NEUTRALS = (INK, "#8C8C8C", "#8C6D46", "#55707F")  # for measures of neither a grammar nor a group
+# These muted colours are for measures that belong to neither a grammar nor a group.
+NEUTRALS = (INK, "#9C7040", "#55788C", "#8C8C8C", "#75587F", "#5C7548", "#A06464", "#B8A88A")
 FAINT = "#C8C8C8"  # background lines, such as a network's ties, are drawn in this
 SCALE = "viridis"  # continuous values use this colour map
 
@@ -113,6 +114,12 @@ def colour(index: int, cycle: bool = False) -> str:
 def group_colour(index: int) -> str:
     """Return the colour of a type or a community, which no grammar has. Past the eighth, grey."""
     return GROUP_PALETTE[index] if 0 <= index < len(GROUP_PALETTE) else OTHER
+
+
+def darker(colour: str) -> str:
+    """Return a darker shade of a colour, in which theory shows on top of a line of that colour."""
+    red, green, blue = (0.68 * part for part in to_rgb(colour))
+    return to_hex((red, green, blue))
 
 
 def ramp(count: int, end: float = 1.0) -> list[str]:

@@ -17,9 +17,16 @@ from iterlearn.base.errors import InputError
 from iterlearn.plots import bands, lines, style
 from iterlearn.plots.bands import Band
 from iterlearn.plots.colours import measure_colour, setting_colours
-from iterlearn.plots.lines import Series
+from iterlearn.plots.lines import Drawn, Series
 from iterlearn.plots.priors import prior_to_mark
-from iterlearn.plots.swept import has_few_values, is_numeric, key_for_colour, keys_note, values_of
+from iterlearn.plots.swept import (
+    has_few_values,
+    is_numeric,
+    key_for_colour,
+    keys_note,
+    measures_to_show,
+    values_of,
+)
 from iterlearn.plots.words import listed, measure_label
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.labels import key_label, setting_label, swept_label
@@ -62,25 +69,31 @@ def sweep(
     if not result.swept:
         raise InputError("this result is no sweep. Use plots.trajectories.")
     x, second, as_lines = _choose_keys(result, x, hue, contour)
-    measure = reader_of(result).choose_measure(measure)
+    measures = measures_to_show(result, measure, as_lines and not ax)
     scenario = result.info["scenario"]
-    rows = reader_of(result).last_rows()
-    rows = rows[rows["measure"] == measure].drop_duplicates(result.swept)
+    rows = reader_of(result).last_rows().drop_duplicates([*result.swept, "measure"])
+    rows = rows[rows["measure"].isin(measures)]
     held = {key: rows[key].iloc[0] for key in result.swept if key not in (x, second)}
     for key, value in held.items():
         rows = rows[rows[key] == value]
-    _, ax = style.axes(ax, 7.2, 4.8)
-    if second and not as_lines:
-        note = _draw_heat_map(ax, result, rows, x, second, contour)
+    if len(measures) == 1:
+        panels = [style.axes(ax, 7.2, 4.8)[1]]
+        style.title(panels[0], result.title)
     else:
-        note = _draw_lines(ax, result, rows, x, second, band or bands.usual(result, rows))
-    ax.set_xlabel("" if x == "case" else style.literal(key_label(x, scenario), 60))
-    style.title(ax, result.title)
+        figure = style.figure(1.6 + 2.6 * len(measures), 4.2)
+        panels = [style.axes(each)[1] for each in figure.subplots(1, len(measures), sharey=True)]
+        style.heading(figure, result.title)
+    if second and not as_lines:
+        note = _draw_heat_map(panels[0], result, rows, x, second, contour)
+    else:
+        note = _draw_panels(panels, result, rows, x, second, band or bands.usual(result, rows))
+    for panel in panels:
+        panel.set_xlabel(style.literal(key_label(x, scenario), 60))
     if held:
         settings = (setting_label(key, value, scenario) for key, value in held.items())
         note += f" Held fixed: {style.literal('; '.join(settings), 120)}."
-    style.caption(ax, note + keys_note(result))
-    return style.finished([ax], caption, legend)
+    style.caption(panels[0], note + keys_note(result), len(panels))
+    return style.finished(panels, caption, legend)
 
 
 def _choose_keys(
@@ -126,39 +139,45 @@ def _check_contour(result: ResultData, keys: list[str], hue: str | None, contour
             raise InputError(f"{problem} Draw lines with `hue` instead.", "contour")
 
 
-def _draw_lines(
-    ax: Axes, result: ResultData, rows: pd.DataFrame, x: str, hue: str | None, band: Band
+def _draw_panels(
+    panels: list[Axes], result: ResultData, rows: pd.DataFrame, x: str, hue: str | None, band: Band
 ) -> str:
-    """Plot means, bars and theory against the key `x`, for each value of `hue`. Return a caption.
+    """Plot each measure in `rows` against the key `x` in a panel of its own, and return a caption.
 
-    `rows` holds the summary's last row of one measure for each point.
+    `rows` holds the summary's last row of each measure for each point.
     """
-    joined = is_numeric(result, x)
-    group = _series(result, rows, x, hue, band)
-    clusters = lines.coinciding(group)
-    # Where lines coincide, each marker is smaller than the one beneath it.
-    extra_sizes = {i: min(3 * n, 9) for cluster in clusters for n, i in enumerate(cluster[::-1])}
-    means = []
-    for index, series in enumerate(group):
-        ax.vlines(series.x, series.low, series.high, color=series.colour, linewidth=1.2)
-        (line,) = ax.plot(series.x, series.mean, color=series.colour, gid="mean")
-        line.set(marker=lines.MARKERS[index], markersize=6 + extra_sizes.get(index, 0))
-        if not joined:
-            line.set_linestyle("none")
-        if series.has_theory:  # it is drawn on top, and needs a paler line to show against
-            line.set(
-                alpha=0.5, linewidth=3, markeredgewidth=0, markersize=line.get_markersize() + 2
-            )
-        means.append(line)
-    drawn = lines.finish_lines(ax, group, means, clusters, joined)
+    drawn = []
+    by_measure = rows.groupby("measure", sort=False)
+    for ax, (measure, own_rows) in zip(panels, by_measure, strict=False):
+        group = _series(result, own_rows, x, hue, band)
+        drawn.append(_draw_lines(ax, group, is_numeric(result, x)))
+        style.label_y(ax, measure_label(result, measure))
+        _mark_x_axis(ax, result, x)
+        if not is_numeric(result, x) and reader_of(result).measure_names[measure].is_chance:
+            ax.update_datalim([(0, 0)])  # separate points are compared by their heights
+            ax.autoscale(axis="y")
     title = key_label(hue, result.info["scenario"]) if hue and hue != "case" else None
-    lines.legend_of_names(ax, drawn.entries, title)
-    style.label_y(ax, measure_label(result, rows["measure"].iloc[0]))
-    _mark_x_axis(ax, result, x)
+    lines.legend_of_names(panels[-1], lines.entries_of(drawn), title)
     note = bands.note(result, "Points", [band], "Bars", " in the last generation")
     if hue and len(group) < (count := rows[hue].nunique()):
         note += f" {len(group)} of {count} lines are shown."
-    return note + lines.coinciding_note(drawn.coinciding)
+    return note + (lines.coinciding_note(drawn[0].coinciding) if len(drawn) == 1 else "")
+
+
+def _draw_lines(ax: Axes, group: list[Series], joined: bool) -> Drawn:
+    """Draw each series as points with bars and theory, which may be `joined` by lines."""
+    clusters = lines.coinciding(group)
+    # Where lines coincide, each marker is smaller than the one beneath it.
+    sizes = {i: min(6 + 6 * n, 24) for cluster in clusters for n, i in enumerate(cluster[::-1])}
+    means = []
+    for index, series in enumerate(group):
+        ax.vlines(series.x, series.low, series.high, color=series.colour, linewidth=1.2)
+        line = lines.draw_mean(ax, series)
+        line.set(marker=lines.MARKERS[index], markersize=sizes.get(index, 7))
+        if not joined:
+            line.set_linestyle("none")
+        means.append(line)
+    return lines.finish_lines(ax, group, means, clusters, joined)
 
 
 def _series(
@@ -169,8 +188,8 @@ def _series(
     If the values of `x` are not numbers, they are placed at 0, 1, 2, …, with the series side by
     side around each.
     """
-    x_values = values_of(result, x)
-    places = np.array([x_values.index(value) for value in rows[x]])
+    place_of = {value: place for place, value in enumerate(values_of(result, x))}
+    places = np.array([place_of[value] for value in rows[x]])
     rows, places = rows.iloc[places.argsort()], np.sort(places)
     columns = np.array(
         [rows["mean"], *bands.interval(result, rows, band), *bands.theories(result, rows)]
@@ -188,7 +207,7 @@ def _series(
     prior = prior_to_mark(result, rows)
     group = []
     for index, (name, colour, is_own) in enumerate(selections):
-        shift = 0.4 * ((index + 0.5) / len(selections) - 0.5)
+        shift = 0.6 * ((index + 0.5) / len(selections) - 0.5)
         positions = rows[x].to_numpy() if is_numeric(result, x) else places + shift
         mean, low, high, exact, limit = columns[:, is_own]
         group.append(Series(name, colour, positions[is_own], mean, low, high, exact, limit, prior))

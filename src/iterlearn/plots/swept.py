@@ -1,9 +1,9 @@
-"""Describes the keys of a sweep: their values, and which one is best shown by colour."""
+"""Describes the keys of a sweep: their values, and how pictures best show them."""
 
 import math
 
 from iterlearn.plots.words import listed
-from iterlearn.results.data import ResultData
+from iterlearn.results.data import ResultData, reader_of
 
 _FEW_NUMBERS = 5  # a numeric key with more values is better shown along an axis
 _FEW_NAMES = 8
@@ -45,3 +45,24 @@ def keys_note(result: ResultData) -> str:
     """Return a sentence for a caption that gives the swept keys as the scenario spells them."""
     keys = [key for key in result.swept if key != "case"]
     return f" The sweep is over {listed(keys)}." if keys else ""
+
+
+def measures_to_show(result: ResultData, measure: str | None, has_room: bool) -> list[str]:
+    """Return the measures for a picture of a sweep, which is usually just one.
+
+    But if three or four classes each end up the largest at some point, no single one tells the
+    outcome. All are then returned, if the user names no `measure` and the figure `has_room`.
+    """
+    reader = reader_of(result)
+    classes = [
+        each
+        for each, name in reader.measure_names.items()
+        if name.family == "class" and not name.subset
+    ]
+    if measure is None and has_room and classes:
+        rows = reader.last_rows()
+        rows = rows[rows["measure"].isin(classes)].sort_values("mean")
+        largest = set(rows.groupby(result.swept)["measure"].last())
+        if len(largest) in (3, 4):
+            return [each for each in classes if each in largest]
+    return [reader.choose_measure(measure)]

@@ -47,6 +47,8 @@ def axis_label(name: Name) -> str:
     if name.which:
         pattern = _MEMBER_LABELS.get(name.family)
         which = trait_label(name.which) if name.family == "trait" else name.which
+        if name.family == "share" and which.isdigit():
+            which = f"grammar {which}"
         label = pattern.format(which) if pattern else f"{family_label(name.family)}: {which}"
     return f"{label}, {name.subset[1:-1].replace('=', ' ', 1)}" if name.subset else label
 

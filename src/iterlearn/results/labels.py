@@ -41,7 +41,7 @@ def key_label(key: str, scenario: Info) -> str:
         start = _list_entry(scenario, "changes", int(match[1])).get("at", "a later one")
         return f"{key_label(match[2], scenario)} from generation {start}"
     if match := re.fullmatch(r"learners\.(\d+)\.(.+)", key):
-        label = match[2].removesuffix(".kind").replace(".", " ")
+        label = re.sub("[_.]", " ", match[2].removesuffix(".kind"))
         index = int(match[1])
         name = _list_entry(scenario, "learners", index).get("name") or f"type {index + 1}"
         has_several_types = index or len(scenario.get("learners", ())) > 1
