@@ -52,7 +52,7 @@ def copiers():
     sweep = {"start.shares.b": [0, 0.2, 0.4, 0.6, 0.8, 1], "language.noise": np.arange(6) / 10}
     language = {"kind": "finite", "grammars": ["a", "b"], "likelihood": [[1, 0], [0, 1]]}
     start = {"shares": {"a": 0.5, "b": 0.5}}
-    keys = {"generations": 1, "record": {"learners": False}, **crowd(2000, 1)}
+    keys = {"generations": 1, "replicates": 200, **crowd(10, 1)}
     return run(scenario(language=language, learners=[{}], start=start, sweep=sweep, **keys))
 
 
@@ -226,9 +226,9 @@ def test_shares_that_only_average_out_give_way_to_a_plugins_measures(own_registr
     [
         ({"network.size": 100, POLICY: "map"}, "seats: 100; policy: map"),
         ({"network": {"kind": "ring", "size": 9}}, "network: ring, size 9"),
-        ({"start.shares": {"a": 0.25} | dict.fromkeys("bcdefg", 0.125)}, "changes to founders' shares"),
+        ({"start.shares": dict.fromkeys("abcdefgh", 0.125)}, "changes to founders' shares"),
         ({f"language.long_name_{i}": i for i in range(6)}, "6 settings changed"),
     ],
-)  # fmt: skip
+)
 def test_a_title_gives_changed_settings_briefly(settings, words):
     assert title_with("T", settings, {}) == f"T (but with {words})"

@@ -124,7 +124,7 @@ def draw_over_time(ax: Axes, group: Sequence[Series], height: float = 0) -> Draw
 
 
 def draw_mean(ax: Axes, series: Series) -> Line2D:
-    """Draw a series' mean. It is wide and pale if it has theory, so that both show if they agree."""
+    """Draw a series' mean, wide and pale if it has theory, so that both show where they agree."""
     width, alpha = (3.2, 0.6) if series.has_theory else (2.2, 1)
     (line,) = ax.plot(series.x, series.mean, color=(series.colour, alpha), gid="mean")
     line.set(linewidth=width, markerfacecolor=series.colour, markeredgewidth=0)

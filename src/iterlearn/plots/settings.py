@@ -130,7 +130,7 @@ def _series(
     prior = prior_to_mark(result, rows)
     group = []
     for values, colour in colours.items():
-        is_own = (rows[keys] == values).all(axis=1).to_numpy()
+        is_own = np.all([rows[key] == value for key, value in zip(keys, values, strict=True)], 0)
         if not is_own.any():
             continue
         name = ", ".join(

@@ -39,7 +39,7 @@ LegendHandle: TypeAlias = Artist | Container
 class LineStyle(TypedDict):
     """Keyword arguments of `Axes.plot` that set how a line of theory looks."""
 
-    linestyle: str | tuple[int, tuple[float, float]]
+    linestyle: Literal["-"] | tuple[int, tuple[float, float]]
     linewidth: float
     dash_capstyle: Literal["butt", "round"]
 

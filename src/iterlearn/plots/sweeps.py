@@ -240,7 +240,7 @@ def _draw_heat_map(
     def grid(values: Array) -> Array:
         """Arrange a value for each row by its keys, in an array shaped (y values, x values)."""
         table = rows.assign(value=values).pivot(index=y, columns=x, values="value")
-        return table.reindex(index=values_of(result, y), columns=values_of(result, x)).to_numpy()
+        return np.asarray(table.reindex(index=values_of(result, y), columns=values_of(result, x)))
 
     means = grid(rows["mean"].to_numpy())
     image = ax.imshow(means, style.SCALE, origin="lower", aspect="auto", interpolation="nearest")
