@@ -53,7 +53,9 @@ def copiers():
     language = {"kind": "finite", "grammars": ["a", "b"], "likelihood": [[1, 0], [0, 1]]}
     start = {"shares": {"a": 0.5, "b": 0.5}}
     keys = {"generations": 1, "replicates": 200, **crowd(10, 1)}
-    return run(scenario(language=language, learners=[{}], start=start, sweep=sweep, **keys))
+    return run(
+        scenario(language=language, learners=[{"policy": "map"}], start=start, sweep=sweep, **keys)
+    )
 
 
 def test_two_keys_are_lines_with_intervals_and_theory_if_one_has_few_values(policies):
