@@ -47,7 +47,7 @@ def server(tmp_path_factory):
 
 
 def drawn(page, column, name="SOV"):
-    series = page.evaluate("shown.views.get('share of learners').series")
+    series = page.evaluate("[...shown.views.values()][0].series")
     return next(one[column] for one in series if one["name"] == name)
 
 

@@ -233,4 +233,4 @@ def test_shares_that_only_average_out_give_way_to_a_plugins_measures(own_registr
     ],
 )
 def test_a_title_gives_changed_settings_briefly(settings, words):
-    assert title_with("T", settings, {}) == f"T (but with {words})"
+    assert title_with("T", settings, {"learners": 3}) == f"T (but with {words})"

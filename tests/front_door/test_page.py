@@ -132,7 +132,7 @@ def test_charts_are_read_and_taken_away(club, visit):
         summary.loc["class:late", "mean"].tolist()
     )
     figure = download(page, chart.get_by_text("Save the figure")).decode()
-    assert all(f">{text}<" in figure for text in ("early", "generation", "share of learners"))
+    assert all(f">{text}<" in figure for text in ("late", "generation", "share of late"))
     assert "&lt;img src=x" in figure
     learners = pd.read_csv(
         io.BytesIO(download(page, page.locator("#learners").get_by_text("Save the numbers")))

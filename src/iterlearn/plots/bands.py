@@ -61,7 +61,8 @@ def note(
     text = f"{marks} are means of {count} replicates{when}."
     kinds = [band for band in ("middle", "range", "sd", "mean") if band in used]
     if not kinds:
-        return text
+        are_few = counts[-1] < ENOUGH_REPLICATES
+        return f"{text} That is too few for a confidence interval." if are_few else text
     exception = ", or for a chance its 95% confidence interval" if len(kinds) > 1 else ""
     return f"{text} {shapes} cover {_MEANING[kinds[0]]}{exception}."
 

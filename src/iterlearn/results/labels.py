@@ -129,15 +129,22 @@ def title_with(title: str, settings: Mapping[str, object], scenario: Info) -> st
 
     If they would take too long to spell out, it names only what was changed, or else counts them.
     """
-    in_full, names = [], []
+    # The scenario has not been checked yet, so names are read only from well-formed lists.
+    lists = {
+        key: tables
+        for key, tables in scenario.items()
+        if isinstance(tables, list) and all(isinstance(table, dict) for table in tables)
+    }
+    in_full, names, swept = [], [], []
     for key, value in settings.items():
-        names.append(key_label(key.removeprefix("sweep."), scenario))
+        names.append(key_label(key.removeprefix("sweep."), lists))
         if key.startswith("sweep."):
-            in_full.append(f"a sweep of {names[-1]}")
+            swept.append(names[-1])
         elif value is None:
             in_full.append(f"no {names[-1]}")
         else:
             in_full.append(f"{names[-1]}: {value_label(cell(value))}")
+    in_full += [f"a sweep of {' and '.join(swept)}"] if swept else []
     for words in ("; ".join(in_full), f"changes to {', '.join(names)}"):
         if len(words) <= _LONGEST_SETTINGS_IN_A_TITLE:
             return f"{title} (but with {words})"
