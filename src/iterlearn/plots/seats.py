@@ -28,8 +28,9 @@ from iterlearn.plots.recorded import (
     recorded_replicate,
 )
 from iterlearn.plots.sizing import Sizing, sizings_of
-from iterlearn.plots.words import axis_label, setting_label
+from iterlearn.plots.words import axis_label
 from iterlearn.results.data import ResultData, reader_of
+from iterlearn.results.labels import setting_label
 
 _MOST_FRAMES = 60
 _MOST_PANELS = 9
