@@ -9,6 +9,7 @@ from helpers import ERRORS, assert_mean, crowd, finite, lai, predicted, scenario
 import iterlearn
 from iterlearn import plots
 from iterlearn.models import Population
+from iterlearn.plots import marks
 from iterlearn.scenario.build import build
 
 ENGINES = pytest.mark.parametrize("engine", ["mesa", "array"])
@@ -156,7 +157,7 @@ def test_a_changed_network_is_recorded_and_drawn_as_it_was(engine, tmp_path):
     assert result.lessons.query("generation == 2")["teacher_seat"].tolist() == ["q", "r", "r"]
     drawn = [plots.network(result, t).axes[0] for t in (1, 2, 3)]
     grey = [
-        [len(c.U) for c in ax.collections if hasattr(c, "U") and c.get_zorder() == 2]
+        [len(c.get_paths()) for c in ax.collections if c.get_zorder() == marks._TIE_HEADS]
         for ax in drawn
     ]
     assert grey == [[3], [2], []]

@@ -16,11 +16,10 @@ from iterlearn.pages.methods import first_setting, paragraphs
 from iterlearn.pages.parameters import Table, tables
 from iterlearn.plots import bands
 from iterlearn.plots.spread import mean_misleads
-from iterlearn.plots.words import axis_label
+from iterlearn.plots.words import measure_label
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info, has_finite, learner_class
 from iterlearn.results.labels import setting_label
-from iterlearn.results.measures import Name
 
 _LONGEST_SCENARIO = 20_000  # characters that `methods.md` quotes
 _MOST_OWN_MEASURES = 4  # that the outcome reports besides the main one
@@ -65,7 +64,7 @@ def _outcome(result: ResultData) -> str:
     """Say where the main measure ended, or return "" if it has no value in the last generation."""
     reader = reader_of(result)
     measure = reader.choose_measure(None)
-    label = _noun(reader.measure_names[measure], measure in reader.own_measures)
+    label = _noun(result, measure)
     last_rows = reader.last_rows()
     last_rows = last_rows[(last_rows["measure"] == measure) & last_rows["mean"].notna()]
     if last_rows.empty:
@@ -110,15 +109,16 @@ def _own_outcomes(result: ResultData, main_measure: str) -> list[str]:
         means = result.summary.loc[result.summary["measure"] == measure, "mean"].dropna()
         if measure != main_measure and means.nunique() > 1:
             first, last = map(_number, means.iloc[[0, -1]])
-            label = _noun(reader.measure_names[measure], is_own=True)
+            label = _noun(result, measure)
             sentences.append(f"The {label} went from {first} to {last}.")
     return sentences[:_MOST_OWN_MEASURES]
 
 
-def _noun(name: Name, is_own: bool) -> str:
+def _noun(result: ResultData, measure: str) -> str:
     """Return a measure's label to follow "the". A plug-in's is quoted, since it may be any word."""
-    label = axis_label(name)
-    return f"measure “{label}”" if is_own and name.family != "trait" else label
+    reader, label = reader_of(result), measure_label(result, measure)
+    is_plugin = measure in reader.own_measures and reader.measure_names[measure].family != "trait"
+    return f"measure “{label}”" if is_plugin else label
 
 
 def theory_sentence(point: Info) -> str:

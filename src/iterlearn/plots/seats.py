@@ -28,7 +28,7 @@ from iterlearn.plots.recorded import (
     recorded_replicate,
 )
 from iterlearn.plots.sizing import Sizing, sizings_of
-from iterlearn.plots.words import axis_label
+from iterlearn.plots.words import measure_label
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.labels import setting_label
 
@@ -270,7 +270,7 @@ def _outcome_in_words(sweep: ResultData, point: ResultData) -> str:
     reader = reader_of(sweep)
     measure = reader.choose_measure(None)
     means = point.summary.loc[point.summary["measure"] == measure, "mean"]
-    label = style.literal(axis_label(reader.measure_names[measure]))
+    label = style.literal(measure_label(sweep, measure))
     return f"{label} at the end: {means.iloc[-1]:.2g}" if len(means) else ""
 
 
