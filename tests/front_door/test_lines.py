@@ -234,3 +234,30 @@ def test_shares_that_only_average_out_give_way_to_a_plugins_measures(own_registr
 )
 def test_a_title_gives_changed_settings_briefly(settings, words):
     assert title_with("T", settings, {"learners": 3}) == f"T (but with {words})"
+
+
+def test_growing_lessons_are_set_beside_lessons_that_keep_their_first_length():
+    result = example("theorem-1", {"replicates": 10, "generations": 20})
+    top, *others = plots.trajectories(result).axes
+    fixed, growing = (line.get_ydata() for line in top.lines)
+    survival = result.summary.query("measure == 'survival'")["theory"].to_numpy()
+    assert growing == pytest.approx(1 - survival)
+    # With fixed lessons, every learner runs the first one's risk.
+    assert fixed == pytest.approx(1 - survival[1] ** np.arange(21), rel=1e-6)
+    assert top.lines[0].get_label() == "if lessons stayed at 219 items"
+    assert [ax.get_ylabel() for ax in others] == ["share of learners", "items in a lesson"]
+    assert len(plots.trajectories(result, "survival").axes) == 1
+
+
+def test_a_gaussian_chain_with_fixed_lessons_would_shrink_to_its_prior():
+    result = example("theorem-3", {"replicates": 10, "generations": 20})
+    top, _, variance, _ = plots.trajectories(result).axes
+    assert top.lines[0].get_ydata() == pytest.approx((30 / 31) ** np.arange(21))
+    assert variance.get_ylabel() == "posterior variance"
+
+
+def test_captions_name_what_has_an_interval_and_the_generation_of_a_sweep():
+    _, note = series.panels(example("reali-griffiths-2010", {"replicates": 200}))
+    assert note.endswith("or for a rate its 95% confidence interval.")
+    swept = example("chain", {"replicates": 10, "generations": 4, "sweep": {ITEMS: [1, 2]}})
+    assert "10 replicates in generation 4." in caption(plots.sweep(swept))

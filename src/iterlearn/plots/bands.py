@@ -47,12 +47,18 @@ def usual(result: ResultData, rows: pd.DataFrame, by_spread: bool = False) -> Ba
 
 
 def note(
-    result: ResultData, marks: str, used: Sequence[Band], shapes: str = "Bands", when: str = ""
+    result: ResultData,
+    marks: str,
+    used: Sequence[Band],
+    shapes: str = "Bands",
+    when: str = "",
+    others: str = "a chance",
 ) -> str:
     """Return the sentences of a caption that say what the means and the bands `used` are.
 
     `marks` and `shapes` are the words for them, such as "Points" and "Bars". `when` is a phrase
-    such as " in the last generation".
+    such as " in the last generation". If two kinds of band are used, `others` names what has a
+    confidence interval.
     """
     counts = sorted({point["replicates"] for point in result.info["points"]})
     if counts == [1]:
@@ -63,7 +69,7 @@ def note(
     if not kinds:
         are_few = counts[-1] < ENOUGH_REPLICATES
         return f"{text} That is too few for a confidence interval." if are_few else text
-    exception = ", or for a chance its 95% confidence interval" if len(kinds) > 1 else ""
+    exception = f", or for {others} its 95% confidence interval" if len(kinds) > 1 else ""
     return f"{text} {shapes} cover {_MEANING[kinds[0]]}{exception}."
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from iterlearn.plots import bands, lines, style
+from iterlearn.plots import bands, growth, lines, style
 from iterlearn.plots.bands import Band
 from iterlearn.plots.colours import distinct_colours, measure_colour
 from iterlearn.plots.lines import Series
@@ -18,7 +18,7 @@ from iterlearn.plots.spread import mean_misleads
 from iterlearn.plots.words import family_label, measure_label
 from iterlearn.results.data import ResultData, reader_of
 
-_SHARES_PANEL_WITH = {"within": "survival", "spread": "variance"}
+_KINDS_OF_MEASURE = {"share": "a share", "class": "a share", "type": "a share", "rate": "a rate"}
 _MOST_LINES = len(style.PALETTE)
 _REPLICATES_SHOWN = 6
 
@@ -110,8 +110,10 @@ def _lines_of_everyone(result: ResultData, measures: list[str]) -> Iterator[_Lin
             panel = measure_label(result, measure)  # each trait has a scale of its own
         elif family == "rate":
             panel = "rate of each variant" if which else measure_label(result, measure)
+        elif family in ("variance", "spread") and "spread" in families:
+            panel = "variance"
         else:
-            panel = family_label(_SHARES_PANEL_WITH.get(family, family))
+            panel = family_label("survival" if family == "within" else family)
         colour = None if family == "type" else measure_colour(result, measure, panels.count(panel))
         if not which and family in ("survival", "within"):
             label = {"survival": "nobody has strayed", "within": "all within δ"}[family]
@@ -174,6 +176,7 @@ def panels(
     rows_by_measure = dict(tuple(result.summary.groupby("measure", sort=False)))
     series_by_panel: dict[str, list[Series]] = {}
     bands_used: list[Band] = []
+    with_interval: set[str] = set()
     parts_ways = mean_misleads(result)
     for line in shown:
         rows = rows_by_measure[line.measure]
@@ -183,6 +186,9 @@ def panels(
         is_crowded = parts_ways and sum(other.panel == line.panel for other in shown) > 2
         is_crowded &= reader_of(result).measure_names[line.measure].is_chance
         bands_used.append(band or bands.usual(result, rows, by_spread=not is_crowded))
+        if bands_used[-1] == "mean":
+            family = reader_of(result).measure_names[line.measure].family
+            with_interval.add(_KINDS_OF_MEASURE.get(family, "a chance"))
         series = Series(
             line.label,
             line.colour or group_colours[line.measure],
@@ -193,7 +199,8 @@ def panels(
             prior_to_mark(result, rows),
         )
         series_by_panel.setdefault(line.panel, []).append(series)
-    return series_by_panel, bands.note(result, "Solid lines", bands_used)
+    others = " or ".join(sorted(with_interval))
+    return series_by_panel, bands.note(result, "Solid lines", bands_used, others=others)
 
 
 def trajectories(
@@ -223,10 +230,17 @@ def trajectories(
         sweep_axes = draw_settings(result, measure, ax, band)
         return style.finished(sweep_axes, caption, legend)
     series_by_panel, note = panels(result, measure, band)
-    count = len(series_by_panel)
+    comparison = None if measure or ax else growth.compare_with_fixed_lessons(result)
+    survival = series_by_panel.get(family_label("survival"), [])
+    if comparison and all((series.mean == 1).all() for series in survival):
+        series_by_panel.pop(family_label("survival"), None)  # the comparison says more
+    count = len(series_by_panel) + bool(comparison)
     all_axes = [ax] if ax else style.stacked(count, 7.2, 1.9 + 2.3 * count)
+    simulated_axes = all_axes[1:] if comparison else all_axes
+    if comparison:
+        note = growth.draw_comparison(all_axes[0], comparison) + note
     coinciding = []
-    for panel, (label, group) in zip(all_axes, series_by_panel.items(), strict=False):
+    for panel, (label, group) in zip(simulated_axes, series_by_panel.items(), strict=False):
         style.axes(panel)
         runs_from_0_to_1 = label.startswith(("share of ", "chance that ", "chance of "))
         drawn = lines.draw_over_time(panel, group, height=float(runs_from_0_to_1))
@@ -234,13 +248,15 @@ def trajectories(
         lines.legend_of_names(panel, lines.entries_of([drawn]))
         style.label_y(panel, label)
         change_note = style.mark_changes(panel, changes_of(result))
+        if label == family_label("items"):
+            panel.yaxis.set_major_formatter("{x:,.10g}")
         if runs_from_0_to_1:
             panel.set_ylim(-0.03, 1.03)
     main_measure = reader_of(result).choose_measure(None)
     first_label, first_group = next(iter(series_by_panel.items()))
     is_main_alone = len(first_group) == 1 and first_label == measure_label(result, main_measure)
     if band is None and is_main_alone and mean_misleads(result):
-        note += _draw_replicates(all_axes[0], result, main_measure, first_group[0].colour)
+        note += _draw_replicates(simulated_axes[0], result, main_measure, first_group[0].colour)
     style.title(all_axes[0], result.title)
     style.by_generation(all_axes[-1])
     style.caption(all_axes[-1], note + lines.coinciding_note(coinciding) + change_note)

@@ -157,4 +157,4 @@ def _draw_last_generation(ax: Axes, histograms: Histograms) -> None:
         line = Line2D([], [], color=style.INK, linewidth=1)
         ax.legend([line], ["exact"], frameon=False, fontsize="small", loc="center right")
     ax.set_title(f"generation {histograms.generations[-1]:,}", fontsize="medium")
-    ax.set_xlabel("share")
+    ax.set_xlabel("share of replicates")

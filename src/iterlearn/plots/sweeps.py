@@ -158,10 +158,16 @@ def _draw_panels(
             ax.autoscale(axis="y")
     title = key_label(hue, result.info["scenario"]) if hue and hue != "case" else None
     lines.legend_of_names(panels[-1], lines.entries_of(drawn), title)
-    note = bands.note(result, "Points", [band], "Bars", " in the last generation")
+    note = bands.note(result, "Points", [band], "Bars", _when(result))
     if hue and len(group) < (count := rows[hue].nunique()):
         note += f" {len(group)} of {count} lines are shown."
     return note + (lines.coinciding_note(drawn[0].coinciding) if len(drawn) == 1 else "")
+
+
+def _when(result: ResultData) -> str:
+    """Return the phrase of a caption that names the generation which a sweep's plot shows."""
+    lengths = {point["generations"] for point in result.info["points"]}
+    return f" in generation {lengths.pop():,}" if len(lengths) == 1 else " in the last generation"
 
 
 def _draw_lines(ax: Axes, group: list[Series], joined: bool) -> Drawn:
@@ -249,7 +255,7 @@ def _draw_heat_map(
     _label_ticks(ax.xaxis, result, x)
     _label_ticks(ax.yaxis, result, y)
     ax.set_ylabel(style.literal(key_label(y, result.info["scenario"]), 60))
-    note = bands.note(result, "Colours", ["none"], when=" in the last generation")
+    note = bands.note(result, "Colours", ["none"], when=_when(result))
     if contour is None:
         return note
     exact, limit = (grid(values) for values in bands.theories(result, rows))

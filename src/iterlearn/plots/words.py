@@ -14,6 +14,7 @@ _FAMILY_LABELS = {
     "survival": "chance that nobody has strayed",
     "within": "chance of staying within δ",
     "estimate": "posterior mean",
+    "variance": "posterior variance",
     "entropy": "entropy, bits",
     "understood": "chance of being understood",
     "unexplained": "lessons that fit no grammar",
