@@ -192,7 +192,8 @@ def test_names_and_colours_are_saved_for_pictures_and_the_page(engine, tmp_path)
     assert (colouring.name, colouring.values.ravel().tolist()) == ("depth", [0, 10, 20, 30])
     page = replicate_data(result)
     assert page["vectorNames"] == [f"<b>{depth} deep" for depth in range(4)]
-    assert page["colourings"] == [{"title": "depth", "array": "grammar", "span": [0, 30]}]
+    (on_page,) = page["colourings"]
+    assert (on_page["title"], on_page["array"], on_page["span"]) == ("depth", "grammar", [0, 30])
     packed = zlib.decompress(base64.b64decode(page["arrays"]["grammar"]["bytes"]))
     assert np.frombuffer(packed, np.float32).tolist() == [0, 0, 10, 1, 20, 2, 30, 3]
     assert "Bayes" not in (tmp_path / "out" / "methods.md").read_text("utf-8")

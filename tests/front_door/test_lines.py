@@ -261,3 +261,17 @@ def test_captions_name_what_has_an_interval_and_the_generation_of_a_sweep():
     assert note.endswith("or for a rate its 95% confidence interval.")
     swept = example("chain", {"replicates": 10, "generations": 4, "sweep": {ITEMS: [1, 2]}})
     assert "10 replicates in generation 4." in caption(plots.sweep(swept))
+
+
+def test_theory_beside_one_replicate_says_that_it_is_a_mean():
+    legend = plots.trajectories(iterlearn.run(scenario())).axes[0].get_legend()
+    assert "exact mean of all possible runs" in [
+        " ".join(text.get_text().split()) for text in legend.get_texts()
+    ]
+
+
+def test_the_classes_stand_beside_their_prior():
+    language = finite(classes={"ab": ["a", "b"], "c": ["c"]})
+    result = iterlearn.run(scenario(language=language, learners=[{"prior": [0.2, 0.1, 0.7]}]))
+    bars = [bar for bar in plots.classes(result).axes[0].patches if bar.get_gid() == "prior"]
+    assert [bar.get_height() for bar in bars] == pytest.approx([0.3, 0.7])

@@ -10,6 +10,7 @@ from matplotlib.patches import Patch, Rectangle
 from iterlearn.base.errors import InputError
 from iterlearn.plots import style
 from iterlearn.plots.colours import class_colour
+from iterlearn.plots.priors import prior_to_mark
 from iterlearn.plots.recorded import recorded_replicate
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.labels import setting_label
@@ -153,7 +154,22 @@ def _draw_class_shares(ax: Axes, result: ResultData) -> dict[str, Patch]:
     top = np.sum(list(shares.values()), axis=0).max()  # above 1 if classes overlap
     ax.set(xlim=(0, point["generations"]), ylim=(0, max(1, top)))
     style.by_generation(ax)
+    _draw_prior_of_classes(ax, result, colours)
     return {name: Patch(color=colour) for name, colour in zip(shares, colours, strict=True)}
+
+
+def _draw_prior_of_classes(ax: Axes, result: ResultData, colours: list[str]) -> None:
+    """Stack each class's prior in a bar beside the panel, if the scenario states a prior."""
+    point, by_measure = result.info["points"][0], result.summary.groupby("measure")
+    marked = (prior_to_mark(result, by_measure.get_group(f"class:{x}")) for x in point["classes"])
+    priors = [prior for prior in marked if prior is not None]
+    if len(priors) < len(colours):
+        return
+    last = point["generations"]
+    ax.bar(1.1 * last, priors, 0.1 * last, np.cumsum([0, *priors[:-1]]), color=colours, gid="prior")
+    ax.text(1.1 * last, ax.get_ylim()[1], "prior", ha="center", va="bottom", fontsize="x-small")
+    ax.set_xticks([tick for tick in ax.get_xticks() if 0 <= tick <= last])
+    ax.set_xlim(0, 1.15 * last)
 
 
 def _draw_commonest_grammar(ax: Axes, result: ResultData) -> None:

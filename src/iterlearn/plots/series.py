@@ -20,6 +20,7 @@ from iterlearn.results.data import ResultData, reader_of
 
 _KINDS_OF_MEASURE = {"share": "a share", "class": "a share", "type": "a share", "rate": "a rate"}
 _MOST_LINES = len(style.PALETTE)
+_BESIDE_ONE_RUN = {bands.EXACT: "exact mean of all possible runs"}
 _REPLICATES_SHOWN = 6
 
 
@@ -245,7 +246,10 @@ def trajectories(
         runs_from_0_to_1 = label.startswith(("share of ", "chance that ", "chance of "))
         drawn = lines.draw_over_time(panel, group, height=float(runs_from_0_to_1))
         coinciding += drawn.coinciding
-        lines.legend_of_names(panel, lines.entries_of([drawn]))
+        entries = lines.entries_of([drawn])
+        if result.info["points"][0]["replicates"] == 1:  # one run may be far from the theory
+            entries = [(_BESIDE_ONE_RUN.get(name, name), line) for name, line in entries]
+        lines.legend_of_names(panel, entries)
         style.label_y(panel, label)
         change_note = style.mark_changes(panel, changes_of(result))
         if label == family_label("items"):
