@@ -16,7 +16,9 @@ import iterlearn
 from iterlearn.pages import learners
 from iterlearn.pages.page import ReportPage
 from iterlearn.plots import style
+from iterlearn.plots.descent import descent_of
 from iterlearn.plots.gallery import pictures_of
+from iterlearn.plots.recorded import recorded_replicate
 
 HILL, COAST = "<img src=x>", "=Coast"
 VILLAGES = scenario(
@@ -92,10 +94,17 @@ def checked_ancestry(page, result, generation, seat):
     for (learner, teacher), (_, what) in zip(pairwise(line), rows, strict=False):
         heard = lessons[(lessons["generation"] == learner[0]) & (lessons["seat"] == learner[1])]
         items = heard.set_index(["teacher_generation", "teacher_seat"])["items"]
-        assert items[teacher[:2]] == items.max()
+        agreeing = items[[held.loc[each, "grammar"] == learner[2] for each in items.index]]
+        candidates = agreeing if len(agreeing) else items
+        assert candidates[teacher[:2]] == candidates.max()
         assert what == learner[2] + f", changed from {teacher[2]}" * (learner[2] != teacher[2])
     changes = sum(learner[2] != teacher[2] for learner, teacher in pairwise(line))
-    assert page.locator("#ancestry .change").count() == changes > 0
+    assert page.locator("#ancestry .change").count() == changes
+    recorded = recorded_replicate(result, 0)
+    plotted = descent_of(recorded, generation, recorded.labels.index(seat))
+    assert [recorded.labels[i] for i in plotted.seats[plotted.is_birth]] == [x[1] for x in line][
+        ::-1
+    ]
     return line
 
 

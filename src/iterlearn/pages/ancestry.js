@@ -1,5 +1,5 @@
 // Follows one learner's teachers back to a founder. With many teachers nearly everyone is soon an
-// ancestor, so each step follows only the teacher that was heard most.
+// ancestor, so each step follows only one teacher, the same one as `plots.ancestry` does.
 //
 // An ancestor has a `seat`, the generation in which it was `born`, a `frame` that holds it or −1,
 // the text of its `grammar` and its `colour`. If its teacher had another grammar, that is its
@@ -65,10 +65,15 @@ class AncestryView {
     this.drawTable(shownLine);
   }
 
-  /** Return the teacher that an ancestor heard most, or null if the page knows of none. */
+  /** Return the teacher that the line follows from an ancestor, or null if the page knows of none. */
   teacherOf({ frame, seat, born }) {
     const { replicate } = this;
-    if (frame >= 0) return replicate.mainTeacher(frame * replicate.seats + seat);
+    if (frame >= 0) {
+      const cell = frame * replicate.seats + seat;
+      if (!replicate.arrays.teacherCount[cell]) return null;
+      const followed = replicate.teacherOffsets[cell] + replicate.arrays.followedTeacher[cell];
+      return replicate.teacherAt(followed, born);
+    }
     const entry = this.entryOfSkipped.get(born * replicate.seats + seat);
     return entry === undefined ? null : replicate.teacherAt(entry, born);
   }
@@ -97,7 +102,7 @@ class AncestryView {
 
   /** Say where a line leads, and where its grammar last changed. */
   summaryText(line) {
-    const { labels, seats, whyNoLessons, manyTeachers } = this.replicate;
+    const { labels, seats, whyNoLessons, manyTeachers, heldGrammars } = this.replicate;
     if (whyNoLessons) return whyNoLessons;
     if (!line.length) return "Choose a learner to follow its teachers back to a founder.";
     const earliest = line.at(-1);
@@ -122,7 +127,8 @@ class AncestryView {
         `The grammar changed ${often} from ${last.changedFrom} to ${last.grammar} in generation ${last.born}${where(last)}.`,
       );
     } else if (this.marksChanges) sentences.push("The grammar never changed on the way.");
-    if (manyTeachers) sentences.push("Each step follows the teacher that was heard most.");
+    const among = heldGrammars.length ? ", of those with the learner's grammar if any had it" : "";
+    if (manyTeachers) sentences.push(`Each step follows the teacher that was heard most${among}.`);
     return sentences.join(" ");
   }
 

@@ -91,12 +91,6 @@ class Replicate {
     );
   }
 
-  /** Return the teacher that the learner in this cell heard most, or null if none is known. */
-  mainTeacher(cell) {
-    if (!this.arrays.teacherCount[cell]) return null;
-    return this.teacherAt(this.teacherOffsets[cell], this.born(cell));
-  }
-
   /**
    * Return the teacher at an `entry` of the arrays about teachers, given its learner's birth.
    * The teacher's `frame` is one in which it holds its seat, or −1 if the page has no such frame.

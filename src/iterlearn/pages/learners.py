@@ -157,7 +157,7 @@ def _frame_step(recorded: RecordedReplicate, grammar: Array) -> int:
 
 
 def _skipped_ancestors(recorded: RecordedReplicate, grammar: Array, frames: Array) -> Array:
-    """Return the rows of `main_lessons` that lead from the `frames` back to the founders.
+    """Return the rows of `lessons` that lead from the `frames` back to the founders.
 
     They are the lessons of the ancestors that no frame holds. If they would make the page too
     large, none is returned.
@@ -165,7 +165,8 @@ def _skipped_ancestors(recorded: RecordedReplicate, grammar: Array, frames: Arra
     generations, seats = recorded.shape
     if len(frames) == generations:
         return recorded.lessons[:0]
-    lessons = recorded.main_lessons
+    was_taught = np.diff(recorded.starts) > 0
+    lessons = recorded.lessons[(recorded.starts[:-1] + recorded.followed_teacher)[was_taught]]
     # A learner is numbered as its generation of birth times the seats, plus its seat.
     row_of_learner = np.full(generations * seats, -1)
     row_of_learner[lessons[:, GENERATION] * seats + lessons[:, SEAT]] = np.arange(len(lessons))
@@ -262,9 +263,10 @@ def _teacher_arrays(
 ) -> dict[str, Array]:
     """Return who taught the learners whose generations of birth are `born`, shaped (frames, seats).
 
-    "teacherCount" has an entry for each of those learners. The other arrays have an entry for each
-    teacher of each learner in turn, and count generations back from that learner's birth. They end
-    with an entry for each row of `ancestors`, whose learners are numbered in "skippedAncestors".
+    "teacherCount" and "followedTeacher" have an entry for each of those learners. The other arrays
+    have an entry for each teacher of each learner in turn, and count generations back from that
+    learner's birth. They end with an entry for each row of `ancestors`, whose learners are numbered
+    in "skippedAncestors".
     """
     seats = recorded.shape[1]
     learners = (born * seats + np.arange(seats)).ravel()
@@ -278,6 +280,7 @@ def _teacher_arrays(
     heard_in = recorded.heard_in(rows)
     return {
         "teacherCount": _compact(counts),
+        "followedTeacher": _compact(recorded.followed_teacher[learners]),
         "teacherSeat": _compact(teacher_seat),
         "teacherBornAgo": _compact(learner_born - teacher_born),
         "teacherHeardAgo": _compact(learner_born - heard_in),

@@ -103,10 +103,11 @@ def _draw_densities(
         mean, variance = moments.reshape(2, -1)
         sd = np.sqrt(variance)
         if form == "intervals":
-            handles.append(
-                ax.errorbar(np.arange(len(mean)) + shift, mean, sd, fmt="o", color=colour)
-            )
+            lengths = np.abs(_interval(mean, sd, depiction) - mean)
+            x = np.arange(len(mean)) + shift
+            handles.append(ax.errorbar(x, mean, lengths, fmt="o", color=colour))
             ax.set(
+                xlim=(-0.5, len(mean) - 0.5),
                 xticks=range(0, len(mean), len(mean) // 20 + 1),
                 xlabel=style.literal(depiction.part),
                 ylabel="mean ± one standard deviation",
@@ -114,7 +115,7 @@ def _draw_densities(
             if 0 < len(depiction.names) <= 20:
                 ax.set_xticks(range(len(mean)), [style.literal(x, 12) for x in depiction.names])
             continue
-        ax.set(xlabel="grammar", ylabel="density")
+        ax.set(xlabel="rate" if form == "beta" else "grammar", ylabel="density")
         if sd[0] <= 1e-9 * abs(mean[0]):  # a certain belief has no density, so it gets a line
             handles.append(ax.axvline(mean[0], color=colour, linewidth=2))
             continue
@@ -131,6 +132,12 @@ def _draw_densities(
         ax.fill_between(x, y, color=colour, alpha=0.2, linewidth=0)
         handles += ax.plot(x, y, color=colour, linewidth=2)
     return handles
+
+
+def _interval(mean: Array, sd: Array, depiction: Depiction) -> Array:
+    """Return the ends of mean ± sd, shaped (2, numbers). Those of a rate stay within 0 and 1."""
+    ends = np.array([mean - sd, mean + sd])
+    return ends.clip(0, 1) if depiction.form == "beta" or depiction.names else ends
 
 
 def posteriors(
@@ -182,11 +189,13 @@ def posteriors(
             if len(x) == 1:  # a line through one generation would be invisible
                 handles.append(ax.errorbar(x, mean, sd, fmt="o", color=colour))
                 continue
-            ax.fill_between(x, mean - sd, mean + sd, color=colour, alpha=0.2, linewidth=0)
+            low, high = _interval(mean, sd, recorded.depiction)
+            ax.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
             handles += ax.plot(x, mean, color=colour, linewidth=2)
         if len(handles) > 1:
             style.legend(ax, handles, [recorded.part(i) for i in range(len(handles))])
-        ax.set_ylabel("posterior mean ± one standard deviation")
+        ax.set_ylabel("posterior mean\n± one standard deviation")
     style.by_generation(ax)
-    style.title(ax, f"{recorded.title}: posteriors{', averaged over seats' if averaged else ''}")
+    subject = "posteriors in one replicate" + (", averaged over seats" if averaged else "")
+    style.title(ax, f"{recorded.title}: {subject}")
     return style.finished([ax], legend=legend)

@@ -48,10 +48,9 @@ def grammar_codes(recorded: RecordedReplicate) -> Array | None:
 def descent_of(recorded: RecordedReplicate, generation: int, seat: int) -> Descent:
     """Follow the holder of a seat back to a founder, through one teacher of each lesson.
 
-    Of several teachers, it follows the one heard most among those who had the learner's grammar.
-    If none had it, or if grammars are numbers, it follows the one heard most of all.
+    Of several teachers, it follows the one that `RecordedReplicate.followed_teacher` names.
     """
-    born, grammars = recorded.grid("born"), grammar_codes(recorded)
+    born = recorded.grid("born")
     steps: list[tuple[int, int]] = []
     other_lessons = [recorded.lessons[:0]]
     while True:
@@ -61,18 +60,24 @@ def descent_of(recorded: RecordedReplicate, generation: int, seat: int) -> Desce
         rows = recorded.lessons[recorded.starts[learner] : recorded.starts[learner + 1]]
         if not len(rows):
             break
-        still_seated = born[birth - 1, rows[:, TEACHER_SEAT]] == rows[:, TEACHER_GENERATION]
-        heard_in = np.where(still_seated, birth - 1, rows[:, TEACHER_GENERATION])
-        followed = 0
+        followed = recorded.followed_teacher[learner]
         if len(rows) > 1:
-            if grammars is not None:
-                agree = grammars[heard_in, rows[:, TEACHER_SEAT]] == grammars[birth, seat]
-                followed = int(agree.argmax())
             other_lessons.append(np.delete(rows, followed, axis=0))
-        generation, seat = int(heard_in[followed]), int(rows[followed, TEACHER_SEAT])
+        teacher_born, seat = rows[followed, [TEACHER_GENERATION, TEACHER_SEAT]].tolist()
+        generation = birth - 1 if born[birth - 1, seat] == teacher_born else teacher_born
     generations, seats = np.array(steps[::-1]).T
     is_birth = born[generations, seats] == generations
     return Descent(generations, seats, is_birth, np.concatenate(other_lessons[::-1]))
+
+
+def is_uniform(descent: Descent, recorded: RecordedReplicate, grid: Array) -> bool:
+    """Return whether everyone on a line, and all their teachers, have the same entry in `grid`.
+
+    `grid` is shaped (generations, seats).
+    """
+    others = descent.other_lessons
+    of_others = grid[recorded.heard_in(others), others[:, TEACHER_SEAT]]
+    return len(np.unique(np.append(descent.along(grid), of_others))) == 1
 
 
 def telling_seat(recorded: RecordedReplicate, generation: int) -> int:

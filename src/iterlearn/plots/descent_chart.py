@@ -12,7 +12,7 @@ from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, brief
 from iterlearn.plots import style
 from iterlearn.plots.colouring import Colouring
-from iterlearn.plots.descent import Descent, descent_of, grammar_codes, telling_seat
+from iterlearn.plots.descent import Descent, descent_of, grammar_codes, is_uniform, telling_seat
 from iterlearn.plots.recorded import (
     GENERATION,
     TEACHER_SEAT,
@@ -80,7 +80,8 @@ def ancestry(
     whole_line = descent_of(recorded, generation, index)
     descent = _legible_part(whole_line, recorded, groups)
 
-    _, ax = style.axes(ax, 10, 4.8)
+    is_one_row = not groups and is_uniform(descent, recorded, colouring.indices)
+    _, ax = style.axes(ax, 10, 2.8 if is_one_row else 4.8)
     first = int(descent.generations[0])
     # The room for one generation, in points.
     room = 72 * ax.get_window_extent().width / ax.figure.dpi / (generation - first + 1)
@@ -108,7 +109,7 @@ def ancestry(
         note += " A bar is the time for which a speaker stayed on."
     if recorded.shape[1] > 1 and is_detailed:
         _label_seats(ax, descent, rows, recorded.labels, size, room)
-        note += " Labels name the seats."
+        note += " Each label is a seat, which is a place in the network."
     note += _mark_changes(ax, recorded, descent, rows, size)
     if generation == recorded.shape[0] - 1:
         note += f" {recorded.stop_note}"
@@ -265,7 +266,7 @@ def _label_seats(
             textcoords="offset points",
             ha="center",
             va="bottom",
-            size="x-small",
+            size="x-small" if upright or room < 22 else "small",
             rotation=90 * upright,
             bbox={"boxstyle": "round,pad=0.1", "facecolor": "white", "lw": 0, "alpha": 0.7},
         )

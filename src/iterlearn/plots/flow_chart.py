@@ -83,7 +83,7 @@ def flows(
     period = (
         f"in generation {last:,}" if first == last else f"over generations {first:,} to {last:,}"
     )
-    note += f" Each box charts {speech.description} {period}."
+    note += f" Each box charts {speech.description} {period} of one replicate."
     if last == end < result.info["points"][0]["generations"]:
         note += " This replicate stopped there, once all agreed."
     if legend:

@@ -8,8 +8,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from iterlearn import plots
+from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError
 from iterlearn.plots.choices import Choices, choices_in
+from iterlearn.plots.colouring import Colouring
+from iterlearn.plots.descent import descent_of, is_uniform, telling_seat
 from iterlearn.plots.lineage import subject, suits_ribbons
 from iterlearn.plots.mappings import MOST_SETTINGS
 from iterlearn.plots.policies import draw_choices
@@ -18,12 +21,13 @@ from iterlearn.plots.seats import settings_to_draw
 from iterlearn.plots.spread import mean_misleads
 from iterlearn.plots.style import rendered
 from iterlearn.results.data import ResultData, reader_of
-from iterlearn.results.groups import usual_grouping
+from iterlearn.results.groups import groups_of, usual_grouping
 from iterlearn.scenario.data import Scenario
 
 _MOST_SEATS_TO_REBUILD = 10_000
 _MOST_SPEAKERS_TO_TRACE = 1_000_000  # an ancestry among more takes seconds and gigabytes
 _MOST_SEATS_TO_FOLLOW = 40  # in a genealogy, or by their arrows on a complete network
+_MOST_GENERATIONS_TO_FOLLOW = 60  # in a genealogy of several seats
 
 
 class Picture(NamedTuple):
@@ -84,7 +88,9 @@ def _of_teaching(result: ResultData, recorded: RecordedReplicate) -> dict[str, P
         return pictures
     if _groups_say_something(result):
         pictures["flows"] = Picture(partial(plots.flows, result))
-    if recorded.grammars_change and generations * seats <= _MOST_SPEAKERS_TO_TRACE:
+    if generations * seats <= _MOST_SPEAKERS_TO_TRACE and _ancestry_says_something(
+        result, recorded
+    ):
         pictures["ancestry"] = Picture(partial(plots.ancestry, result))
     return pictures
 
@@ -92,13 +98,44 @@ def _of_teaching(result: ResultData, recorded: RecordedReplicate) -> dict[str, P
 def _of_beliefs(result: ResultData, recorded: RecordedReplicate) -> dict[str, Picture]:
     """Return the pictures of what the learners of the first replicate believe."""
     pictures = {}
-    has_beliefs = recorded.point["belief"] != "certain"
-    if has_beliefs and (not _only_plug_ins_act(result, recorded) or changes(recorded.posterior)):
-        pictures["belief"] = Picture(partial(plots.belief, result))
+    if _beliefs_say_something(result, recorded):
+        pictures["belief"] = Picture(partial(plots.belief, result, *_first_newcomer(recorded)))
         pictures["posteriors"] = Picture(partial(plots.posteriors, result))
     if recorded.point.get("meanings"):
         pictures["mapping"] = Picture(partial(plots.mapping, result), "The first seat's grammar")
     return pictures
+
+
+def _beliefs_say_something(result: ResultData, recorded: RecordedReplicate) -> bool:
+    """Return whether the learners' beliefs tell more than their grammars do.
+
+    In a population that is all but sure of its grammars, the mean posterior repeats their shares.
+    """
+    if recorded.point["belief"] == "certain":
+        return False
+    if recorded.point["belief"] == "listed" and recorded.has_newcomers and recorded.shape[1] > 1:
+        return bool(recorded.posterior.max(axis=-1).mean() < 0.999)
+    return not _only_plug_ins_act(result, recorded) or changes(recorded.posterior)
+
+
+def _first_newcomer(recorded: RecordedReplicate) -> tuple[int | None, str | None]:
+    """Return the generation and seat of the first learner who is not a founder, if there is one."""
+    if not recorded.has_newcomers:
+        return None, None
+    generation, seat = divmod(int((recorded.grid("born") > 0).argmax()), recorded.shape[1])
+    return generation, recorded.labels[seat]
+
+
+def _ancestry_says_something(result: ResultData, recorded: RecordedReplicate) -> bool:
+    """Return whether the default line of teachers meets more than one grammar or group."""
+    if not recorded.grammars_change:
+        return False
+    reader, last = reader_of(result), recorded.shape[0] - 1
+    descent = descent_of(recorded, last, telling_seat(recorded, last))
+    grids = [recorded.colouring(None).indices]
+    if grouping := usual_grouping(reader):
+        grids.append(np.broadcast_to(groups_of(reader, grouping, 0).indices, recorded.shape))
+    return not all(is_uniform(descent, recorded, grid) for grid in grids)
 
 
 def _only_plug_ins_act(result: ResultData, recorded: RecordedReplicate) -> bool:
@@ -110,13 +147,18 @@ def _genealogy_says_something(result: ResultData, recorded: RecordedReplicate) -
     """Return whether the genealogy is a chain, a tree, ribbons, or few enough seats to follow.
 
     Otherwise it is a few lines of descent that zigzag over a heat map. If nobody is replaced there
-    are no such lines, and the heat map shows how the speakers change.
+    are no such lines, and the heat map shows how the speakers change. Ribbons pool the seats, which
+    hides all that matters about a network with ties.
     """
     if _only_plug_ins_act(result, recorded):
         return bool(recorded.grammars_change or recorded.default_trait)
-    if recorded.shape[1] <= _MOST_SEATS_TO_FOLLOW or not recorded.has_newcomers:
+    generations, seats = recorded.shape
+    if seats == 1 or not recorded.has_newcomers:
         return True
-    return suits_ribbons(recorded, recorded.colouring(recorded.default_trait))
+    if seats <= _MOST_SEATS_TO_FOLLOW:
+        return generations <= _MOST_GENERATIONS_TO_FOLLOW
+    colouring = recorded.colouring(recorded.default_trait)
+    return recorded.is_always_complete and suits_ribbons(recorded, colouring)
 
 
 def _network_says_something(recorded: RecordedReplicate) -> bool:
@@ -126,7 +168,8 @@ def _network_says_something(recorded: RecordedReplicate) -> bool:
     """
     seats = recorded.shape[1]
     is_crowd = recorded.is_always_complete and not recorded.attributes
-    return seats > 1 and (seats <= _MOST_SEATS_TO_FOLLOW or not is_crowd)
+    has_few_arrows = seats <= _MOST_SEATS_TO_FOLLOW and recorded.has_newcomers
+    return seats > 1 and (has_few_arrows or not is_crowd)
 
 
 def _groups_say_something(result: ResultData) -> bool:
@@ -202,13 +245,35 @@ def _generation_to_show(result: ResultData) -> int:
     """Choose the generation for the picture of the network.
 
     It is the last one (−1), unless every seat has one colour by then. In that case it is the
-    generation after the founders in which the seats' colours vary most. A network that a mechanism
-    rewires is always shown as it ended.
+    generation after the founders in which the seats' colours vary most. Communities that end up
+    mixed alike are shown while they still differ. A network that a mechanism rewires is always
+    shown as it ended.
     """
     recorded = recorded_replicate(result, 0)
     if recorded.keeps_rewiring and result.info["scenario"].get("mechanisms"):
         return -1
-    colour_indices = recorded.colouring(recorded.default_trait).indices
+    colouring = recorded.colouring(recorded.default_trait)
+    colour_indices = colouring.indices
     variation = colour_indices[1:].std(axis=1)
     ends_mixed = np.ptp(colour_indices[-1]) > 0
+    if ends_mixed and "community" in recorded.attributes:
+        gaps = _gaps_between(recorded.attributes["community"], colouring)
+        if gaps.max() >= 0.5 and gaps[-1] < gaps.max() / 2:
+            # By then they have begun to mix, and the eye can still tell them apart.
+            return max(int(np.flatnonzero(gaps >= gaps.max() * 2 / 3)[-1]), 1)
     return -1 if ends_mixed or not variation.any() else int(variation.argmax()) + 1
+
+
+def _gaps_between(communities: list[str], colouring: Colouring) -> Array:
+    """Return how far apart the seats' `communities` are, from 0 to 1, shaped (generations,).
+
+    That is the largest difference in any colour's share, or in the mean place on a colour scale.
+    """
+    _, members, sizes = np.unique(communities, return_inverse=True, return_counts=True)
+
+    def gap(values: Array) -> float:
+        return float(np.ptp(np.bincount(members, values) / sizes))
+
+    if colouring.span is not None:
+        return np.array([gap(row) for row in colouring.indices]) / len(colouring.palette)
+    return np.array([max(gap(row == x) for x in np.unique(row)) for row in colouring.indices])

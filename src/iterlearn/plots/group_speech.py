@@ -61,14 +61,16 @@ class GrammarShares:
         x, shares = chart.across(self.shares[group])
         tops = shares.cumsum(axis=1)
         is_tall = chart.top - chart.bottom > 1.5
+        names_fit = max(map(len, self.names)) <= 5
         for share, top, colour, name in zip(
             shares.T, tops.T, self.colours, self.names, strict=True
         ):
             ends = chart.up(top - share), chart.up(top)
             ax.fill_between(x, *ends, color=colour, linewidth=0, gid="shares", zorder=3)
             if share[-1] >= 0.2:
-                above = f"{style.literal(name)}\n" if is_tall and len(name) <= 6 else ""
-                chart.label(ax, top[-1] - share[-1] / 2, f"{above}{share[-1]:.0%}")
+                above = f"{style.literal(name)}\n" if is_tall and names_fit else ""
+                below = "\nat end" if share[-1] >= (0.25 if is_tall else 0.5) else ""
+                chart.label(ax, top[-1] - share[-1] / 2, f"{above}{share[-1]:.0%}{below}")
 
     def add_legend(self, ax: Axes) -> None:
         """Name the colours that occur, in the order in which they are stacked."""

@@ -57,6 +57,7 @@ class Layout:
         tied_seats: The teacher and the learner of each tie as indices into `shown`, shaped
             (ties, 2). It is empty if lines join clusters.
         ties_caption: Text that tells the reader what the lines mean.
+        hides_inner_ties: Whether the ties within communities are left out.
     """
 
     shown: Array
@@ -73,6 +74,7 @@ class Layout:
     one_way: Array = field(default_factory=lambda: np.zeros(0, dtype=bool))
     tied_seats: Array = field(default_factory=lambda: np.zeros((0, 2), dtype=int))
     ties_caption: str = ""
+    hides_inner_ties: bool = False
 
     @property
     def caption(self) -> str:
@@ -97,6 +99,7 @@ class Layout:
         layout = replace(
             self, ties=self.ties[:0], one_way=self.one_way[:0], tied_seats=self.tied_seats[:0]
         )
+        layout.hides_inner_ties = False
         if arcs is None:
             layout.ties_caption = _COMPLETE_CAPTION if len(self.shown) > 1 else "One seat."
         elif self.cluster is not None and self.centres is not None:
@@ -127,7 +130,7 @@ class Layout:
         if self.community is not None:
             within = self.community[learner[kept]] == self.community[teacher[kept]]
             if within.sum() > _MOST_TIES_WITHIN_COMMUNITIES:
-                kept = kept[~within]
+                kept, self.hides_inner_ties = kept[~within], True
                 self.ties_caption = (
                     f"Grey lines are the ties between communities ({len(kept):,}). "
                     f"The {within.sum():,} ties within them are left out."

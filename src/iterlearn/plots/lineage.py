@@ -70,6 +70,8 @@ def genealogy(
         note += f" The first {_MOST_GENERATIONS} of {last:,} generations are shown."
     if recorded.point["many_teachers"] and len(rows) and not as_flows:
         note += " Of each learner's many teachers, the one heard most is drawn."
+    if not (is_chain or recorded.stop_note):
+        note += " This is one replicate."
     if legend:
         colouring.add_legend(ax)
     style.by_generation(ax)
@@ -159,7 +161,11 @@ def _draw_chain(ax: Axes, recorded: RecordedReplicate, colouring: Colouring) -> 
         y = colouring.values[: len(x), 0]
     size = float(np.clip(2400 / len(x), 8, 70))
     _draw_dots(ax, x, y, colour_indices, colouring, size)
-    _draw_links(ax, np.column_stack([x[:-1], y[:-1], x[1:], y[1:]]), size, "#666666")
+    # In a long chain the dots would cover the arrowheads.
+    links = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])
+    _draw_links(ax, links, size if len(x) <= 61 else 0, "#666666")
+    if colouring.span is not None and recorded.has("weights"):
+        ax.update_datalim([(0, 0)])  # or a weight that barely moves would seem to swing
     ax.set_ylabel(style.literal(colouring.name))
     return "One chain. Each learner teaches the next."
 

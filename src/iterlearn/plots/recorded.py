@@ -288,6 +288,26 @@ class RecordedReplicate:
         """The rows of `lessons` that link each learner to the teacher that it heard most."""
         return np.asarray(self.lessons[self.starts[:-1][np.diff(self.starts) > 0]])
 
+    @cached_property
+    def followed_teacher(self) -> Array:
+        """Which of each learner's rows of `lessons` an ancestry follows, counted from `starts`.
+
+        It is the teacher heard most among those who had the learner's grammar. If none had it, or
+        if grammars are numbers, it is the one heard most of all. The array is shaped
+        (generations × seats,).
+        """
+        followed = np.zeros(len(self.starts) - 1, dtype=int)
+        if not (self.has("grammar") and self.point["many_teachers"]):
+            return followed
+        rows, seats = self.lessons, self.shape[1]
+        grammars = self.learners["grammar"].astype("category").cat.codes.to_numpy()
+        learners = rows[:, GENERATION] * seats + rows[:, SEAT]
+        teachers = self.heard_in(rows) * seats + rows[:, TEACHER_SEAT]
+        agreeing = np.flatnonzero(grammars[teachers] == grammars[learners])
+        learners, first = np.unique(learners[agreeing], return_index=True)
+        followed[learners] = agreeing[first] - self.starts[learners]
+        return followed
+
     def colouring(self, by: str | None) -> Colouring:
         """Colour every learner by "grammar", "class", "type", "rate", a trait or an attribute.
 

@@ -8,7 +8,10 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
 from PIL import Image
 
 from iterlearn.agents.languages.capabilities import Discrete
@@ -34,6 +37,7 @@ from iterlearn.results.labels import setting_label
 
 _MOST_FRAMES = 60
 _MOST_PANELS = 9
+_MOST_RINGS = 1000
 _MOST_ARROWS_IF_COMPLETE = 40  # with more seats, the arrows fill the disc and show no pattern
 _MOST_ARROWS_IN_COMMUNITIES = 150
 
@@ -83,7 +87,7 @@ def _figure_size(layout: Layout) -> tuple[float, float]:
     low, high = marks.extent(layout)
     width, height = high - low
     inches = min(7.6 / width, 6.2 / height)
-    return max(inches * width, 4.5) + 1.4, inches * height + 1.3
+    return max(inches * width, 4.5) + 1.7, inches * height + 1.3
 
 
 def _draw_single(
@@ -96,8 +100,14 @@ def _draw_single(
     legend: bool,
 ) -> Axes:
     """Draw generation `t` with its title, legend and caption, and return the panel."""
+    has_room_for_key = ax is None
     _, ax = style.axes(ax, *_figure_size(recorded.layout))
     notes = _draw_generation(ax, recorded, t, colouring, sizing, ties)
+    notes.append(
+        _ring_founders(ax, recorded.layout, colouring, sizing.radii(t, recorded.layout.shown))
+    )
+    if legend and has_room_for_key:
+        _add_key_to_marks(ax, recorded, t, ties, has_rings=bool(notes[-1]))
     if legend:
         colouring.add_legend(ax)
         sizing.add_key(ax)
@@ -107,6 +117,56 @@ def _draw_single(
         notes.append(recorded.stop_note)
     style.caption(ax, " ".join(filter(None, notes)))
     return ax
+
+
+def _ring_founders(ax: Axes, layout: Layout, colouring: Colouring, radii: Array) -> str:
+    """Ring the seats where the rarer of two colours began, and return a sentence about them.
+
+    That shows how far it has spread, on a network that is too large for arrows.
+    """
+    if layout.has_room_for_lines or colouring.span is not None:
+        return ""
+    colours, counts = np.unique(colouring.indices[0], return_counts=True)
+    if len(colours) != 2 or counts.min() > min(counts.sum() / 4, _MOST_RINGS):
+        return ""
+    rarer = colours[counts.argmin()]
+    ringed = colouring.indices[0, layout.shown] == rarer
+    widths = 2 * radii[ringed]
+    rings = EllipseCollection(
+        widths, widths, 0, units="xy", offsets=layout.xy[ringed], offset_transform=ax.transData
+    )
+    rings.set(facecolor="none", edgecolor=style.INK, linewidth=0.6, zorder=6, gid="founders")
+    ax.add_collection(rings, autolim=False)
+    return f"Rings mark the seats that began as {style.literal(colouring.names[rarer])}."
+
+
+def _add_key_to_marks(
+    ax: Axes, recorded: RecordedReplicate, t: int, ties: bool, has_rings: bool
+) -> None:
+    """Say what the grey lines, arrows and rings are, for a reader who skips the caption."""
+    layout, key = recorded.layout_at(t), {}
+    if ties and len(layout.ties):
+        between = "tie between\ncommunities\n(those within\nare not drawn)"
+        key[between if layout.hides_inner_ties else "tie"] = Line2D([], [], color=style.FAINT)
+    if _has_arrows(recorded, t):
+        arrow = Line2D([], [], color=style.INK, marker=r"$\rightarrow$", ms=14, mew=0, ls="")
+        which = " between\ncommunities" if _has_crowded_communities(layout) else ""
+        key[f"lesson{which}, in\nthe colour of the\nteacher, who may\nsince have left"] = arrow
+    if has_rings:
+        ring = Line2D([], [], color=style.INK, marker="o", mfc="none", ls="")
+        key["where the\nrarer colour\nbegan"] = ring
+    if key:
+        box = Legend(
+            ax,
+            list(key.values()),
+            list(key),
+            loc="lower left",
+            frameon=False,
+            fontsize="small",
+            handlelength=1.4,
+        )
+        box.set_bbox_to_anchor((1.01, 0))
+        ax.add_artist(box).set_clip_on(False)
 
 
 def _draw_generation(

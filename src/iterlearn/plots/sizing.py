@@ -81,7 +81,8 @@ class Sizing:
             ax.text(
                 centre, y - radii.max() - 0.01, f"{value:g}", ha="center", va="top", size="small"
             )
-        ax.text(x[0] - step / 2, y, style.literal(self.name, 28), ha="right", va="center")
+        meaning = "\n(chance to take over)" if self.name == "influence" else ""
+        ax.text(x[0] - step / 2, y, style.literal(self.name, 28) + meaning, ha="right", va="center")
         ax.set_ylim(bottom=y - radii.max() - 0.06)
 
 
