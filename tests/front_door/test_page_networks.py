@@ -99,7 +99,7 @@ def checked_ancestry(page, result, generation, seat):
         assert candidates[teacher[:2]] == candidates.max()
         assert what == learner[2] + f", changed from {teacher[2]}" * (learner[2] != teacher[2])
     changes = sum(learner[2] != teacher[2] for learner, teacher in pairwise(line))
-    assert page.locator("#ancestry .change").count() == changes
+    assert page.locator("#ancestry .change").count() == changes > 0
     recorded = recorded_replicate(result, 0)
     plotted = descent_of(recorded, generation, recorded.labels.index(seat))
     assert [recorded.labels[i] for i in plotted.seats[plotted.is_birth]] == [x[1] for x in line][

@@ -166,7 +166,9 @@ def _skipped_ancestors(recorded: RecordedReplicate, grammar: Array, frames: Arra
     if len(frames) == generations:
         return recorded.lessons[:0]
     was_taught = np.diff(recorded.starts) > 0
-    lessons = recorded.lessons[(recorded.starts[:-1] + recorded.followed_teacher)[was_taught]]
+    lessons: Array = recorded.lessons[
+        (recorded.starts[:-1] + recorded.followed_teacher)[was_taught]
+    ]
     # A learner is numbered as its generation of birth times the seats, plus its seat.
     row_of_learner = np.full(generations * seats, -1)
     row_of_learner[lessons[:, GENERATION] * seats + lessons[:, SEAT]] = np.arange(len(lessons))

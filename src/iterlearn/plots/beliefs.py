@@ -137,7 +137,7 @@ def _draw_densities(
 def _interval(mean: Array, sd: Array, depiction: Depiction) -> Array:
     """Return the ends of mean ± sd, shaped (2, numbers). Those of a rate stay within 0 and 1."""
     ends = np.array([mean - sd, mean + sd])
-    return ends.clip(0, 1) if depiction.form == "beta" or depiction.names else ends
+    return ends.clip(0, 1) if depiction.form == "beta" or depiction.part == "variant" else ends
 
 
 def posteriors(

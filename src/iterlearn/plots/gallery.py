@@ -275,5 +275,5 @@ def _gaps_between(communities: list[str], colouring: Colouring) -> Array:
         return float(np.ptp(np.bincount(members, values) / sizes))
 
     if colouring.span is not None:
-        return np.array([gap(row) for row in colouring.indices]) / len(colouring.palette)
+        return np.array([gap(row) / len(colouring.palette) for row in colouring.indices])
     return np.array([max(gap(row == x) for x in np.unique(row)) for row in colouring.indices])

@@ -27,6 +27,7 @@ from iterlearn.plots.recorded import (
     SEAT,
     TEACHER_SEAT,
     RecordedReplicate,
+    changes,
     recorded_points,
     recorded_replicate,
 )
@@ -124,7 +125,7 @@ def _ring_founders(ax: Axes, layout: Layout, colouring: Colouring, radii: Array)
 
     That shows how far it has spread, on a network that is too large for arrows.
     """
-    if layout.has_room_for_lines or colouring.span is not None:
+    if layout.has_room_for_lines or colouring.span is not None or not changes(colouring.indices):
         return ""
     colours, counts = np.unique(colouring.indices[0], return_counts=True)
     if len(colours) != 2 or counts.min() > min(counts.sum() / 4, _MOST_RINGS):
