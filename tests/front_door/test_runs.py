@@ -45,7 +45,7 @@ def test_a_run_writes_its_files_and_a_table(cli, tmp_path):
     folder = tmp_path / "results" / "portuguese"
     names = "summary.csv replicates.parquet run.json learners.parquet report.html"
     names += " lessons.parquet seats.parquet laws.parquet methods.md"
-    pictures = "trajectories.png genealogy.png belief.png posteriors.png"
+    pictures = "trajectories.png genealogy.png ancestry.png belief.png posteriors.png"
     assert {path.name for path in folder.iterdir()} == {*names.split(), *pictures.split()}
     assert (
         (folder / "summary.csv")
@@ -322,7 +322,7 @@ def test_a_stored_format_1_result_opens_whole(tmp_path):
     )
     result.save(tmp_path)
     *pictures, methods, page = (path.name for path in iterlearn.report(tmp_path))
-    assert (len(pictures), methods, page) == (5, "methods.md", "report.html")
+    assert (len(pictures), methods, page) == (6, "methods.md", "report.html")
 
 
 def test_a_result_stored_by_release_1_1_opens_whole(tmp_path):
