@@ -136,7 +136,7 @@ def learn_for_reuse(
         InputError: If a plug-in draws random numbers of its own.
     """
     if learns_at_random(language):
-        raise NoTheory("no exact theory exists here: the language's `posterior` takes `rng`.")
+        raise NoTheory("no exact theory is known, because the language's `posterior` takes `rng`.")
     rng = np.random.default_rng(0)
     if not (learner_type.has_plugin or language.overrides):
         return learner_type.learn(language, lessons, generation, rng)
@@ -144,8 +144,8 @@ def learn_for_reuse(
     posterior, choice = learner_type.learn(language, lessons, generation, rng)
     if learner_type.policy.names_rng or rng.bit_generator.state != rng_before:
         raise NoTheory(
-            f"no exact theory exists here: the learners {learner_type.name!r} draw from `rng`. "
-            "Return probabilities instead, or simulate."
+            f"no exact theory is known, because the learners {learner_type.name!r} draw from "
+            "`rng`. Return probabilities instead, or simulate."
         )
     if global_random_state() != global_before:
         suspects = np.arange(len(lessons))
@@ -174,7 +174,9 @@ def _refuse_secret_draws(
     rng = np.random.default_rng(0)
     if is_secretly_random(lambda: rule.checked_belief(language, prior, lessons, rng)):
         if rule.plugin is None:
-            raise NoTheory("no exact theory exists here: the language's `posterior` is random.")
+            raise NoTheory(
+                "no exact theory is known, because the language's `posterior` is random."
+            )
         raise InputError(_secret_draws_message(str(rule.plugin), "lesson"))
     posterior = rule.checked_belief(language, prior, lessons, rng)
     situation = Situation(language, prior, lessons, generation, rng)

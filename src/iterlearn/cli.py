@@ -179,7 +179,7 @@ def run(
             f"Other measures are in summary.csv. To plot one: iterlearn report {out} --measure M"
         )
     for note in dict.fromkeys(notes):
-        typer.echo(f"Theory: {note}")
+        typer.echo(note)
     written = sorted(path.name for path in out.iterdir() if not path.name.startswith("."))
     typer.echo(f"Files in {out}: {', '.join(written)}")
     if result.failures:

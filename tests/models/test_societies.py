@@ -51,7 +51,7 @@ def test_a_large_population_follows_the_limit(teachers, prefer):
     values = simulated(given, replicates=12)
     for name in ("share:EP", "rate"):
         assert_mean(values[name], predicted(given, name), name)
-    with pytest.raises(iterlearn.NoTheory, match="not linear"):
+    with pytest.raises(iterlearn.NoTheory, match="exact mix of speakers"):
         iterlearn.predict(given.set({"network": {"kind": "ring", "size": 50}}))
 
 

@@ -121,13 +121,16 @@ def has_finite(point: Info) -> bool:
 
 
 def theory_note(point: Info) -> str:
-    """Return a phrase that says which kind of theory a point has, or why it has none."""
+    """Return a line that says which kind of theory a point has, or why it has none."""
     if point["theory"] == "exact":
-        return LABELS["exact"]
+        return f"Theory: {LABELS['exact']}"
     if has_finite(point):
-        limit = f", and `theory` is {LABELS['limit']}" if point["theory"] else ""
-        return f"`finite` is {LABELS['exact']}{limit}"
-    return LABELS.get(point["theory"]) or str(point.get("no_theory"))
+        limit = f", and the column “theory” is {LABELS['limit']}" if point["theory"] else ""
+        return f"Theory: the column “finite” is {LABELS['exact']}{limit}"
+    if point["theory"]:
+        return f"Theory: {LABELS[point['theory']]}"
+    reason = str(point.get("no_theory"))
+    return reason[:1].upper() + reason[1:]
 
 
 def as_written(info: Info) -> Info:

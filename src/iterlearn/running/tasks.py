@@ -57,7 +57,8 @@ class Solve:
     def __call__(self, progress: Progress = None) -> Solved:
         """Return the usual theory and the finite-population theory, or why either is missing."""
         if self.subclassed:
-            return Solved({"theory": None, "no_theory": "a learner subclass has no theory."})
+            reason = "no exact theory is known, because the learners' class runs code of its own."
+            return Solved({"theory": None, "no_theory": reason})
         solved, exact = self.usual()
         try:
             # If the exact means are known, only distributions remain, which get a smaller budget.
@@ -82,7 +83,10 @@ class Solve:
         try:
             theory = solve(self.spec, Budget(_QUICK_THEORY))
         except TooLarge:
-            reason = "too large for a run. `iterlearn predict` tries harder, or says why not."
+            reason = (
+                "exact theory would take too long to work out during a run. "
+                "The command `iterlearn predict` spends longer on it."
+            )
             return Solved({"theory": None, "no_theory": reason}), None
         except InputError as error:
             return Solved({"theory": None, "no_theory": error.problem}), None

@@ -15,11 +15,26 @@ from iterlearn.theory.budget import Budget
 from iterlearn.theory.features import change_points, features, users_model
 
 # A solver refuses with this when the scenario is not its kind, so that another's reason is shown.
-NOT_APPLICABLE = "no solver knows this language"
+NOT_APPLICABLE = "iterlearn has no formula for this kind of language"
 
 LABELS = {
     "exact": "exact for this network and size",
     "limit": "the infinite-population limit; a finite population can differ",
+}
+
+# A refusal uses these words for the features whose names would not explain themselves.
+_FEATURE_WORDS = {
+    "align": "alignment between neighbours",
+    "conversation": "conversation between learners",
+    "inheritance": "the inheritance of types",
+    "many teachers": "lessons from many teachers",
+    "one teacher": "lessons from one teacher",
+    "overheard": "lessons that are overheard",
+    "prefer": "a preference among teachers",
+    "prefer by age, types or traits": "a preference for teachers by age, types or traits",
+    "resample_network": "a new network in each replicate",
+    "shock": "shocks",
+    "stop": "replicates that stop early",
 }
 
 # A user's language may override these methods and still have theory, because solvers either call
@@ -158,9 +173,8 @@ class Solver(ABC):
         if objection := self.objection(spec):
             return objection
         if unknown := features(spec) - self.supported_features:
-            return (
-                f"the theory of this language and network does not cover {_quoted_names(unknown)}"
-            )
+            uses = " and ".join(_FEATURE_WORDS.get(name, name) for name in sorted(unknown))
+            return f"the formulas for this language and network do not allow for {uses}"
         return self.unknown_override(spec)
 
     def unknown_override(self, spec: Spec) -> str | None:
@@ -168,7 +182,7 @@ class Solver(ABC):
         if users_code := users_model(spec):
             return users_code
         if any(learns_at_random(era.conditions.language) for era in spec.eras):
-            return "the language draws from `rng` when it learns"
+            return "the language draws random numbers from `rng` when it learns"
         if unknown := overrides(spec) - _SAFE_TO_OVERRIDE - self.called_methods:
             return f"the language has its own {_quoted_names(unknown)}, which theory cannot follow"
         return None

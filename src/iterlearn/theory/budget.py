@@ -23,11 +23,11 @@ class Budget:
         self.left -= min(cells, 1e300)
         if self.left < 0 or largest_table > limits.THEORY_TABLE_CELLS:
             raise TooLarge(
-                f"exact theory exists, but is too large to compute: {why}. Use fewer sentences, "
+                f"exact theory exists, but is too large to compute ({why}). Use fewer sentences, "
                 "items, seats or generations, or simulate with `iterlearn run`."
             )
 
 
 def none_because(why: str) -> NoTheory:
-    """Make the error that tells a user why no exact theory exists."""
-    return NoTheory(f"no exact theory exists here: {why}. Only simulation can tell.")
+    """Make the error that tells a user why there is no exact theory. `why` follows "because"."""
+    return NoTheory(f"no exact theory is known for this model, because {why}.")

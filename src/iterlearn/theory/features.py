@@ -51,7 +51,7 @@ def users_code(spec: Spec) -> str | None:
     now = spec.eras[0].conditions
     kinds = [kind_of(x) for x in now.mechanisms if not isinstance(x, MechanismWithOwnKeys)]
     kinds += [now.agent.kind] if now.agent else []
-    return f"the {kinds[0]} has code of its own" if kinds else None
+    return f"the {kinds[0]} runs code of its own, which theory cannot follow" if kinds else None
 
 
 def users_model(spec: Spec) -> str | None:

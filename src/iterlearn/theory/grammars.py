@@ -43,7 +43,7 @@ class GrammarChain(Solver):
             return (
                 NOT_APPLICABLE
                 if tabled
-                else "many teachers need a table of sentences, so at most 8 bits"
+                else "theory for many teachers needs a table of sentences, so at most 8 bits"
             )
         if any(era.conditions.teaching.mixes_grammars for era in spec.eras):
             return NOT_APPLICABLE if tabled else 'redraw = "item" needs a table, so at most 8 bits'

@@ -47,7 +47,7 @@ class InheritedTypes(ProfileSolver):
         if any(preference and preference.looks == "speaker" for preference in preferences):
             return "parents are preferred by their age, type or traits"
         if any(now.teaching.many and (now.teachers.parent or now.teachers.cohort) for now in eras):
-            return "with a parent's weight or cohorts, learners hear different mixtures"
+            return "learners who favour a parent or one cohort each hear a different mix"
         objection = super().objection(spec)
         needs_a_table = "inherited types have theory only for a table of grammars, or for rates"
         return needs_a_table if objection == NOT_APPLICABLE else objection

@@ -45,13 +45,13 @@ class LessonChain(Solver):
         rules = [learner_type.rule for now in eras for learner_type in now.types]
         if any(rule.online or rule.keeps_weights for rule in rules):
             return (
-                "with one teacher a lesson, online learners who mix grammars have no finite chain. "
-                'The limit of a complete network with teachers = "many" is known'
+                "learners who go item by item and mix grammars can end in too many states to list. "
+                'There is theory for them on a complete network with teachers = "many"'
             )
         if "align" in used:
             return "alignment is solved only for a complete network with many teachers"
         if len({now.teaching.speech_model.redraw for now in eras}) > 1:
-            return "`redraw` changes"
+            return "the setting `redraw` changes during the run"
         return resampling_refusal(spec)
 
     def solve(self, spec: Spec, budget: Budget) -> Theory:

@@ -40,9 +40,9 @@ class MeanField(Solver):
 
     def objection(self, spec: Spec) -> str | None:
         if not (spec.language.offers(Tabled) or has_rates(spec)):
-            return "the limit with many teachers needs a table of sentences"
+            return "learners hear many teachers, and the language has no table of sentences"
         if any(now.teachers.parent or now.teachers.cohort for _, now in spec.eras):
-            return "with a parent's weight or cohorts, learners hear different mixtures"
+            return "learners who favour a parent or one cohort each hear a different mix"
         if "align" in features(spec) and spec.overlaps:
             return "alignment is not solved for overlapping generations"
         return None
@@ -103,8 +103,9 @@ class InfinitePopulation(MeanField):
             return NOT_APPLICABLE
         if spec.seats == 1 or network_matters(spec):
             return (
-                "with many teachers a learner's distribution is not linear in its teachers'. "
-                'Theory covers teachers = "one" on any network, and teachers = "many" on complete'
+                "each learner hears many teachers, so what it learns depends on the exact mix of "
+                "speakers around it. There is theory for lessons from one teacher on any network, "
+                "and for lessons from many teachers in a population where anyone may teach anyone"
             )
         return super().objection(spec)
 

@@ -40,7 +40,7 @@ class NormalMeans(Solver):
                 "`always` and plug-in policies are solved only for languages with counted sentences"
             )
         if language.random_inputs and any(choice_shape(learner_type)[0] for learner_type in types):
-            return "an asymmetric loss shifts each learner by an amount that its design sets"
+            return "an asymmetric loss shifts each learner by an amount that depends on its inputs"
         return resampling_refusal(spec)
 
     def solve(self, spec: Spec, budget: Budget) -> Theory:

@@ -34,14 +34,15 @@ class Selection(ProfileSolver):
         if not ("prefer" in used or switches_teaching):
             return NOT_APPLICABLE
         if spec.seats == 1 or network_matters(spec):
-            what = "a preference for grammars" if "prefer" in used else "many teachers"
+            what = "prefers some grammars" if "prefer" in used else "hears many teachers"
             return (
-                f"with {what}, a learner's distribution is not linear in its teachers'. "
-                "Theory covers complete networks, and with `--finite` very small ones"
+                f"each learner {what}, so what it learns depends on the exact mix of speakers "
+                "around it. There is theory for a population where anyone may teach anyone, and "
+                "`iterlearn predict --finite` also covers very small networks"
             )
         many_teacher_eras = [now for _, now in spec.eras if now.teaching.many]
         if any(now.teachers.parent or now.teachers.cohort for now in many_teacher_eras):
-            return "with a parent's weight or cohorts, learners hear different mixtures"
+            return "learners who favour a parent or one cohort each hear a different mix"
         return super().objection(spec)
 
     def solve(self, spec: Spec, budget: Budget) -> Theory:

@@ -45,10 +45,10 @@ class ProfileSolver(Solver):
         if not (spec.language.offers(Tabled) or has_rates(spec)):
             return NOT_APPLICABLE
         if spec.depth > 1 and not self.follows_depth:
-            return "with teachers from several generations, the last one does not say everything"
+            return "teachers come from several generations, and theory follows only the last"
         speech_models = [era.conditions.teaching.speech_model for era in spec.eras]
         if len({speech_model.redraw for speech_model in speech_models}) > 1:
-            return "`redraw` changes"
+            return "the setting `redraw` changes during the run"
         if any(any(speech_model.keeps_weights) for speech_model in speech_models):
             return "speakers who keep weights have too many states to list"
         if "many teachers" in features(spec) and speech_models[0].redraw == "lesson":
