@@ -7,7 +7,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from iterlearn.agents.beliefs import MultiNormal
+from iterlearn.agents.beliefs import Depiction, MultiNormal
 from iterlearn.agents.languages.adults import Adults, Founders
 from iterlearn.agents.languages.base import language
 from iterlearn.agents.languages.capabilities import LinearNormal
@@ -50,6 +50,10 @@ class Regression(LinearNormal):
     family = MultiNormal
     usual_prior = _Prior().model_dump()
     random_inputs = True
+
+    @property
+    def depiction(self) -> Depiction:
+        return Depiction("intervals", "slope")
 
     def __post_init__(self) -> None:
         self.dimensions = 0  # this is set by the first mean that is read from the scenario

@@ -10,9 +10,11 @@ from itertools import chain
 
 from iterlearn.base.errors import InputError
 from iterlearn.pages import phrases
+from iterlearn.pages.founding import founders
+from iterlearn.pages.inputs import without_folders
 from iterlearn.pages.parameters import prior_in_words, type_name
-from iterlearn.pages.wording import as_table, counted, phrase, spelt, with_defaults
-from iterlearn.results.data import ResultData
+from iterlearn.pages.wording import as_table, counted, phrase, prose, spelt, with_defaults
+from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info, learner_class
 from iterlearn.results.labels import key_label
 from iterlearn.scenario.data import Scenario, keys_of
@@ -27,7 +29,8 @@ _NO_LESSONS = "Nobody is replaced, so the founders stay throughout and nobody he
 def first_setting(result: ResultData) -> Info:
     """Return the scenario's keys at the first point of its sweep, with at least one learner."""
     scenario = Scenario(**result.info["scenario"])
-    return {"learners": [{}], "network": "chain"} | scenario.at(scenario.points()[0]).to_dict()
+    keys = scenario.at(scenario.points()[0]).to_dict()
+    return {"learners": [{}], "network": "chain"} | without_folders(result, keys)
 
 
 def paragraphs(result: ResultData, keys: Info) -> list[str]:
@@ -39,13 +42,14 @@ def paragraphs(result: ResultData, keys: Info) -> list[str]:
         key == "case" or key.startswith("teaching") for key in result.swept
     )
     sentences_by_topic = (
-        chain(_language_and_network(keys, point, model), _founders(keys, model)),
+        _language(keys, point, model),
+        chain(_network(result, keys, point, model), _founders(keys, point, model)),
         _teaching(keys, model) if describes_lessons else [_NO_LESSONS],
-        _learning(keys, model, subclass) if describes_lessons else [],
+        _learning(keys, model, subclass) if describes_lessons or keys.get("conversation") else [],
         _subclass(subclass),
         _mechanisms(keys, model),
         _history(keys, point),
-        _sweep(Scenario(**result.info["scenario"]), result),
+        _sweep(result),
         _other_kinds(keys, model),
         *([_plugin(kind)] for kind in model.get("kinds", []) if _is_described_apart(kind)),
     )
@@ -64,8 +68,8 @@ def _has_lessons(keys: Info, model: Info) -> bool:
     return bool(replaces or keys.get("changes"))
 
 
-def _language_and_network(keys: Info, point: Info, model: Info) -> Iterator[str]:
-    """Yield the opening sentences, which say what is learned and how the seats are connected."""
+def _language(keys: Info, point: Info, model: Info) -> Iterator[str]:
+    """Yield the opening sentences, which say what is learned."""
     language = with_defaults(keys["language"], "language", model)
     if language["kind"] == "finite":  # The grammars may be named in a file, not in the scenario.
         language = {"grammars": point["grammars"]} | language
@@ -76,6 +80,11 @@ def _language_and_network(keys: Info, point: Info, model: Info) -> Iterator[str]
     yield phrase(
         language, phrases.LANGUAGES, "The language is {kind}.", "likelihood", "sentences", "classes"
     )
+    yield from _classes(language)
+
+
+def _network(result: ResultData, keys: Info, point: Info, model: Info) -> Iterator[str]:
+    """Yield the sentences that say how the seats are connected."""
     if point["seats"] > 1:
         yield f"There are {point['seats']:,} seats: places that one learner holds at a time."
     network = with_defaults(keys["network"], "topology", model)
@@ -83,25 +92,36 @@ def _language_and_network(keys: Info, point: Info, model: Info) -> Iterator[str]
     yield phrase(network, phrases.NETWORKS, "The network is {kind}.", *omitted)
     if keys.get("resample_network"):
         yield "Each replicate has a network of its own."
+    reader = reader_of(result)
+    if not result.swept and reader.has_table("networks"):
+        later = reader.columns("networks", 0, ["generation"])["generation"].any()
+        yield "That is the founders' network, and its ties change later." if later else ""
 
 
-def _founders(keys: Info, model: Info) -> Iterator[str]:
+def _founders(keys: Info, point: Info, model: Info) -> Iterator[str]:
     """Yield the sentences that say how generation 0 speaks."""
-    start = keys.get("start", {})
-    clauses = [f"hold {start['grammar']}"] if "grammar" in start else []
-    if "shares" in start:
-        shares = (f"{name} with chance {spelt(share)}" for name, share in start["shares"].items())
-        clauses.append(f"hold {' and '.join(shares)}")
-    traits = (key for key in start if key not in ("grammar", "shares", "seats", "groups"))
-    clauses += [f"have the {trait} {spelt(start[trait])}" for trait in traits]
-    if clauses:
-        yield f"The founders, who are generation 0, {', and '.join(clauses)}."
-    for grammar, seats in start.get("seats", {}).items():
-        yield f"Some founders hold {grammar} instead (seats: {spelt(seats)})."
-    if start.get("groups"):
-        yield "Some seats have founders of their own."
+    yield from founders(keys, point["seats"])
     if _mechanism_defines(model, "on_start"):
         yield "A mechanism then acts on the founders before they are measured, and may change this."
+
+
+def _classes(language: Info) -> Iterator[str]:
+    """Yield the sentences that say what the classes of grammars are, if the language has any."""
+    given = language.get("classes", "structure" if language["kind"] == "signals" else None)
+    if isinstance(given, Mapping):
+        classes = (f"“{name}” ({spelt(members)})" for name, members in given.items())
+        yield f"The grammars are grouped into classes: {'; '.join(classes)}."
+    else:
+        yield phrases.CLASSES.get(str(given or language["kind"]).lower(), "")
+
+
+def _preference(table: Info) -> str:
+    """Say whom a learner prefers to hear, or that the preference's keys make all alike."""
+    even_keys = phrases.EVEN_PREFERENCES.get(table["kind"])
+    is_even = even_keys and all(table.get(key) == value for key, value in even_keys.items())
+    if is_even or (table["kind"] == "content" and set(table.get("appeal", {}).values()) <= {1}):
+        return f"No teacher is preferred, since the preference ({spelt(table)}) weights all alike."
+    return phrase(table, phrases.PREFERENCES, "Learners prefer teachers by {kind}.")
 
 
 def _teaching(keys: Info, model: Info) -> Iterator[str]:
@@ -121,19 +141,23 @@ def _teaching(keys: Info, model: Info) -> Iterator[str]:
         "cohort": "each from a teacher drawn afresh from one earlier generation",
         "overheard": "drawn from the last generation's conversation",
     }[teaching.get("teachers", "one").lower()]
-    yield f"A new learner hears {lesson}, {source}. An item is one utterance."
+    yield f"A new learner hears {lesson}, {source}."
+    language = as_table(keys["language"])["kind"]
+    # A plug-in's item may be anything, and some languages have already said what theirs is.
+    if "an item is" not in phrases.LANGUAGES.get(language, "an item is"):
+        yield "An item is one utterance."
     if model and isinstance(items, Mapping | str):
         first, last = model["items"]
         yield f"That makes {counted(first, 'item')} in generation 1, and {last:,} in the last."
     if teaching.get("prefer"):
-        preference = with_defaults(teaching["prefer"], "preference", model)
-        yield phrase(preference, phrases.PREFERENCES, "Learners prefer teachers by {kind}.")
+        yield _preference(with_defaults(teaching["prefer"], "preference", model))
     if _mechanism_defines(model, "choose_leavers"):
         teaching = teaching | {"turnover": 1}  # the key is not used
         yield "A mechanism decides which seats get a new learner."
+    depth = "the last {}" if isinstance(teaching.get("depth"), int) else "all the earlier"
     for key, default, text in (
         ("parent", 0, "With chance {}, a teacher is the last holder of the learner's own seat."),
-        ("depth", 1, "Teachers come from {} of the past generations."),
+        ("depth", 1, f"Teachers come from {depth} generations."),
         ("turnover", 1, "In each generation a seat gets a new learner with chance {}."),
         ("redraw", "never", "A teacher chooses its grammar anew for each {}."),
     ):
@@ -167,7 +191,7 @@ def _learning(keys: Info, model: Info, subclass: Info | None) -> Iterator[str]:
             chooses = f"chooses its grammar as {code} decides"
         own = (key for key in ("share", "seats", "items", "alignment") if key in learner)
         rest = "; ".join(f"{k}: {spelt(learner[k])}" for k in own if learner[k] or k == "share")
-        yield f"{who}{f' ({rest})' if rest else ''} {learns}, and {chooses}."
+        yield f"{who}{f' ({rest})' if rest else ''} {learns}. It then {chooses}."
         whose = "Unless its class gives it another, its" if subclass else "Its"
         if _mechanism_defines(model, "on_birth"):
             whose = "Unless a mechanism gives it another, its"
@@ -188,7 +212,7 @@ def _mechanisms(keys: Info, model: Info) -> Iterator[str]:
         yield phrase(table, {}, "The mechanism {kind} acts on the population.")
     for kind in model.get("kinds", []):
         if kind["noun"] == "mechanism" and kind["doc"]:
-            yield f"The docstring of {kind['name']} says: “{kind['doc']}”"
+            yield f"The docstring of {kind['name']} says: “{prose(kind['doc'])}”"
     if "agent" in keys:
         yield phrase(with_defaults(keys["agent"], "agent", model), {}, "The agent is {kind}.")
 
@@ -206,23 +230,27 @@ def _own_code(subclass: Info | None, methods: tuple[str, ...]) -> str:
 def _history(keys: Info, point: Info) -> Iterator[str]:
     for change in keys.get("changes", [])[:8]:
         settings = "; ".join(f"{key_label(k, keys)}: {spelt(x)}" for k, x in change["set"].items())
-        yield f"In generation {change['at']} the society changes ({settings})."
+        yield f"From generation {change['at']} on, these settings apply ({settings})."
     if len(keys.get("changes", [])) > 8:
         yield "The scenario lists more such changes."
     length, count = counted(point["generations"], "generation"), point["replicates"]
+    if keys.get("stop"):
+        length = f"up to {length}"
     if count == 1:
         yield f"There was one replicate: a single history of {length}."
     else:
         yield f"There were {count:,} replicates, which are independent histories of {length}."
     if stop := keys.get("stop"):
         yield f"A replicate ended once every seat held {stop.partition(':')[2] or 'one grammar'}."
+        yield "In later generations it is counted as it was when it ended."
 
 
-def _sweep(scenario: Scenario, result: ResultData) -> Iterator[str]:
+def _sweep(result: ResultData) -> Iterator[str]:
     """Yield the sentences that say what each case sets and which keys a sweep varies, if any."""
     if not result.swept:
         return
-    keys = result.info["scenario"]
+    keys = without_folders(result, result.info["scenario"])
+    scenario = Scenario(**keys)
     varied = " and ".join(
         f"{key_label(key, keys)} ({_swept_values(values)})"
         for key, values in keys.get("sweep", {}).items()
@@ -265,9 +293,9 @@ def _subclass(subclass: Info | None) -> Iterator[str]:
     overrides = subclass.get("overrides", {})
     yield f"The learners are agents of the class {subclass['name']}, a subclass of Learner."
     if subclass.get("doc"):
-        yield f"Its docstring says: “{subclass['doc']}”"
+        yield f"Its docstring says: “{prose(subclass['doc'])}”"
     if overrides:
-        methods = (f"{name} (“{doc}”)" if doc else name for name, doc in overrides.items())
+        methods = (f"{name} (“{prose(doc)}”)" if doc else name for name, doc in overrides.items())
         yield f"It overrides {', '.join(methods)}."
     yield "Where its code departs from the scenario's settings, the code decides what happens."
 
@@ -284,6 +312,7 @@ def _other_kinds(keys: Info, model: Info) -> Iterator[str]:
         *(("policy", learner.get("policy", "sample")) for learner in learners),
     ]
     described = {(noun, as_table(given)["kind"]) for noun, given in first_settings}
+    of_parents = as_table((keys.get("inheritance") or {}).get("prefer"))["kind"]
     for kind in model.get("kinds", []):
         noun, name = kind["noun"], kind["name"]
         if (noun, name) in described or kind["plugin"] or noun not in phrases.OTHER_KINDS:
@@ -291,6 +320,9 @@ def _other_kinds(keys: Info, model: Info) -> Iterator[str]:
         sentence, texts = phrases.OTHER_KINDS[noun]
         # The values of its keys differ from one use to the next, so the text shows their names.
         text = texts.get(name, "").replace("{", "‹").replace("}", "›").removesuffix(".")
+        if (noun, name) == ("preference", of_parents):
+            sentence = "The preference {name} is applied to parents as it would be to teachers."
+            sentence += " Among teachers it means this: “{text}.”"
         yield sentence.format(name=name, text=text) + _defaults(kind)
 
 
@@ -301,7 +333,7 @@ def _is_described_apart(kind: Info) -> bool:
 
 def _plugin(kind: Info) -> str:
     """Describe a kind that the user registered, by quoting its docstring and its defaults."""
-    doc = f"Its docstring says: “{kind['doc']}”" if kind["doc"] else "It has no docstring."
+    doc = f"Its docstring says: “{prose(kind['doc'])}”" if kind["doc"] else "It has no docstring."
     return f"The {kind['noun']} {kind['name']} is a plug-in. {doc}{_defaults(kind)}"
 
 

@@ -12,9 +12,13 @@ import jinja2
 import pandas as pd
 
 from iterlearn.pages import charts, writeup
+from iterlearn.pages.inputs import text_without_folders
 from iterlearn.pages.learners import replicate_data
+from iterlearn.pages.wording import prose
+from iterlearn.plots import bands
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info
+from iterlearn.results.labels import setting_label
 
 _HERE = Path(__file__).parent
 # The explorer embeds these too.
@@ -28,7 +32,9 @@ _HEADINGS = {"finite": "exact for this size"}
 def template(name: str) -> jinja2.Template:
     """Load an HTML template from this folder or from `papers`. It escapes what it is given."""
     loader = jinja2.FileSystemLoader([_HERE, _HERE.parent / "papers"])
-    return jinja2.Environment(loader=loader, autoescape=True).get_template(name)
+    environment = jinja2.Environment(loader=loader, autoescape=True)
+    environment.filters["prose"] = prose
+    return environment.get_template(name)
 
 
 def render(name: str, **values: object) -> str:
@@ -57,8 +63,15 @@ class ReportPage:
         }
         if result.swept:
             self._script_data["sweep"] = charts.sweep(result)
+            replicates = max(point["replicates"] for point in result.info["points"])
+            self._script_data["sweep"]["hasOneReplicate"] = replicates == 1
+            for measure in self._script_data["sweep"]["measures"]:
+                measure["caption"] = _sweep_caption(result, measure["series"])
         else:
-            self._script_data["charts"], self._chart_caption = charts.trajectories(result)
+            self._script_data["charts"], caption = charts.trajectories(result)
+            lines = [line for chart in self._script_data["charts"] for line in chart["series"]]
+            theory = writeup.theory_sentence(result.info["points"][0], lines)
+            self._chart_caption = f"{caption} {theory}"
             if reader_of(result).has_table("learners"):
                 self._script_data["learners"] = replicate_data(result)
         self._last_generation = reader_of(result).brief_summary()
@@ -66,6 +79,9 @@ class ReportPage:
     def html(self, pictures: Mapping[str, tuple[str, bytes]]) -> str:
         """Return the whole page. `pictures` has the caption and PNG of each figure, by its name."""
         result, table = self._result, self._last_generation
+        headings = _HEADINGS
+        if result.info["points"][0]["replicates"] == 1:
+            table, headings = table.drop(columns="sd"), _HEADINGS | {"mean": "value"}
         rows = [] if result.swept else table.itertuples(index=False)
         return render(
             "report.html",
@@ -73,16 +89,42 @@ class ReportPage:
             write_up=writeup.write_up(result),
             command=writeup.command(result),
             chart_caption=self._chart_caption,
-            theories=Counter(map(writeup.theory_sentence, result.info["points"])),
+            notices=[text_without_folders(result, text) for text in result.info["notices"]],
+            failures=[_failure_text(result, failure) for failure in result.failures],
             data=self._script_data,
             script=joined_scripts(_SCRIPTS),
-            columns=[_HEADINGS.get(name, name) for name in table.columns],
+            columns=[headings.get(name, name) for name in table.columns],
             rows=[[_cell_text(value) for value in row] for row in rows],
             pictures={
                 name: (caption, base64.b64encode(png).decode())
                 for name, (caption, png) in pictures.items()
             },
         )
+
+
+def _sweep_caption(result: ResultData, lines: list[Info]) -> str:
+    """Say what the lines of one measure's chart are, given a line for each setting of a sweep."""
+    points = result.info["points"]
+    counts = Counter(writeup.theory_sentence(points[line["point"]], [line]) for line in lines)
+    theories = [
+        sentence
+        if len(counts) == 1
+        else f"In {count} of the settings, {sentence[0].lower()}{sentence[1:]}"
+        for sentence, count in counts.items()
+    ]
+    used: list[bands.Band] = ["mean"] if any("low" in line for line in lines) else []
+    return " ".join(
+        [bands.note(result, "Solid lines", used, "A chosen setting's bands"), *theories]
+    )
+
+
+def _failure_text(result: ResultData, failure: Info) -> str:
+    """Say which setting of a sweep failed, and why."""
+    scenario = result.info["scenario"]
+    labels = (setting_label(key, value, scenario) for key, value in failure["parameters"].items())
+    return text_without_folders(
+        result, f"The setting “{'; '.join(labels)}” failed: {failure['error']}"
+    )
 
 
 def _cell_text(value: object) -> str:

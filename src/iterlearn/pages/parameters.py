@@ -41,7 +41,8 @@ def prior_in_words(keys: Info, model: Info, index: int) -> str:
     if kind in phrases.PRIORS and isinstance(given, Mapping):
         return phrase({**given, "kind": kind}, phrases.PRIORS, "")
     if kind == "variants" and given is not None:
-        return f"a Dirichlet distribution with the pseudo-counts {spelt(given)}"
+        each = " for every variant" if isinstance(given, int | float) else ""
+        return f"a Dirichlet distribution with the pseudo-counts {spelt(given)}{each}"
     if kind == "signals" and isinstance(given, Mapping) and "regularity" in given:
         return phrases.REGULAR_PRIOR.format(spelt(given["regularity"]))
     if kind == "signals" and str(given).strip().lower() == "compressible":

@@ -51,21 +51,32 @@ LANGUAGES = {
     "(Reali and Griffiths 2010).",
     "gaussian": "A grammar is a number, and an item is that number with normal noise (Chazelle "
     "and Wang 2017). The noise is given as a variance.",
-    "regression": "A grammar is the weights of a linear function, and an item is a noisy point on "
-    "it (Chazelle and Wang 2017).",
+    "regression": "A grammar is a linear function, with a slope for each input, and an item is a "
+    "noisy point on it (Chazelle and Wang 2017). The noise is given as a variance.",
     "signals": "A grammar gives each meaning a signal, and an item is a meaning with the signal "
     "that was said for it (Kirby et al. 2007; Kirby et al. 2015). Meanings are drawn evenly. A "
-    "literal speaker means its grammar's signal. A careful one does so with chance 1/a if a "
-    "meanings share that signal, and otherwise means any. With the chance given as error, it then "
-    "says one of the other signals.",
+    "literal speaker means its grammar's signal. A careful one does so with chance 1/n if n "
+    "meanings share that signal, and otherwise means any. With chance {error}, it then says one of "
+    "the other signals. The numbers of values of a meaning's features are {meanings}, and the "
+    "numbers of letters at a signal's positions are {signals}.",
     "griffiths_kalish": "A grammar gives each of four meanings a signal, by a compositional rule "
     "or one by one (Griffiths and Kalish 2007).",
+}
+# These say what a language's own classes of grammars are. Those of `signals` depend on a key.
+CLASSES = {
+    "structure": "A grammar is degenerate if every meaning has the same signal. If each meaning "
+    "has a signal of its own, the grammar is compositional when each letter of the signal depends "
+    "on just one feature of the meaning, and otherwise holistic. The rest are classed as other.",
+    "pattern": "Grammars are classed by how their meanings share signals: in the class aaaa four "
+    "meanings have the same signal, and in abcd each has its own.",
+    "griffiths_kalish": "Under a compositional rule, each letter of the signal depends on one "
+    "feature of the meaning. A grammar that lists its signals one by one is called holistic.",
 }
 NETWORKS = {
     "chain": "Each generation has one learner, who learns from the one before.",
     "hopped": "Each generation has one learner, who learns from any earlier one (Chazelle and Wang "
     "2017).",
-    "complete": "Any seat may teach any other.",
+    "complete": "Every seat may teach every seat, itself included.",
     "ring": "They form a ring, and neighbours may teach each other.",
     "grid": "They form a grid, and neighbours may teach each other.",
     "star": "They form a star, in which the hub and each other seat may teach each other.",
@@ -120,11 +131,17 @@ POLICIES = {
     "always": "takes {grammar} whatever it heard",
 }
 PREFERENCES = {
-    "prestige": "Learners prefer teachers with prestige.",
+    "prestige": "A teacher is heard in proportion to its {by} to the power {exponent}.",
     "content": "Learners prefer teachers by the appeal of their grammar.",
     "conformist": "A grammar is heard in proportion to its local share to the power {exponent}.",
     "fitness": "Learners prefer teachers whom their own teachers understand (Nowak et al. 2001).",
     "none": "",
+}
+# With these keys, a preference weights every teacher alike.
+EVEN_PREFERENCES = {
+    "prestige": {"exponent": 0},
+    "conformist": {"exponent": 1},
+    "fitness": {"payoff": 1},
 }
 SCHEDULES = {
     "log": "offset + scale · ln t items in generation t, rounded up",

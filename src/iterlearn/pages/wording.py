@@ -3,7 +3,17 @@
 import re
 from collections.abc import Mapping
 
+from iterlearn.plots.words import listed
 from iterlearn.results.format import Info
+from iterlearn.results.labels import value_label
+
+# At these values a kind's keys do nothing, so its description leaves them out.
+_NO_EFFECT = {
+    "finite": {"noise": 0},
+    "niyogi": {"noise": 0},
+    "bayes": {"weight": 1},
+    "utility": {"cost": 0},
+}
 
 
 def counted(count: int, noun: str) -> str:
@@ -20,9 +30,42 @@ def spelt(value: object) -> str:
     if isinstance(value, list):
         flat = len(value) <= 12 and not any(isinstance(inner, list) for inner in value)
         return ", ".join(map(spelt, value)) if flat else "as in the scenario"
-    if isinstance(value, int | float) and not isinstance(value, bool):
+    if isinstance(value, bool):
+        return value_label(value)
+    if isinstance(value, int | float):
         return f"{value:,.10g}"
     return str(value)
+
+
+def prose(text: str) -> str:
+    """Return a message or a docstring with quotation marks where it has `backticks`."""
+    return re.sub(r"`+([^`]+)`+", r"‘\1’", text)
+
+
+def seats_in_words(seats: object) -> str:
+    """Return a selection of seats as words that follow "in", such as "the seats 1 and 2"."""
+    if not isinstance(seats, Mapping):
+        labels = seats if isinstance(seats, list) else [seats]
+        if not 0 < len(labels) <= 12:
+            return counted(len(labels), "listed seat")
+        return f"the seat{'s' * (len(labels) > 1)} {listed([str(label) for label in labels])}"
+    ranks = [f"with the {end} {seats[end]}" for end in ("highest", "lowest") if end in seats]
+    conditions = [
+        f"whose {name} is {_alternatives(value)}"
+        for name, value in seats.items()
+        if name not in ("highest", "lowest", "count")
+    ]
+    which = " and ".join(conditions)
+    if not ranks:
+        return f"the seats {which}".strip()
+    count = int(seats.get("count", 1))
+    ranked = f"the {'seat' if count == 1 else counted(count, 'seat')} {ranks[0]}"
+    return f"{ranked} among those {which}" if which else ranked
+
+
+def _alternatives(value: object) -> str:
+    """Return a value, or a list of them as in "north or south"."""
+    return listed([str(each) for each in value], "or") if isinstance(value, list) else str(value)
 
 
 def as_table(given: object) -> Info:
@@ -52,6 +95,9 @@ def phrase(table: Info, texts: Mapping[str, str], otherwise: str, *omitted: str)
     text = texts.get(table["kind"], otherwise)
     used = {"kind", *re.findall(r"{(\w+)}", text), *omitted}
     filled = re.sub(r"{(\w+)}", lambda match: spelt(table.get(match[1], "…")), text)
+    used |= {
+        key for key, value in _NO_EFFECT.get(table["kind"], {}).items() if table.get(key) == value
+    }
     rest = "; ".join(f"{key}: {spelt(value)}" for key, value in table.items() if key not in used)
     if not rest:
         return filled

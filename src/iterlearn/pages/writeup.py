@@ -4,25 +4,21 @@ The page and `methods.md` both show it. It is written from the saved result alon
 of the scenario's files or plug-ins.
 """
 
-import math
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
 import tomli_w
 
-from iterlearn.pages import phrases
+from iterlearn.pages import inputs, phrases
 from iterlearn.pages.methods import first_setting, paragraphs
+from iterlearn.pages.outcome import outcome
 from iterlearn.pages.parameters import Table, tables
-from iterlearn.plots import bands
-from iterlearn.plots.spread import mean_misleads
-from iterlearn.plots.words import measure_label
-from iterlearn.results.data import ResultData, reader_of
-from iterlearn.results.format import Info, has_finite, learner_class
-from iterlearn.results.labels import setting_label
+from iterlearn.pages.wording import prose
+from iterlearn.results.data import ResultData
+from iterlearn.results.format import Info, has_finite, learner_class, theory_note
 
 _LONGEST_SCENARIO = 20_000  # characters that `methods.md` quotes
-_MOST_OWN_MEASURES = 4  # that the outcome reports besides the main one
 
 
 class WriteUp(NamedTuple):
@@ -46,90 +42,28 @@ def write_up(result: ResultData) -> WriteUp:
             table._replace(caption=f"{table.caption} (in the first setting)")
             for table in model_tables
         ]
-    return WriteUp(methods, _outcome(result), _provenance(result), cited, model_tables)
+    return WriteUp(methods, outcome(result), _provenance(result), cited, model_tables)
 
 
-def _number(value: float) -> str:
-    """Format a number with three significant digits or, from 1,000 up, as a whole number."""
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+def theory_sentence(point: Info, lines: Iterable[Info] | None = None) -> str:
+    """Say which theory the dashed and dotted lines of a point's charts show, or why it has none.
 
-
-def _mean_with_setting(result: ResultData, row: Info) -> str:
-    """Return the mean in a row of a sweep's summary, followed by that row's setting in brackets."""
-    settings = (setting_label(key, row[key], result.info["scenario"]) for key in result.swept)
-    return f"{_number(row['mean'])} ({'; '.join(settings)})"
-
-
-def _outcome(result: ResultData) -> str:
-    """Say where the main measure ended, or return "" if it has no value in the last generation."""
-    reader = reader_of(result)
-    measure = reader.choose_measure(None)
-    label = _noun(result, measure)
-    last_rows = reader.last_rows()
-    last_rows = last_rows[(last_rows["measure"] == measure) & last_rows["mean"].notna()]
-    if last_rows.empty:
-        return ""
-    if result.swept:
-        lowest = _mean_with_setting(result, last_rows.loc[last_rows["mean"].idxmin()])
-        highest = _mean_with_setting(result, last_rows.loc[last_rows["mean"].idxmax()])
-        return f"In the last generation, the {label} ranged from {lowest} to {highest}."
-
-    means = result.summary.loc[result.summary["measure"] == measure, "mean"]
-    first_mean, last_mean = means.iloc[[0, -1]]
-    (low,), (high,) = bands.interval(result, last_rows, "mean")
-    (exact,), (limit,) = bands.theories(result, last_rows)
-    text = f"The {label} was"
-    if not math.isnan(first_mean):
-        text += f" {_number(first_mean)} among the founders, and"
-    text += f" {_number(last_mean)} in the last generation"
-    if not math.isnan(low):
-        text += f" (95% confidence interval {_number(low)} to {_number(high)})"
-    text += "."
-    if not math.isnan(exact):
-        text += f" Exact theory gives {_number(exact)}."
-    if not math.isnan(limit):
-        text += f" An infinite population would have {_number(limit)}."
-    if mean_misleads(result):
-        final_values = result.replicates.groupby("replicate")[measure].last()
-        bottom_decile, top_decile = np.quantile(final_values, [0.1, 0.9])
-        which, ends = "the middle 80% of replicates", (bottom_decile, top_decile)
-        if bottom_decile == top_decile:  # the spread comes from a few replicates
-            which, ends = "the replicates", (final_values.min(), final_values.max())
-        text += f" That mean hides a wide spread: {which} run from "
-        text += f"{_number(ends[0])} to {_number(ends[1])}."
-    own = _own_outcomes(result, measure)
-    # What did change comes before a main measure whose mean stayed where it began.
-    return " ".join([*own, text] if low <= first_mean <= high else [text, *own])
-
-
-def _own_outcomes(result: ResultData, main_measure: str) -> list[str]:
-    """Say how the traits' means and the plug-ins' measures moved, in a sentence for each."""
-    reader, sentences = reader_of(result), []
-    for measure in reader.own_measures:
-        means = result.summary.loc[result.summary["measure"] == measure, "mean"].dropna()
-        if measure != main_measure and means.nunique() > 1:
-            first, last = map(_number, means.iloc[[0, -1]])
-            label = _noun(result, measure)
-            sentences.append(f"The {label} went from {first} to {last}.")
-    return sentences[:_MOST_OWN_MEASURES]
-
-
-def _noun(result: ResultData, measure: str) -> str:
-    """Return a measure's label to follow "the". A plug-in's is quoted, since it may be any word."""
-    reader, label = reader_of(result), measure_label(result, measure)
-    is_plugin = measure in reader.own_measures and reader.measure_names[measure].family != "trait"
-    return f"measure “{label}”" if is_plugin else label
-
-
-def theory_sentence(point: Info) -> str:
-    """Say which theory the dashed and dotted lines of a point's chart show, or why it has none."""
-    exact = "The dashed line is exact theory for this network and size"
-    if point["theory"] == "exact" or has_finite(point):
-        limit = ", and the dotted line an infinite population" if point["theory"] == "limit" else ""
-        return f"{exact}{limit}."
-    if point["theory"]:
-        return "The dashed line is the theory of an infinite population; a finite one can differ."
-    return f"No theory is drawn: {point.get('no_theory')}"
+    `lines` are those that `charts` made for the point. A measure may lack a theory that others
+    have, so without them the sentence names every theory that the point has.
+    """
+    if not (point["theory"] or has_finite(point)):
+        return prose(theory_note(point))
+    has_exact = point["theory"] == "exact" or has_finite(point)
+    has_limit = point["theory"] == "limit"
+    if lines is not None:
+        columns = {column for line in lines for column in line}
+        has_exact, has_limit = "exact" in columns, "limit" in columns
+    if has_exact:
+        limit = ", and dotted lines an infinite population" if has_limit else ""
+        return f"Dashed lines are exact theory for this network and size{limit}."
+    if has_limit:
+        return "Dotted lines are the theory of an infinite population; a finite one can differ."
+    return "No theory is drawn, because there is none for what is shown here."
 
 
 def _provenance(result: ResultData) -> str:
@@ -144,11 +78,22 @@ def _provenance(result: ResultData) -> str:
         if name not in ("iterlearn", "engines")
     )
     text = f"It was run on {engine} by iterlearn {release}, with seed {info['seed']} ({libraries})."
-    for noun, key in (("input files", "inputs"), ("plug-ins", "plugins")):
-        if hashes := info.get(key):
+    files, replaced = info.get("inputs", {}), inputs.replaced_files(result)
+    for sentence, hashes in (
+        (
+            "The network came from {}, and the scenario here lists it in full instead.",
+            {name: digest for name, digest in files.items() if name in replaced},
+        ),
+        (
+            "It needs these input files beside the scenario: {}.",
+            {name: digest for name, digest in files.items() if name not in replaced},
+        ),
+        ("It needs these plug-ins: {}.", info.get("plugins")),
+    ):
+        if hashes:
             names = ", ".join(f"{name} (SHA-256 {digest[:12]}…)" for name, digest in hashes.items())
-            text += f" It needs these {noun}: {names}."
-    return text
+            text += " " + sentence.format(names)
+    return inputs.text_without_folders(result, text)
 
 
 def command(result: ResultData) -> str:
@@ -180,8 +125,9 @@ def _class_given_in_python(result: ResultData) -> Info | None:
 
 def scenario_text(result: ResultData) -> str:
     """Return the scenario as TOML, with each list of plain values on one line."""
+    text = tomli_w.dumps(inputs.scenario_to_share(result))
     # The record spells an infinite exponent as text, since JSON has no such number.
-    text = re.sub(r'\b(exponent"? = )"inf"', r"\1inf", tomli_w.dumps(result.info["scenario"]))
+    text = re.sub(r'\b(exponent"? = )"inf"', r"\1inf", text)
     # tomli_w gives each value in a list a line of its own, which this joins again.
     text = re.sub(
         r"\[\n((?: +[^ \[\]{].*,\n)+) *\]",

@@ -1,5 +1,6 @@
 """`iterlearn.reproduce`: tests each paper's claims, and writes the page that shows them."""
 
+import base64
 import os
 import re
 import warnings
@@ -76,7 +77,7 @@ def reproduce(
     papers = _chosen(paper)
     folder = None if out is None else files.make_folder(out)
     rows: list[dict[str, object]] = []
-    figures: dict[str, dict[str, str]] = {}  # by paper, the caption of each picture's file
+    figures: dict[str, list[tuple[str, str]]] = {}  # by paper, each caption and PNG in base 64
     contents: dict[str, bytes] = {}
     status = Console(stderr=True, quiet=not progress).status("Recomputing")
     with status, warnings.catch_warnings(action="ignore", category=Notice):
@@ -99,10 +100,10 @@ def reproduce(
                     }
                 )
             if folder is not None:
-                figures[title] = {}
+                figures[title] = []
                 for name, caption, figure in draw():
-                    figures[title][f"{name}.png"] = caption
-                    contents[f"{name}.png"] = rendered(figure, "png")
+                    png = contents[f"{name}.png"] = rendered(figure, "png")
+                    figures[title].append((caption, base64.b64encode(png).decode()))
     table = pd.DataFrame(rows)
     if folder is not None:
         contents |= files.csv_files("claims.csv", csv_text(table))

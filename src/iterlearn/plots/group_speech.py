@@ -13,8 +13,8 @@ from iterlearn.agents.languages.optional import COLOUR_COLUMN
 from iterlearn.base.arrays import Array
 from iterlearn.plots import style
 from iterlearn.plots.colours import by_class, by_grammar
+from iterlearn.plots.words import part_label
 from iterlearn.results.data import ResultData, reader_of
-from iterlearn.results.format import depiction
 from iterlearn.results.groups import Groups, indices_in
 
 
@@ -153,13 +153,12 @@ def speech_of(
 def _column_to_show(result: ResultData, replicate: int) -> tuple[str, pd.Series]:
     """Return the column of `learners` that stands for the grammars, after a label for it."""
     reader, point = reader_of(result), result.info["points"][0]
-    drawn = depiction(point)
     labels = {
         "grammar": "grammar",
         COLOUR_COLUMN: point.get("colour", "grammar"),
         "rate": "rate",
         "value": "grammar",
-        "weights": f"rate of {drawn.names[0]}" if drawn.names else f"{drawn.part} 0",
+        "weights": part_label(point, 0),
     }
     stored = reader.store.column_names("learners.parquet")
     columns = (reader.columns("learners", replicate, [x])[x] for x in labels if x in stored)

@@ -17,7 +17,7 @@ from iterlearn.plots.colouring import as_numbers
 from iterlearn.plots.colours import ColourKey, by_class, by_grammar
 from iterlearn.plots.layout import Layout, lay_out
 from iterlearn.plots.placement import Arcs
-from iterlearn.plots.words import trait_label
+from iterlearn.plots.words import part_label, trait_label
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import depiction
 
@@ -153,9 +153,8 @@ class RecordedReplicate:
         return f"This replicate stopped in generation {last:,}, once all agreed."
 
     def part(self, index: int) -> str:
-        """Return the label of one component of a grammar that is a vector, such as "weight 2"."""
-        names = self.depiction.names
-        return f"rate of {names[index]}" if names else f"{self.depiction.part} {index}"
+        """Return the label of one component of a grammar that is a vector, such as "slope"."""
+        return part_label(self.point, index)
 
     def has(self, column: str) -> bool:
         """Return whether this column of `learners` exists and has a value for every learner."""

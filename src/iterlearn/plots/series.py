@@ -119,7 +119,7 @@ def _lines_of_everyone(result: ResultData, measures: list[str]) -> Iterator[_Lin
         if not which and family in ("survival", "within"):
             label = {"survival": "nobody has strayed", "within": "all within δ"}[family]
         elif family == "estimate" and which and not is_alone:
-            label = f"weight {which}"
+            label = f"slope on x{which}"
         else:
             label = which if which and family != "estimate" else family.replace("_", " ")
         panels.append(panel)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from iterlearn.results.data import ResultData, reader_of
+from iterlearn.results.format import Info, depiction
 from iterlearn.results.measures import Name
 
 _FAMILY_LABELS = {
@@ -27,7 +28,7 @@ _MEMBER_LABELS = {
     "class": "share of {}",
     "fixed": "chance that all hold {}",
     "rate": "rate of {}",
-    "estimate": "posterior mean of weight {}",
+    "estimate": "posterior mean of the slope on x{}",
     "trait": "mean {}",
 }
 
@@ -50,16 +51,30 @@ def axis_label(name: Name) -> str:
         which = trait_label(name.which) if name.family == "trait" else name.which
         if name.family == "share" and which.isdigit():
             which = f"grammar {which}"
-        label = pattern.format(which) if pattern else f"{family_label(name.family)}: {which}"
+        label = pattern.format(which) if pattern else f"{family_label(name.family)} ({which})"
     return f"{label}, {name.subset[1:-1].replace('=', ' ', 1)}" if name.subset else label
 
 
 def measure_label(result: ResultData, measure: str) -> str:
     """Return the axis label for one of a result's measures, in the words of its language."""
-    label = axis_label(reader_of(result).measure_names[measure])
+    names = reader_of(result).measure_names
+    label = axis_label(names[measure])
+    if names[measure].family == "estimate" and "estimate:1" not in names:
+        label = label.replace("the slope on x0", "the slope")
     own_labels = {point.get("rate_label") for point in result.info["points"]}
     own = own_labels.pop() if len(own_labels) == 1 else None
     return label.replace(_FAMILY_LABELS["rate"], own) if own else label
+
+
+def part_label(point: Info, index: int) -> str:
+    """Return the label of one component of a grammar that is a vector, such as "slope on x2"."""
+    drawn = depiction(point)
+    if drawn.names:
+        return f"rate of {drawn.names[index]}"
+    if drawn.part != "slope":
+        return f"{drawn.part} {index}"
+    is_alone = len(point["types"][0]["prior"]) == 2  # a prior has a mean and a variance for each
+    return "slope" if is_alone else f"slope on x{index}"
 
 
 def listed(words: Sequence[str], conjunction: str = "and") -> str:

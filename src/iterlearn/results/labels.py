@@ -2,12 +2,15 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from pathlib import PurePosixPath, PureWindowsPath
 
 from iterlearn.results.format import Info
 from iterlearn.results.tables import cell
 
 _LONGEST_SETTINGS_IN_A_TITLE = 60  # characters
+
+_FILE_KEYS = ("path", "nodes", "likelihood", "speech")  # a text value of these names a file
 
 # The first pattern that matches a scenario key gives its label.
 _KEY_LABELS = {
@@ -42,6 +45,7 @@ def key_label(key: str, scenario: Info) -> str:
         return f"{key_label(match[2], scenario)} from generation {start}"
     if match := re.fullmatch(r"learners\.(\d+)\.(.+)", key):
         label = re.sub("[_.]", " ", match[2].removesuffix(".kind"))
+        label = label.replace("rule single value", "single-value constraint")
         index = int(match[1])
         name = _list_entry(scenario, "learners", index).get("name") or f"type {index + 1}"
         has_several_types = index or len(scenario.get("learners", ())) > 1
@@ -92,10 +96,14 @@ def swept_label(key: str, value: object, scenario: Info) -> str:
     """
     if key == "case":
         return str(value)
-    tables = [table for table in scenario.get("sweep", {}).get(key, ()) if isinstance(table, dict)]
+    values = scenario.get("sweep", {}).get(key, ())
+    if values and all(isinstance(each, bool) for each in values):
+        return value_label(bool(value))  # a table's column may have turned it into a number
+    paths = short_paths(_files_in(key, values))
+    tables = [table for table in values if isinstance(table, dict)]
     given = next((table for table in tables if value in (table, cell(table))), None)
     if given is None:
-        return value_label(value)
+        return value_label(with_paths(value, paths))
     shortened = {}
     for name, inner in given.items():
         if not (isinstance(inner, list) and inner and isinstance(inner[0], list)):
@@ -105,7 +113,42 @@ def swept_label(key: str, value: object, scenario: Info) -> str:
         matrices = list(dict.fromkeys(json.dumps(table.get(name)) for table in same_kind))
         if len(matrices) > 1 or "kind" not in given or given["kind"] in scenario["sweep"][key]:
             shortened[name] = matrices.index(json.dumps(inner)) + 1
-    return value_label(cell(shortened))
+    return value_label(cell(with_paths(shortened, paths)))
+
+
+def _files_in(key: str, value: object) -> list[str]:
+    """List the names of files in the value of a dotted key, or in a list of its values."""
+    if isinstance(value, dict):
+        return [name for inner, entry in value.items() for name in _files_in(inner, entry)]
+    if isinstance(value, list) and key != "nodes":  # a list of nodes holds labels
+        return [name for entry in value for name in _files_in(key, entry)]
+    return [value] if isinstance(value, str) and key.rpartition(".")[2] in _FILE_KEYS else []
+
+
+def short_paths(paths: Collection[str]) -> dict[str, str]:
+    """Map each absolute one of these paths to its file's name, which says nothing of the computer.
+
+    Files of the same name keep as many of their folders as tell them apart.
+    """
+    parts = {path: PureWindowsPath(path).parts for path in paths}  # this splits at either slash
+    short = {}
+    for path, own in parts.items():
+        if PurePosixPath(path).is_absolute() or PureWindowsPath(path).anchor or own[:1] == ("~",):
+            others = [other for other in parts.values() if other != own]
+            kept = 1
+            while kept < len(own) - 1 and any(other[-kept:] == own[-kept:] for other in others):
+                kept += 1
+            short[path] = "/".join(own[-kept:])
+    return short
+
+
+def with_paths(value: object, paths: Mapping[str, str]) -> object:
+    """Return a scenario's value with each of the `paths` replaced, at any depth."""
+    if isinstance(value, dict):
+        return {key: with_paths(inner, paths) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [with_paths(inner, paths) for inner in value]
+    return paths.get(value, value) if isinstance(value, str) else value
 
 
 def _list_entry(scenario: Info, table: str, index: int) -> Info:
@@ -116,10 +159,13 @@ def _list_entry(scenario: Info, table: str, index: int) -> Info:
 
 def value_label(value: object) -> str:
     """Return a swept value as a label. JSON text loses its outer brackets and its quotes."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:g}"
     text = str(value)
     if text.startswith(("{", "[")):
+        text = re.sub(r'(?<=": )(true|false)\b', lambda word: value_label(word[0] == "true"), text)
         text = text[1:-1].replace('"kind": ', "").replace('"', "").replace(": ", " ")
     return text
 
@@ -143,7 +189,8 @@ def title_with(title: str, settings: Mapping[str, object], scenario: Info) -> st
         elif value is None:
             in_full.append(f"no {names[-1]}")
         else:
-            in_full.append(f"{names[-1]}: {value_label(cell(value))}")
+            shown = with_paths(value, short_paths(_files_in(key, value)))
+            in_full.append(f"{names[-1]}: {value_label(cell(shown))}")
     in_full += [f"a sweep of {' and '.join(swept)}"] if swept else []
     for words in ("; ".join(in_full), f"changes to {', '.join(names)}"):
         if len(words) <= _LONGEST_SETTINGS_IN_A_TITLE:
