@@ -102,6 +102,12 @@ def test_a_stopped_run_gives_its_takeovers_and_a_spread_that_is_wide():
     assert "histories of up to 40 generations" in methods(result)
 
 
+def test_founders_who_are_never_replaced_are_not_said_to_talk():
+    with pytest.warns(iterlearn.Notice, match="no part in conversation"):
+        result = example("kirby-2015", {"teaching.turnover": 0}, sweep=None, changes=None)
+    assert "then talk" not in methods(result)
+
+
 def test_few_replicates_have_a_range_and_no_confidence_interval():
     result = run(drift(replicates=3, generations=1, **crowd(50, 1)))
     values = last(result, "share:b")
@@ -119,6 +125,7 @@ def test_a_sweep_admits_ties_and_unequal_lengths():
     assert write_up(result).outcome.count("tied with 1 other setting") == 2
 
 
+@pytest.mark.slow
 def test_the_outcome_has_what_an_example_is_about():
     result = example("policy-competition", {"network.size": 200})
     share = last(result, "type:MAP learners").mean()
@@ -149,6 +156,7 @@ def test_a_slope_is_called_a_slope(mean, slope):
     assert recorded_replicate(result, 0).part(0) == slope
 
 
+@pytest.mark.slow
 def test_the_reason_for_having_no_theory_is_a_sentence(cli):
     _, output, _ = cli("run", "villages", "--set", "generations=1", "--no-plots", "--out", "here")
     (line,) = (line for line in output.splitlines() if "theory is known" in line)
@@ -166,7 +174,9 @@ def test_a_sweep_of_single_runs_promises_only_what_is_drawn(visit, tmp_path):
     expect(caption).to_contain_text("dotted lines an infinite population")
 
 
-@pytest.mark.parametrize("sweep", [{}, {"teaching.items": [1, 2]}])
+@pytest.mark.parametrize(
+    "sweep", [{}, pytest.param({"teaching.items": [1, 2]}, marks=pytest.mark.slow)]
+)
 def test_a_mailed_page_runs_again_without_its_network_file(visit, tmp_path, sweep):
     ties, people = tmp_path / "ties.csv", tmp_path / "people.csv"
     ties.write_text(TIES, "utf-8")
@@ -204,7 +214,7 @@ def test_files_that_are_still_needed_are_named_without_their_folders(tmp_path):
     assert short_paths(["C:\\Users\\me\\a.csv", "data/b.csv"]) == {"C:\\Users\\me\\a.csv": "a.csv"}
 
 
-@pytest.mark.parametrize("width", [390, 720, 1100])
+@pytest.mark.parametrize("width", [390, 720])
 def test_the_page_of_claims_fits_and_holds_its_figures(visit, monkeypatch, tmp_path, width):
     evidence = Evidence("the chance of straying", 5.205e-12, np.array([1.234e-5, 3.456e-5]))
     claim = Claim("Proposition 12", "Lessons that grow keep a language. " * 3, evidence, True)

@@ -33,6 +33,8 @@ def founders(keys: Info, seats: int) -> Iterator[str]:
         yield f"The scenario has {counted(len(groups) - _MOST_GROUPS, 'more such group')}."
     for grammar, selection in by_grammar.items():
         yield f"Each founder in {seats_in_words(selection)} holds {grammar}."
+    if language == "clitics":
+        yield "The rate that is measured is that of all the speakers, with an EP speaker's as 1."
 
 
 def _description(start: Info, language: str) -> str:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import chain
 
 from iterlearn.base.errors import InputError
+from iterlearn.models.mechanisms.conversation import Conversation
 from iterlearn.pages import phrases
 from iterlearn.pages.founding import founders
 from iterlearn.pages.inputs import without_folders
@@ -45,7 +46,7 @@ def paragraphs(result: ResultData, keys: Info) -> list[str]:
         _language(keys, point, model),
         chain(_network(result, keys, point, model), _founders(keys, point, model)),
         _teaching(keys, model) if describes_lessons else [_NO_LESSONS],
-        _learning(keys, model, subclass) if describes_lessons or keys.get("conversation") else [],
+        _learning(keys, model, subclass) if describes_lessons else [],
         _subclass(subclass),
         _mechanisms(keys, model),
         _history(keys, point),
@@ -206,7 +207,9 @@ def _mechanisms(keys: Info, model: Info) -> Iterator[str]:
     with suppress(InputError):  # one that only a change switches on is described with that change
         checked = keys_of(Scenario(**keys))
         for built_in in with_own_keys(checked, [checked]):
-            yield from built_in.sentences()
+            # Founders take no part in conversation, so it needs newcomers.
+            if _has_lessons(keys, model) or not isinstance(built_in, Conversation):
+                yield from built_in.sentences()
     for given in keys.get("mechanisms", []):
         table = with_defaults(given, "mechanism", model)
         yield phrase(table, {}, "The mechanism {kind} acts on the population.")
