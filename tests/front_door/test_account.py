@@ -123,6 +123,8 @@ def test_a_sweep_admits_ties_and_unequal_lengths():
     )
     result = run(drift(sweep={"start.shares.b": [0, 1], "teaching.items": [1, 2]}))
     assert write_up(result).outcome.count("tied with 1 other setting") == 2
+    result.info["failures"] = [{"parameters": {"teaching.items": 3}, "error": "it broke."}]
+    assert write_up(result).outcome.endswith("That leaves out 1 setting that failed.")
 
 
 @pytest.mark.slow

@@ -28,7 +28,10 @@ def outcome(result: ResultData) -> str:
     if rows.empty:
         return f"The {_noun(result, measure)} has no value in the last generation."
     if result.swept:
-        return " ".join([_range_of_settings(result, rows), *_commonest_classes(result)])
+        sentences = [_range_of_settings(result, rows), *_commonest_classes(result)]
+        if failed := len(result.failures):
+            sentences.append(f"That leaves out {counted(failed, 'setting')} that failed.")
+        return " ".join(sentences)
     main = [_main_measure(result, rows), *_theory(result, rows), *_spread(result, measure)]
     main += _takeovers(result, measure)
     others = list(_other_measures(result, measure))[:_MOST_OTHER_MEASURES]
