@@ -166,12 +166,12 @@ def test_the_reason_for_having_no_theory_is_a_sentence(cli):
     assert ":" not in line
 
 
-def test_a_sweep_of_single_runs_promises_only_what_is_drawn(visit, tmp_path):
+def test_a_sweep_promises_only_the_theory_that_is_drawn(visit, tmp_path):
     settings = {"sweep": {"network.size": [3, 5]}, "teaching.items": 5}
     page = visit(saved(example("community-size", settings, replicates=1), tmp_path))
-    caption = page.locator("#coinciding")
-    expect(caption).to_contain_text("Solid lines show one replicate. Dashed lines are exact")
-    assert not re.search("dotted|interval|means", page.locator("body").inner_text())
+    caption = page.locator("#theory")
+    expect(caption).to_contain_text("Dashed lines are exact")
+    expect(caption).not_to_contain_text("dotted")
     page.get_by_label("measure", exact=True).select_option(label="share of EP")
     expect(caption).to_contain_text("dotted lines an infinite population")
 

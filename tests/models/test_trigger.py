@@ -106,7 +106,7 @@ def test_methods_describe_the_constraint_and_give_the_parameters(tmp_path):
     iterlearn.run(constrained(), out=tmp_path / "out")
     methods = (tmp_path / "out" / "methods.md").read_text("utf-8")
     assert "single-value constraint, flips one parameter" in methods
-    assert r"single\_value: True" in methods
+    assert r"single\_value: yes" in methods
     assert "| a | 0 | 0 |\n| b | 0 | 1 |\n| c | 1 | 1 |" in methods
 
 

@@ -15,7 +15,6 @@ from iterlearn.pages import charts, writeup
 from iterlearn.pages.inputs import text_without_folders
 from iterlearn.pages.learners import replicate_data
 from iterlearn.pages.wording import prose
-from iterlearn.plots import bands
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info
 from iterlearn.results.labels import setting_label
@@ -63,10 +62,8 @@ class ReportPage:
         }
         if result.swept:
             self._script_data["sweep"] = charts.sweep(result)
-            replicates = max(point["replicates"] for point in result.info["points"])
-            self._script_data["sweep"]["hasOneReplicate"] = replicates == 1
             for measure in self._script_data["sweep"]["measures"]:
-                measure["caption"] = _sweep_caption(result, measure["series"])
+                measure["theory"] = _theory_of_settings(result, measure["series"])
         else:
             self._script_data["charts"], caption = charts.trajectories(result)
             lines = [line for chart in self._script_data["charts"] for line in chart["series"]]
@@ -102,8 +99,8 @@ class ReportPage:
         )
 
 
-def _sweep_caption(result: ResultData, lines: list[Info]) -> str:
-    """Say what the lines of one measure's chart are, given a line for each setting of a sweep."""
+def _theory_of_settings(result: ResultData, lines: list[Info]) -> str:
+    """Say which theory one measure's chart shows, given its line for each setting of a sweep."""
     points = result.info["points"]
     counts = Counter(writeup.theory_sentence(points[line["point"]], [line]) for line in lines)
     theories = [
@@ -112,10 +109,7 @@ def _sweep_caption(result: ResultData, lines: list[Info]) -> str:
         else f"In {count} of the settings, {sentence[0].lower()}{sentence[1:]}"
         for sentence, count in counts.items()
     ]
-    used: list[bands.Band] = ["mean"] if any("low" in line for line in lines) else []
-    return " ".join(
-        [bands.note(result, "Solid lines", used, "A chosen setting's bands"), *theories]
-    )
+    return " ".join(theories)
 
 
 def _failure_text(result: ResultData, failure: Info) -> str:

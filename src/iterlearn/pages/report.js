@@ -2,7 +2,16 @@
 
 const data = JSON.parse(byId("data").textContent);
 
-if (data.sweep) showSweep(byId("charts"), data.title, data.sweep);
+if (data.sweep) {
+  showSweep(byId("charts"), data.title, data.sweep);
+  // One measure may have a theory that another lacks, so the caption follows the list of measures.
+  const measureList = byId("charts").querySelector("select");
+  const showCaption = () => {
+    byId("caption").textContent = data.sweep.measures[measureList.selectedIndex].theory;
+  };
+  measureList.addEventListener("change", showCaption);
+  showCaption();
+}
 for (const chart of data.charts ?? []) new LineChart(byId("charts"), data.title).show(chart);
 if (data.learners) {
   Replicate.unpack(data.learners).then((replicate) => {
