@@ -66,8 +66,7 @@ class ReportPage:
                 measure["theory"] = _theory_of_settings(result, measure["series"])
         else:
             self._script_data["charts"], caption = charts.trajectories(result)
-            lines = [line for chart in self._script_data["charts"] for line in chart["series"]]
-            theory = writeup.theory_sentence(result.info["points"][0], lines)
+            theory = writeup.theory_sentence(result.info["points"][0], self._script_data["charts"])
             self._chart_caption = f"{caption} {theory}"
             if reader_of(result).has_table("learners"):
                 self._script_data["learners"] = replicate_data(result)
@@ -102,7 +101,9 @@ class ReportPage:
 def _theory_of_settings(result: ResultData, lines: list[Info]) -> str:
     """Say which theory one measure's chart shows, given its line for each setting of a sweep."""
     points = result.info["points"]
-    counts = Counter(writeup.theory_sentence(points[line["point"]], [line]) for line in lines)
+    counts = Counter(
+        writeup.theory_sentence(points[line["point"]], [{"series": [line]}]) for line in lines
+    )
     theories = [
         sentence
         if len(counts) == 1

@@ -45,19 +45,15 @@ def write_up(result: ResultData) -> WriteUp:
     return WriteUp(methods, outcome(result), _provenance(result), cited, model_tables)
 
 
-def theory_sentence(point: Info, lines: Iterable[Info] | None = None) -> str:
+def theory_sentence(point: Info, charts: Iterable[Info]) -> str:
     """Say which theory the dashed and dotted lines of a point's charts show, or why it has none.
 
-    `lines` are those that `charts` made for the point. A measure may lack a theory that others
-    have, so without them the sentence names every theory that the point has.
+    A measure may lack a theory that others have, so the sentence goes by the lines of `charts`.
     """
     if not (point["theory"] or has_finite(point)):
         return prose(theory_note(point))
-    has_exact = point["theory"] == "exact" or has_finite(point)
-    has_limit = point["theory"] == "limit"
-    if lines is not None:
-        columns = {column for line in lines for column in line}
-        has_exact, has_limit = "exact" in columns, "limit" in columns
+    columns = {column for chart in charts for line in chart["series"] for column in line}
+    has_exact, has_limit = "exact" in columns, "limit" in columns
     if has_exact:
         limit = ", and dotted lines an infinite population" if has_limit else ""
         return f"Dashed lines are exact theory for this network and size{limit}."
