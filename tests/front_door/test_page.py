@@ -163,7 +163,7 @@ def test_a_sweep_is_read_in_any_setting_and_generation(visit, tmp_path, width):
     )
     page, measure = visit(saved(result, tmp_path), width), reader_of(result).choose_measure(None)
     expect(page.locator("#theory")).to_contain_text(
-        "In 2 of the settings: The dashed line is the theory of an infinite"
+        "In 2 of the settings, dotted lines are the theory of an infinite"
     )
     expect(page.locator("#coinciding")).to_contain_text("policy: power, exponent 1” coincide")
     page.get_by_label("setting", exact=True).select_option(index=3)

@@ -15,6 +15,7 @@ from iterlearn.base.errors import InputError, Notice, brief
 from iterlearn.base.plugin_code import load_example_plugin, load_plugin
 from iterlearn.pages import charts, writeup
 from iterlearn.pages.learners import replicate_data
+from iterlearn.pages.wording import prose
 from iterlearn.results.format import Info
 from iterlearn.running.progressive import ProgressiveRun
 from iterlearn.running.workers import follow_the_parent
@@ -36,18 +37,20 @@ def page_updates(scenario: Scenario) -> Iterator[Info]:
     """
     run = ProgressiveRun(scenario)
     if theory := run.theory():
+        chart_data = charts.theory(theory)
         yield {
-            "charts": charts.theory(theory),
-            "caption": writeup.theory_sentence(theory.info["points"][0]),
+            "charts": chart_data,
+            "caption": writeup.theory_sentence(theory.info["points"][0], chart_data),
             "replicates": 0,
             "total": run.replicates,
         }
     for index, result in enumerate(run.results()):
         point = result.info["points"][0]
         chart_data, caption = charts.trajectories(result)
+        notes = [writeup.theory_sentence(point, chart_data), *map(prose, result.info["notices"])]
         yield {
             "charts": chart_data,
-            "caption": " ".join([caption, writeup.theory_sentence(point), *result.info["notices"]]),
+            "caption": " ".join([caption, *notes]),
             "replicates": point["replicates"],
             "total": run.replicates,
         }
