@@ -12,12 +12,10 @@ import jinja2
 import pandas as pd
 
 from iterlearn.pages import charts, writeup
-from iterlearn.pages.inputs import text_without_folders
 from iterlearn.pages.learners import replicate_data
 from iterlearn.pages.wording import prose
 from iterlearn.results.data import ResultData, reader_of
 from iterlearn.results.format import Info
-from iterlearn.results.labels import setting_label
 
 _HERE = Path(__file__).parent
 # The explorer embeds these too.
@@ -85,8 +83,6 @@ class ReportPage:
             write_up=writeup.write_up(result),
             command=writeup.command(result),
             chart_caption=self._chart_caption,
-            notices=[text_without_folders(result, text) for text in result.info["notices"]],
-            failures=[_failure_text(result, failure) for failure in result.failures],
             data=self._script_data,
             script=joined_scripts(_SCRIPTS),
             columns=[headings.get(name, name) for name in table.columns],
@@ -111,15 +107,6 @@ def _theory_of_settings(result: ResultData, lines: list[Info]) -> str:
         for sentence, count in counts.items()
     ]
     return " ".join(theories)
-
-
-def _failure_text(result: ResultData, failure: Info) -> str:
-    """Say which setting of a sweep failed, and why."""
-    scenario = result.info["scenario"]
-    labels = (setting_label(key, value, scenario) for key, value in failure["parameters"].items())
-    return text_without_folders(
-        result, f"The setting “{'; '.join(labels)}” failed: {failure['error']}"
-    )
 
 
 def _cell_text(value: object) -> str:

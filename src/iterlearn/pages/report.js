@@ -2,8 +2,15 @@
 
 const data = JSON.parse(byId("data").textContent);
 
+if (data.sweep) showSweep(byId("charts"), data.title, data.sweep);
+for (const chart of data.charts ?? []) new LineChart(byId("charts"), data.title).show(chart);
+if (data.learners) {
+  Replicate.unpack(data.learners).then((replicate) => {
+    window.populationView = new PopulationView(byId("learners"), data.title, replicate);
+  });
+}
+
 if (data.sweep) {
-  showSweep(byId("charts"), data.title, data.sweep);
   // One measure may have a theory that another lacks, so the caption follows the list of measures.
   const measureList = byId("charts").querySelector("select");
   const showCaption = () => {
@@ -11,12 +18,6 @@ if (data.sweep) {
   };
   measureList.addEventListener("change", showCaption);
   showCaption();
-}
-for (const chart of data.charts ?? []) new LineChart(byId("charts"), data.title).show(chart);
-if (data.learners) {
-  Replicate.unpack(data.learners).then((replicate) => {
-    window.populationView = new PopulationView(byId("learners"), data.title, replicate);
-  });
 }
 
 byId("scenario").onclick = () => downloadText("scenario.toml", data.scenario);

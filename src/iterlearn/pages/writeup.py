@@ -17,6 +17,7 @@ from iterlearn.pages.parameters import Table, tables
 from iterlearn.pages.wording import prose
 from iterlearn.results.data import ResultData
 from iterlearn.results.format import Info, has_finite, learner_class, theory_note
+from iterlearn.results.labels import setting_label
 
 _LONGEST_SCENARIO = 20_000  # characters that `methods.md` quotes
 
@@ -29,6 +30,8 @@ class WriteUp(NamedTuple):
     provenance: str
     references: list[str]
     tables: list[Table]
+    notices: list[str]
+    failures: list[str]
 
 
 def write_up(result: ResultData) -> WriteUp:
@@ -42,7 +45,11 @@ def write_up(result: ResultData) -> WriteUp:
             table._replace(caption=f"{table.caption} (in the first setting)")
             for table in model_tables
         ]
-    return WriteUp(methods, outcome(result), _provenance(result), cited, model_tables)
+    notices = [inputs.text_without_folders(result, text) for text in result.info["notices"]]
+    failures = [_failure_text(result, failure) for failure in result.failures]
+    return WriteUp(
+        methods, outcome(result), _provenance(result), cited, model_tables, notices, failures
+    )
 
 
 def theory_sentence(point: Info, charts: Iterable[Info]) -> str:
@@ -60,6 +67,15 @@ def theory_sentence(point: Info, charts: Iterable[Info]) -> str:
     if has_limit:
         return "Dotted lines are the theory of an infinite population; a finite one can differ."
     return "No theory is drawn, because there is none for what is shown here."
+
+
+def _failure_text(result: ResultData, failure: Info) -> str:
+    """Say which setting of a sweep failed, and why."""
+    scenario = result.info["scenario"]
+    labels = (setting_label(key, value, scenario) for key, value in failure["parameters"].items())
+    return inputs.text_without_folders(
+        result, f"The setting “{'; '.join(labels)}” failed: {failure['error']}"
+    )
 
 
 def _provenance(result: ResultData) -> str:
