@@ -156,6 +156,7 @@ def test_a_slope_is_called_a_slope(mean, slope):
     label = plots.trajectories(result, "estimate:0").axes[0].get_ylabel()
     assert " ".join(label.split()) == f"posterior mean of the {slope}"
     assert recorded_replicate(result, 0).part(0) == slope
+    assert len(plots.belief(result, 1).axes[0].get_xticks()) == (2 if mean[1:] else 0)
 
 
 @pytest.mark.slow

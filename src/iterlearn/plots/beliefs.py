@@ -108,7 +108,7 @@ def _draw_densities(
             handles.append(ax.errorbar(x, mean, lengths, fmt="o", color=colour))
             ax.set(
                 xlim=(-0.5, len(mean) - 0.5),
-                xticks=range(0, len(mean), len(mean) // 20 + 1),
+                xticks=range(0, len(mean), len(mean) // 20 + 1) if len(mean) > 1 else [],
                 xlabel=style.literal(depiction.part),
                 ylabel="mean ± one standard deviation",
             )
