@@ -15,7 +15,7 @@ from iterlearn.results.fixation import wilson
 Band: TypeAlias = Literal["mean", "sd", "middle", "range", "none"]
 
 # Captions describe each kind of band in these words.
-_MEANING = {
+MEANING = {
     "mean": "a 95% confidence interval of the mean",
     "sd": "one standard deviation each way",
     "middle": "the middle 80% of the replicates",
@@ -70,7 +70,7 @@ def note(
         are_few = counts[-1] < ENOUGH_REPLICATES
         return f"{text} That is too few for a confidence interval." if are_few else text
     exception = f", or for {others} its 95% confidence interval" if len(kinds) > 1 else ""
-    return f"{text} {shapes} cover {_MEANING[kinds[0]]}{exception}."
+    return f"{text} {shapes} cover {MEANING[kinds[0]]}{exception}."
 
 
 def _is_yes_or_no(result: ResultData, rows: pd.DataFrame) -> Array:

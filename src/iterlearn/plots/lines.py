@@ -22,7 +22,7 @@ class Series(NamedTuple):
     Every array is shaped (positions,), and `x` holds generations or the values of a swept key.
     `low` and `high` bound the band around the `mean`. `exact` is the exact theory and `limit` that
     of an infinite population. Each is NaN where it is not available. `prior` is the value that the
-    learners' prior gives the measure, if that is worth marking.
+    learners' prior gives the measure, if that is worth marking. `band` is the kind of band.
     """
 
     name: str
@@ -34,6 +34,7 @@ class Series(NamedTuple):
     exact: Array
     limit: Array
     prior: float | None = None
+    band: bands.Band = "none"
 
     @property
     def has_theory(self) -> bool:
@@ -45,7 +46,7 @@ class Series(NamedTuple):
         shown = slice(None, None, max(len(self.x) // _MOST_GENERATIONS, 1))
         arrays = (self.x, self.mean, self.low, self.high, self.exact, self.limit)
         x, mean, low, high, exact, limit = (values[shown] for values in arrays)
-        return Series(self.name, self.colour, x, mean, low, high, exact, limit, self.prior)
+        return self._replace(x=x, mean=mean, low=low, high=high, exact=exact, limit=limit)
 
 
 class Drawn(NamedTuple):

@@ -198,6 +198,7 @@ def panels(
             *bands.interval(result, rows, bands_used[-1]),
             *bands.theories(result, rows),
             prior_to_mark(result, rows),
+            bands_used[-1],
         )
         series_by_panel.setdefault(line.panel, []).append(series)
     others = " or ".join(sorted(with_interval))
