@@ -12,6 +12,7 @@ import jinja2
 import pandas as pd
 
 from iterlearn.pages import charts, writeup
+from iterlearn.pages.digits import number_text
 from iterlearn.pages.learners import replicate_data
 from iterlearn.pages.wording import prose
 from iterlearn.results.data import ResultData, reader_of
@@ -113,4 +114,4 @@ def _cell_text(value: object) -> str:
     """Format a value for a table, with four significant digits, and blank if it is missing."""
     if pd.isna(value):
         return ""
-    return f"{value:.4g}" if isinstance(value, float) else str(value)
+    return number_text(value) if isinstance(value, float) else str(value)
