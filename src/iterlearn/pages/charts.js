@@ -1,8 +1,9 @@
 // A line chart over the generations, drawn as SVG from the numbers that charts.py prepares.
 //
 // A series has a `name`, a `colour`, its generations in `x`, and a `mean` for each of them. It may
-// also have a band from `low` to `high`, and the theories `exact` and `limit`. An unknown value is
-// null. A series with a `pin` is from an earlier setting, and is drawn faintly beside that number.
+// also have a band from `low` to `high`, whose meaning is the text `band`, and the theories `exact`
+// and `limit`. An unknown value is null. A series with a `pin` is from an earlier setting, and is
+// drawn faintly beside that number.
 
 const COLUMN_TITLES = {
   mean: "mean",
@@ -12,8 +13,10 @@ const COLUMN_TITLES = {
   limit: "infinite population",
 };
 const THEORIES = ["exact", "limit"];
+const DASHES = { exact: "5 3", limit: "1.5 3" };
 const MAX_LINES = 60;
-const MAX_LEGEND_ENTRIES = 12;
+const MAX_TAPERED_LINES = 12;
+const MAX_NAMED_LINES = 20;
 
 /** Return about `count` round values from `low` to `high`, to mark on an axis. */
 function axisTicks(low, high, count, wholeNumbers) {
@@ -28,20 +31,33 @@ function axisTicks(low, high, count, wholeNumbers) {
   return ticks;
 }
 
-/** Return a series' value in one column at `generation` or the last before it, or else null. */
-function valueAt(series, column, generation) {
-  const index = series.x.findLastIndex((x) => x <= generation);
-  return series[column]?.[Math.max(index, 0)] ?? null;
+/**
+ * Read a series in one generation. `valueIn(column)` is null outside the series' generations. A long
+ * series skips some, so the values may be from an earlier one, and `when` then says which.
+ */
+function readingAt(series, generation) {
+  const hasEnded = generation > series.x.at(-1);
+  const index = hasEnded ? -1 : series.x.findLastIndex((x) => x <= generation);
+  const isEarlier = index >= 0 && series.x[index] < generation;
+  return {
+    valueIn: (column) => series[column]?.[index] ?? null,
+    when: isEarlier ? ` (generation ${series.x[index]})` : "",
+    whyNone: hasEnded ? `ended in generation ${series.x.at(-1)}` : "no value",
+  };
+}
+
+/** Create the line of a readout that gives a series' mean and theories in one generation. */
+function readoutLine(series, generation) {
+  const { valueIn, when, whyNone } = readingAt(series, generation);
+  const textOf = (column) => formatNumber(valueIn(column));
+  const theories = THEORIES.filter(textOf).map((name) => `${COLUMN_TITLES[name]} ${textOf(name)}`);
+  const values = [textOf("mean") || whyNone, ...theories].join(", ");
+  return html("div", {}, colourDot(series.colour), `${series.name}: ${values}${when}`);
 }
 
 /** Return, in order, every generation for which any of these series has a point. */
 function generationsOf(allSeries) {
   return [...new Set(allSeries.flatMap((series) => series.x))].sort((a, b) => a - b);
-}
-
-/** Return the dash pattern of a theory's line. Beside exact theory, the limit is dotted. */
-function dashOf(series, theory) {
-  return theory === "limit" && series.exact ? "1.5 3" : "5 3";
 }
 
 /** Create an unfilled SVG line along the path `d`. */
@@ -60,9 +76,9 @@ function svgText(x, y, text, attributes = {}) {
   return svg("text", { x, y, "text-anchor": "middle", ...attributes }, text);
 }
 
-/** Create the short line that stands before a name in a legend. */
-function legendLine(d, { colour, dash }) {
-  return svgLine(d, colour, dash, dash === "none" ? 3 : 1.3);
+/** Create the short line that stands before a name in a legend. A band's is wide and pale. */
+function legendLine(d, { colour, dash = "none", width = 3 }) {
+  return svgLine(d, colour, dash, width);
 }
 
 /** Return the SVG path of one column of a series, with a gap wherever a value is unknown. */
@@ -115,6 +131,7 @@ class LineChart {
     this.chosenSeries = null;
     this.markedGeneration = null;
     this.readoutGeneration = null;
+    this.pointerY = null;
     this.heading = html("h3");
     this.legend = html("div", { class: "keys" });
     this.readout = html("div", { class: "readout", role: "status" });
@@ -123,18 +140,18 @@ class LineChart {
       tabindex: 0,
       role: "img",
       onpointermove: (event) => this.onPointer(event),
-      onpointerdown: (event) => this.onPointer(event),
-      onpointerleave: (event) => event.pointerType === "mouse" && this.showReadout(null),
+      // A finger leaves when it lifts or begins to scroll. Only a tap then goes on to a click.
+      onpointerleave: () => this.showReadout(null),
+      onclick: (event) => this.onPointer(event),
       onblur: () => this.showReadout(null),
       onkeydown: (event) => this.onKey(event),
     });
+    const fileName = (extension) => fileNameFor(this.title, this.label, extension);
     const buttons = html(
       "div",
       { class: "controls" },
-      button("Save the numbers", () => download("numbers.csv", toCsv(this.csvRows()))),
-      button("Save the figure", () =>
-        download("figure.svg", new XMLSerializer().serializeToString(this.figure())),
-      ),
+      button("Save the numbers", () => download(fileName("csv"), toCsv(this.csvRows()))),
+      button("Save the figure", () => downloadSvg(fileName("svg"), this.figure())),
     );
     this.box = html(
       "div",
@@ -171,21 +188,27 @@ class LineChart {
     return Boolean(series.low) && (this.allBands || series === this.chosenSeries);
   }
 
-  /** Return the name, colour and dash of each entry. Among many series, only the chosen has one. */
+  /** Return the name and look of each entry. Of very many series, evenly spaced ones are named. */
   legendEntries() {
     const unpinned = this.series.filter((series) => !series.pin);
-    const chosen = this.chosenSeries ? [this.chosenSeries] : [];
-    const named = unpinned.length <= MAX_LEGEND_ENTRIES ? unpinned : chosen;
-    const entries = named.map(({ name, colour }) => ({ name, colour, dash: "none" }));
-    for (const theory of THEORIES) {
-      const example = unpinned.find((series) => series[theory]);
-      if (example)
-        entries.push({
-          name: COLUMN_TITLES[theory],
-          colour: "#222",
-          dash: dashOf(example, theory),
-        });
+    const drawn = this.visibleSeries().filter((series) => !series.pin);
+    const candidates = unpinned.filter((series) => drawn.includes(series));
+    const sample = evenlySpaced(candidates, unpinned.length > MAX_NAMED_LINES ? 8 : Infinity);
+    const named = candidates.filter((series) => [...sample, this.chosenSeries].includes(series));
+    const entries = named.map(({ name, colour }) => ({ name, colour }));
+    if (named.length < unpinned.length)
+      entries.push({ name: `and ${unpinned.length - named.length} more`, colour: "none" });
+    for (const theory of THEORIES.filter((theory) => drawn.some((series) => series[theory]))) {
+      entries.push({
+        name: COLUMN_TITLES[theory],
+        colour: "#222",
+        dash: DASHES[theory],
+        width: 1.3,
+      });
     }
+    const bands = drawn.filter((series) => this.showsBand(series)).map(({ band }) => band);
+    for (const band of new Set(bands))
+      entries.push({ name: `band: ${band}`, colour: "#ddd", width: 10 });
     return entries;
   }
 
@@ -227,29 +250,29 @@ class LineChart {
   /** Return the edges of a plot of this size, and the functions that turn data into pixels. */
   scaleFor(width, height) {
     const [low, high] = this.valueRange();
-    const [left, right, top, bottom] = [64, width - 14, 8, height - 40];
+    const ticks = axisTicks(low, high, 5, false).map((value) => [value, formatNumber(value, 9)]);
+    const left = Math.max(64, ...ticks.map(([, text]) => 24 + 7 * text.length));
+    const [right, top, bottom] = [width - 14, 8, height - 40];
     const lastGeneration = this.generations.at(-1) || 1;
     const toX = (generation) =>
       Number((left + (generation / lastGeneration) * (right - left)).toFixed(1));
     const toY = (value) =>
       Number((bottom - ((value - low) / (high - low)) * (bottom - top)).toFixed(1));
-    return { width, height, left, right, top, bottom, low, high, lastGeneration, toX, toY };
+    return { width, height, left, right, top, bottom, ticks, lastGeneration, toX, toY };
   }
 
   /** Create the lines and band of the series at `index` among the `count` that are drawn. */
   seriesSvg(series, index, count, scale) {
     const isChosen = series === this.chosenSeries;
     // Each line is thinner than the one beneath it, so that both show where they coincide.
-    const taperedWidth = count <= MAX_LEGEND_ENTRIES ? 1.4 + 4.5 * (1 - (index + 1) / count) : 1.4;
-    const width = (this.allBands || isChosen ? 2.6 : taperedWidth) + (series.isCase ? 1.5 : 0);
-    const solidColour = series.colour === "#222222" ? "#777" : series.colour;
-    // A case's theory has the case's colour, so its mean is half transparent.
-    const meanColour = series.isCase ? `${series.colour}80` : solidColour;
-    // Until there is a simulation, any theory is drawn in the series' colour.
-    const hasMean = series.mean.some((value) => value !== null);
-    const theoryColour = hasMean && !series.isCase ? "#222" : series.colour;
-    const theoryLines = THEORIES.filter((theory) => series[theory]).map((theory) =>
-      svgLine(columnPath(series, theory, scale), theoryColour, dashOf(series, theory), 1.1),
+    const taperedWidth = count <= MAX_TAPERED_LINES ? 1.4 + 4.5 * (1 - (index + 1) / count) : 1.4;
+    const theories = THEORIES.filter((theory) => series[theory]);
+    // Theory has its series' colour, so the mean beneath it is wide and half transparent.
+    const hasTheory = theories.length > 0;
+    const width = (this.allBands || isChosen ? 2.6 : taperedWidth) + (hasTheory ? 1.5 : 0);
+    const meanColour = hasTheory ? `${series.colour}80` : series.colour;
+    const theoryLines = theories.map((theory) =>
+      svgLine(columnPath(series, theory, scale), series.colour, DASHES[theory], 1.4),
     );
     const lastValue = series.mean.at(-1) ?? (series.exact ?? series.limit)?.at(-1);
     const opacity = this.chosenSeries && !isChosen ? 0.2 : 1;
@@ -269,9 +292,9 @@ class LineChart {
   plotSvg(scale) {
     const { width, height, left, right, top, bottom, toX, toY } = scale;
     const vertical = (generation) => `M${toX(generation)} ${top}V${bottom}`;
-    const valueTicks = axisTicks(scale.low, scale.high, 5, false).map((value) => [
+    const valueTicks = scale.ticks.map(([value, text]) => [
       svgLine(`M${left} ${toY(value)}H${right}`, "#eee"),
-      svgText(left - 6, toY(value) + 4, formatNumber(value, 6), { "text-anchor": "end" }),
+      svgText(left - 6, toY(value) + 4, text, { "text-anchor": "end" }),
     ]);
     const generationTicks = axisTicks(0, scale.lastGeneration, Math.max(width / 110, 3), true).map(
       (generation) => [
@@ -305,8 +328,9 @@ class LineChart {
   /** Show the readout for the generation that is nearest to the pointer. */
   onPointer(event) {
     const { left, right, lastGeneration } = this.scale;
-    const x = event.clientX - this.plot.getBoundingClientRect().left;
-    const target = ((x - left) / (right - left)) * lastGeneration;
+    const corner = this.plot.getBoundingClientRect();
+    this.pointerY = event.clientY - corner.top;
+    const target = ((event.clientX - corner.left - left) / (right - left)) * lastGeneration;
     const nearer = (a, b) => (Math.abs(b - target) < Math.abs(a - target) ? b : a);
     this.showReadout(this.generations.reduce(nearer));
   }
@@ -318,6 +342,7 @@ class LineChart {
     const next = { ArrowRight: index + 1, ArrowLeft: index - 1, Home: 0, End: last }[event.key];
     if (next === undefined) return;
     event.preventDefault();
+    this.pointerY = null;
     this.showReadout(this.generations[clamp(next, 0, last)]);
   }
 
@@ -331,30 +356,33 @@ class LineChart {
     }
     const { toX, left, right, top, bottom } = this.scale;
     this.cursor.setAttribute("d", `M${toX(generation)} ${top}V${bottom}`);
-    const listed = this.chosenSeries
-      ? [this.chosenSeries]
-      : this.series.slice(0, MAX_LEGEND_ENTRIES);
-    const lines = listed.map((series) => {
-      const textOf = (column) => formatNumber(valueAt(series, column, generation));
-      const theories = THEORIES.filter(textOf).map(
-        (theory) => `, ${COLUMN_TITLES[theory]} ${textOf(theory)}`,
-      );
-      return html(
-        "div",
-        {},
-        colourDot(series.colour),
-        `${series.name}: ${textOf("mean") || "no value"}${theories.join("")}`,
-      );
-    });
-    const unlisted = this.chosenSeries ? 0 : this.series.length - listed.length;
-    this.readout.replaceChildren(
-      html("b", {}, `generation ${generation}`),
-      ...lines,
-      unlisted ? `and ${unlisted} more` : "",
-    );
     // The readout goes on the side that is away from the cursor.
     const side = toX(generation) > (left + right) / 2 ? `left: ${left + 6}px` : "right: 6px";
     this.readout.setAttribute("style", `top: ${this.plot.offsetTop}px; ${side}`);
+    this.fillReadout(generation);
+  }
+
+  /** List as many series as fit within the plot, and prefer those that are nearest the pointer. */
+  fillReadout(generation) {
+    const candidates = this.chosenSeries ? [this.chosenSeries] : this.series;
+    const distanceOf = (series) => {
+      const value = readingAt(series, generation).valueIn("mean");
+      return value === null ? Number.MAX_VALUE : Math.abs(this.scale.toY(value) - this.pointerY);
+    };
+    const preferred =
+      this.pointerY === null
+        ? candidates
+        : candidates.toSorted((a, b) => distanceOf(a) - distanceOf(b));
+    for (let count = Math.min(candidates.length, MAX_NAMED_LINES); count > 0; count--) {
+      const kept = new Set(preferred.slice(0, count));
+      const listed = candidates.filter((series) => kept.has(series));
+      this.readout.replaceChildren(
+        html("b", {}, `generation ${generation}`),
+        ...listed.map((series) => readoutLine(series, generation)),
+        count < candidates.length ? `and ${candidates.length - count} more` : "",
+      );
+      if (this.readout.offsetHeight <= this.scale.height) return;
+    }
   }
 
   /** Return a header, and a row for each series and generation. */
@@ -366,9 +394,10 @@ class LineChart {
         series.name,
         generation,
         ...columns.map((column) => series[column]?.[i]),
+        Number.isFinite(series.low?.[i]) ? series.band : null,
       ]);
     return [
-      ["measure", "series", "generation", ...Object.values(COLUMN_TITLES)],
+      ["measure", "series", "generation", ...Object.values(COLUMN_TITLES), "low to high"],
       ...this.series.flatMap(rowsOf),
     ];
   }

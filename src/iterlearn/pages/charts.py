@@ -76,6 +76,7 @@ def sweep(result: ResultData) -> Info:
             for point in points
         ],
         "measures": measures,
+        "hasOneReplicate": all(point["replicates"] == 1 for point in points),
         "note": " ".join([*notes, "summary.csv has everything."]) if notes else "",
     }
 
@@ -103,14 +104,10 @@ def _sweep_lines(result: ResultData, measure: str, max_generations: int) -> list
         if start == stop:
             continue
         labels = (setting_label(key, value, scenario) for key, value in point["parameters"].items())
-        point_columns = [column[start:stop] for column in columns]
-        line = _line(
-            "; ".join(labels),
-            colours[index],
-            generations[start:stop],
-            point_columns,
-            max_generations,
-        )
+        mean, low, high, exact, limit = (column[start:stop] for column in columns)
+        name, x = "; ".join(labels), generations[start:stop]
+        whole = Series(name, colours[index], x, mean, low, high, exact, limit, band="mean")
+        line = _line(whole, max_generations)
         lines.append(line | {"point": index, "changes": point.get("changes", [])})
     return lines
 
@@ -120,31 +117,25 @@ def _charts(result: ResultData, panels: dict[str, list[Series]]) -> list[Info]:
     changes = series.changes_of(result)
     charts = []
     for label, panel in panels.items():
-        lines = []
-        for line in panel:
-            columns = [line.mean, line.low, line.high, line.exact, line.limit]
-            lines.append(_line(line.name, line.colour, line.x, columns, _MAX_GENERATIONS))
+        lines = [_line(line, _MAX_GENERATIONS) for line in panel]
         charts.append({"label": label, "changes": changes, "series": lines})
     return charts
 
 
-def _line(
-    name: str, colour: str, generations: Array, columns: list[Array], max_generations: int
-) -> Info:
+def _line(line: Series, max_generations: int) -> Info:
     """Return the data of one line, thinned to about `max_generations` that include the last.
 
-    `columns` are in the order of `_COLUMNS`, and each is shaped (generations,). One that has no
-    finite value is left out, unless it is the mean.
+    A column that has no finite value is left out, unless it is the mean.
     """
-    count = len(generations)
+    count = len(line.x)
     step = math.ceil(count / max_generations)
     kept = np.unique(np.append(np.arange(0, count, step), count - 1))
-    line = {"name": name, "colour": colour, "x": generations[kept].tolist()}
-    for column_name, values in zip(_COLUMNS, columns, strict=True):
-        if column_name == "mean" or np.isfinite(values[kept]).any():
-            line[column_name] = _json_numbers(values[kept])
-    # The page draws a case as the pictures draw every line: pale, under theory of its own colour.
-    return line | {"isCase": "exact" in line or "limit" in line}
+    data = {"name": line.name, "colour": line.colour, "x": line.x[kept].tolist()}
+    for column in _COLUMNS:
+        values = getattr(line, column)[kept]
+        if column == "mean" or np.isfinite(values).any():
+            data[column] = _json_numbers(values)
+    return data | {"band": bands.MEANING[line.band]} if "low" in data else data
 
 
 def _json_numbers(values: Array) -> list[float | None]:

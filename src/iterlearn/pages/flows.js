@@ -104,11 +104,13 @@ class FlowsView {
     });
     this.caption = html("p", { class: "quiet" });
     this.table = html("table");
+    const fileName = (extension) => {
+      const when = `generation${this.frame ? "" : "s"} ${this.generations()}`;
+      return fileNameFor(title, `flows by ${this.grouping.title}, ${when}`, extension);
+    };
     const saveButtons = [
-      button("Save the flows", () => download("flows.csv", toCsv(this.csvRows()))),
-      button("Save their figure", () =>
-        download("flows.svg", new XMLSerializer().serializeToString(this.figure())),
-      ),
+      button("Save the flows", () => download(fileName("csv"), toCsv(this.csvRows()))),
+      button("Save their figure", () => downloadSvg(fileName("svg"), this.figure())),
     ];
     parent.append(
       html(

@@ -42,12 +42,15 @@ function clamp(value, low, high) {
   return Math.min(Math.max(value, low), high);
 }
 
-/** Format a number with significant digits, so that a small one never reads as 0. */
+/** Format a number with significant digits. A very small or large one is like 5.85×10⁻⁴⁶. */
 function formatNumber(value, digits = 4) {
   if (value === null || value === undefined) return "";
-  const size = Math.abs(value);
   const rounded = Number(value.toPrecision(digits));
-  if (value !== 0 && (size < 1e-3 || size >= 1e9)) return rounded.toExponential();
+  const size = Math.abs(rounded);
+  if (size && (size < 1e-4 || size >= 1e9) && Number.isFinite(size)) {
+    const [factor, power] = rounded.toExponential().split(/e\+?/);
+    return `${factor}×10${power.replace(/./g, (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit] ?? "⁻")}`;
+  }
   return size >= 1e4 ? Math.round(value).toLocaleString("en") : String(rounded);
 }
 
@@ -90,6 +93,12 @@ function generationSlider(generations, startIndex, oninput) {
   return Object.assign(html("label", { class: "slider" }, "generation", input, output), { show });
 }
 
+/** Name a saved file after the run's title and what it holds, as in "drift-share-of-a.csv". */
+function fileNameFor(title, subject, extension) {
+  const wordsOf = (text) => truncate(text.toLowerCase(), 90).match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  return `${[title, subject].flatMap(wordsOf).join("-")}.${extension}`;
+}
+
 /** Have the browser download a file. Its `contents` are text, bytes or a data URL. */
 function download(fileName, contents) {
   const isDataUrl = contents.startsWith?.("data:");
@@ -100,6 +109,11 @@ function download(fileName, contents) {
 /** Download a user's text. It is passed as bytes, so that it is never taken for a data URL. */
 function downloadText(fileName, text) {
   download(fileName, new TextEncoder().encode(text));
+}
+
+/** Download an SVG element as a file. */
+function downloadSvg(fileName, element) {
+  download(fileName, new XMLSerializer().serializeToString(element));
 }
 
 /** Return rows as CSV text, with the byte-order mark that Excel needs to read it as UTF-8. */
@@ -163,9 +177,39 @@ function tableRow(tag, contents, attributes = {}) {
   );
 }
 
+/**
+ * Keep every number of the table in `box` in view on a narrow screen. Whenever the table is too
+ * wide, each row is written as a paragraph, in which each value follows its column's heading.
+ */
+function stackWhenTooWide(box) {
+  const fit = () => {
+    const { scrollTop } = box;
+    box.classList.remove("stacked");
+    if (!matchMedia("(max-width: 700px)").matches || box.scrollWidth <= box.clientWidth) return;
+    const [header, ...rows] = box.querySelector("table").rows;
+    for (const cell of rows.flatMap((row) => [...row.cells])) {
+      cell.dataset.heading = header.cells[cell.cellIndex].textContent;
+    }
+    box.classList.add("stacked");
+    box.scrollTop = scrollTop;
+  };
+  onResize(box, fit);
+  new MutationObserver(fit).observe(box, { childList: true, subtree: true });
+}
+
 /** Put a table in a named box, which can be scrolled by keyboard if the table is large. */
 function scrollingBox(name, table) {
-  return html("div", { class: "scrolls", tabindex: 0, role: "region", "aria-label": name }, table);
+  const attributes = { class: "scrolls", tabindex: 0, role: "region", "aria-label": name };
+  const box = html("div", attributes, table);
+  stackWhenTooWide(box);
+  return box;
+}
+
+/** Return at most `count` of the items, evenly spaced from the first to the last. */
+function evenlySpaced(items, count) {
+  if (items.length <= count) return items;
+  const step = (items.length - 1) / (count - 1);
+  return Array.from({ length: count }, (_, i) => items[Math.round(i * step)]);
 }
 
 /** Write a count with its noun, such as "1 item" or "2,000 items". */

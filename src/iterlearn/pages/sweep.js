@@ -41,53 +41,40 @@ function showSweep(parent, title, sweep) {
   const slider = generationSlider(generations, generations.length - 1, (index) =>
     choose({ generation: generations[index] }),
   );
-  const headings = [
-    ...sweep.keys,
-    "mean",
-    "95% interval of the mean",
-    COLUMN_TITLES.exact,
-    COLUMN_TITLES.limit,
-  ];
-  const headingCells = headings.map((heading) => html("th", {}, heading));
-  const tableBody = html("tbody");
-  const table = html(
-    "table",
-    { id: "settings" },
-    html("thead", {}, html("tr", {}, headingCells)),
-    tableBody,
-  );
+  const table = html("table", { id: "settings" });
   parent.append(
     note,
     html("div", { class: "controls" }, slider),
-    html(
-      "div",
-      {
-        class: "scrolls",
-        tabindex: 0,
-        role: "region",
-        "aria-label": "Each setting in that generation",
-      },
-      table,
-    ),
+    scrollingBox("Each setting in that generation", table),
   );
 
-  /** Create one setting's row. It has no numbers if the setting ends before this generation. */
-  function tableRow(series) {
-    const reached = series.x.at(-1) >= chosen.generation;
-    const textOf = (column) =>
-      reached ? formatNumber(valueAt(series, column, chosen.generation)) : "";
-    const interval = textOf("low") && `${textOf("low")} to ${textOf("high")}`;
-    const texts = [
-      ...sweep.values[series.point],
-      textOf("mean"),
-      interval,
-      textOf("exact"),
-      textOf("limit"),
-    ];
-    const cells = texts.map((text) => html("td", {}, text));
+  /** Create one setting's row, with the numbers of these `columns`. "low" stands for the band. */
+  function settingRow(series, columns) {
+    const { valueIn, when, whyNone } = readingAt(series, chosen.generation);
+    const textOf = (column) => formatNumber(valueIn(column));
+    const texts = {
+      mean: (textOf("mean") || whyNone) + when,
+      low: textOf("low") && `${textOf("low")} to ${textOf("high")}`,
+      exact: textOf("exact"),
+      limit: textOf("limit"),
+    };
+    const [first, ...others] = sweep.values[series.point];
+    const cells = [[colourDot(series.colour), first], ...others, ...columns.map((c) => texts[c])];
     const isChosen = series.point === chosen.point;
     const onclick = () => choose({ point: isChosen ? NO_POINT : series.point });
-    return html("tr", { class: isChosen ? "chosen" : "", onclick }, cells);
+    return tableRow("td", cells, { class: isChosen ? "chosen" : "", onclick });
+  }
+
+  /** Write a row for each setting, and leave out the columns that no setting has. */
+  function drawTable(allSeries) {
+    const mean = sweep.hasOneReplicate ? "value" : "mean";
+    const titles = { ...COLUMN_TITLES, mean, low: "95% interval of the mean" };
+    const columns = ["mean", "low", ...THEORIES].filter((column) =>
+      allSeries.some((series) => series[column]),
+    );
+    const headings = [...sweep.keys, ...columns.map((column) => titles[column])];
+    const rows = allSeries.map((series) => settingRow(series, columns));
+    table.replaceChildren(html("thead", {}, tableRow("th", headings)), html("tbody", {}, rows));
   }
 
   function draw() {
@@ -110,7 +97,7 @@ function showSweep(parent, title, sweep) {
       limitNote,
       sweep.note,
     ].join(" ");
-    tableBody.replaceChildren(...measure.series.map(tableRow));
+    drawTable(measure.series);
   }
 
   draw();
