@@ -2,6 +2,7 @@
 
 const data = JSON.parse(byId("data").textContent);
 
+for (const box of document.querySelectorAll(".scrolls")) stackWhenTooWide(box);
 if (data.sweep) showSweep(byId("charts"), data.title, data.sweep);
 for (const chart of data.charts ?? []) new LineChart(byId("charts"), data.title).show(chart);
 if (data.learners) {
