@@ -2,13 +2,21 @@
 // A node is a dot on the canvas: its `x`, `y` and `radius` in pixels, and its `frame` and `seat`.
 
 const CHAIN_FRAMES_IN_VIEW = 40;
-const CHAIN_HEIGHT = 260;
+const CHAIN_HEIGHT = 300;
+const CHAIN_TOP = 52; // pixels above the highest dot, for teachers who are out of view
 const RING_GAP = 3; // pixels between the chosen learner's dot and the ring around it
 
 /** Begin a circular path, which the caller then fills or strokes. */
 function traceCircle(context, { x, y }, radius) {
   context.beginPath();
   context.arc(x, y, radius, 0, 2 * Math.PI);
+}
+
+/** Return whether the straight line between two nodes runs through, or grazes, a third one. */
+function runsThrough(from, to, node) {
+  if (node.x <= from.x || node.x >= to.x) return false;
+  const area = (to.x - from.x) * (node.y - from.y) - (to.y - from.y) * (node.x - from.x);
+  return Math.abs(area) / distanceBetween(from, to) < node.radius + 3;
 }
 
 /** The picture of a network in one generation, or of a chain over the generations. */
@@ -162,7 +170,8 @@ class SeatPicture {
     const { low, high, levelOf, ticks } = this.chainAxis(colouring, framesInView);
     const left = 84;
     const toX = (i) => left + ((i + 0.5) * (width - left)) / count;
-    const toY = (level) => 20 + (high > low ? (high - level) / (high - low) : 0.5) * (height - 76);
+    const toY = (level) =>
+      CHAIN_TOP + (high > low ? (high - level) / (high - low) : 0.5) * (height - CHAIN_TOP - 70);
     this.clear(width, height);
     this.nodes = framesInView.map((frame, i) => ({
       x: toX(i),
@@ -180,20 +189,68 @@ class SeatPicture {
       context.fillText(frames[node.frame], node.x, height - 24);
     context.fillText("generation", (left + width) / 2, height - 6);
 
-    for (const node of this.nodes) {
-      if (replicate.arrays.age[node.frame] > 0) continue; // Only new learners get arrows.
-      const isChosen = node === this.ringedNode;
-      const teachers = replicate.teachers(node.frame);
-      for (const teacher of isChosen ? teachers : teachers.slice(0, 1)) {
-        const teacherNode = this.nodes[teacher.frame - firstFrame];
-        if (teacherNode)
-          this.drawArrow(teacherNode, node, isChosen ? "#222" : "#999", isChosen ? 1.6 : 1, true);
-      }
-    }
+    const someAreOutOfView = this.drawChainLessons();
     this.drawDots(colouring);
     this.drawRingAndArrowheads();
-    const note = frames[1] > 1 ? replicate.note : "";
-    return `Each dot is a learner, and arrows run from its teacher. Click one, or use the slider. ${note}`;
+    return [
+      "Each dot is a learner, and arrows run from its teacher.",
+      someAreOutOfView ? "A number above a dot is the generation of a teacher out of view." : "",
+      "Click a dot, or use the slider.",
+      frames[1] > 1 ? replicate.note : "",
+    ].join(" ");
+  }
+
+  /**
+   * Draw an arrow to each new learner of a chain from its main teacher, and to the chosen learner
+   * from all its teachers. Return whether any main teacher is out of view.
+   */
+  drawChainLessons() {
+    const { replicate, nodes } = this;
+    let someAreOutOfView = false;
+    for (const node of nodes.filter(({ frame }) => replicate.arrays.age[frame] === 0)) {
+      const isChosen = node === this.ringedNode;
+      const look = isChosen ? ["#222", 1.6] : ["#999", 1];
+      const teachers = replicate.teachers(node.frame);
+      for (const teacher of isChosen ? teachers : teachers.slice(0, 1)) {
+        const from = nodes[teacher.frame - nodes[0].frame];
+        if (from && nodes.some((other) => runsThrough(from, node, other))) {
+          this.drawBowedArrow(from, node, ...look);
+        } else if (from) {
+          this.drawArrow(from, node, ...look, true);
+        } else if (teacher === teachers[0]) {
+          this.drawArrowFromNumber(teacher.born, node, ...look);
+          someAreOutOfView = true;
+        }
+      }
+    }
+    return someAreOutOfView;
+  }
+
+  /** Write a teacher's generation above a learner's dot, with an arrow down to that dot. */
+  drawArrowFromNumber(generation, node, colour, lineWidth) {
+    // Neighbours' numbers stand at different heights, so that they do not run together.
+    const heights = this.replicate.frames.at(-1) < 1000 ? 2 : 3;
+    const start = { x: node.x, y: node.y - 18 - 11 * (node.frame % heights), radius: 0 };
+    this.drawArrow(start, node, colour, lineWidth, true);
+    this.drawText(String(generation), start.x, start.y - 2, 3);
+  }
+
+  /** Draw an arrow that bows below the dots between its ends, so that it seems to join no others. */
+  drawBowedArrow(from, to, colour, lineWidth) {
+    const { context } = this;
+    const angle = Math.atan2(to.y - from.y, to.x - from.x);
+    const [leaving, arriving] = [angle + 1.1, angle - 1.1];
+    const tail = pointFrom(from, leaving, from.radius);
+    const tip = pointFrom(to, arriving, -to.radius - (to === this.ringedNode ? RING_GAP : 0));
+    const reach = Math.min(10 + distanceBetween(from, to) / 10, 38);
+    const [first, second] = [pointFrom(tail, leaving, reach), pointFrom(tip, arriving, -reach)];
+    Object.assign(context, { strokeStyle: colour, lineWidth });
+    context.beginPath();
+    context.moveTo(tail.x, tail.y);
+    context.bezierCurveTo(first.x, first.y, second.x, second.y, tip.x, tip.y);
+    context.stroke();
+    // The line has already begun to turn where the head's base lies.
+    this.arrowheads.push({ tip, angle: arriving + 0.25, colour });
   }
 
   /** Draw every node as a dot. Small dots come last, so that large ones do not hide them. */
