@@ -21,6 +21,11 @@ NASTY = "</script><img src=x onerror=alert(1)> $x$ 汉"
 WIDTHS = pytest.mark.parametrize("width", [390, 1100])
 
 
+def number(text):
+    """Read a number as the page writes it, such as 4.7×10⁻⁵."""
+    return float(text.replace("×10", "e").translate(str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")))
+
+
 @pytest.fixture(scope="module")
 def club(tmp_path_factory):
     graph = nx.relabel_nodes(nx.karate_club_graph(), {0: NASTY}).to_directed()
@@ -59,11 +64,13 @@ def test_a_learner_and_its_teachers_by_keyboard(club, visit, width):
     assert (shown["seat"], shown["generation"], shown["grammar"]) == (seat, "4", own["grammar"])
     assert shown["here since"] == f"generation {own['born']}"
     assert shown["club"] == result.seats.set_index("seat").loc[seat, "attribute:club"]
-    posterior = [float(line.split(": ")[1]) for line in shown["posterior"].splitlines()]
-    assert posterior == pytest.approx(own["posterior"], rel=0.01, abs=1e-19)
+    posterior = [number(line.split(": ")[1]) for line in shown["posterior"].splitlines()]
+    assert posterior == pytest.approx([float(f"{p:.3g}") for p in own["posterior"]], abs=0)
     lessons = result.lessons.query("generation == @own.born and seat == @seat")
     wanted = {
-        f"seat {x.teacher_seat}, generation {x.teacher_generation}: "
+        f"seat {x.teacher_seat}, generation {own['born'] - 1}"
+        + f" (here since {x.teacher_generation})" * (x.teacher_generation < own["born"] - 1)
+        + ": "
         f"{held.loc[(x.teacher_generation, x.teacher_seat), 'grammar']}, "
         f"{x.items} item{'s' * (x.items > 1)}"
         for x in lessons.itertuples()
@@ -72,7 +79,8 @@ def test_a_learner_and_its_teachers_by_keyboard(club, visit, width):
     first = page.locator("#inspector li").first.text_content()
     page.locator("#inspector button").first.press("Enter")
     teacher = inspector(page)
-    assert first.startswith(f"seat {teacher['seat']}, ") and f": {teacher['grammar']}, " in first
+    assert first.startswith(f"seat {teacher['seat']}, generation {teacher['generation']}")
+    assert f": {teacher['grammar']}, " in first
     page.get_by_label("find a seat").fill("onerror")
     assert inspector(page)["seat"] == NASTY
     page.locator("canvas").press("ArrowRight")
@@ -134,6 +142,8 @@ def test_charts_are_read_and_taken_away(club, visit):
     figure = download(page, chart.get_by_text("Save the figure")).decode()
     assert all(f">{text}<" in figure for text in ("late", "generation", "share of late"))
     assert "&lt;img src=x" in figure
+    assert set(numbers["low to high"]) == {"the middle 80% of the replicates"}
+    assert ">band: the middle 80% of the replicates<" in figure
     learners = pd.read_csv(
         io.BytesIO(download(page, page.locator("#learners").get_by_text("Save the numbers")))
     )
@@ -149,7 +159,7 @@ def test_charts_are_read_and_taken_away(club, visit):
     page.get_by_label("find a seat").fill(
         result.learners.query("generation == 0 and type == @NASTY")["seat"].iloc[1]
     )
-    assert inspector(page)["prior"].startswith("=a: 4.7e-5")
+    assert inspector(page)["prior"].startswith("=a: 4.7×10⁻⁵")
 
 
 @WIDTHS
@@ -177,7 +187,8 @@ def test_a_sweep_is_read_in_any_setting_and_generation(visit, tmp_path, width):
         "",
         f"{row['theory']:.4g}",
     ]
-    assert page.locator("g[data-series][opacity='1']").count() == 1
+    chosen = page.locator("g[data-series][opacity='1']")
+    expect(chosen.locator("path").last).to_have_attribute("stroke-dasharray", "1.5 3")  # dotted
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 

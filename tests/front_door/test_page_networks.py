@@ -85,7 +85,8 @@ def checked_ancestry(page, result, generation, seat):
     rows = table(page, "ancestry")[1:]
     line = []
     for who, what in rows:
-        own_seat, born = re.match(r"(?:seat (\w+), )?generation (\d+)", who).groups("0")
+        own_seat = re.match(r"(?:seat (\w+), )?", who)[1] or "0"
+        born = (re.search(r"here since (\d+)", who) or re.search(r"generation (\d+)", who))[1]
         line.append((int(born), own_seat, what.split(",")[0]))
         assert line[-1][2] == held.loc[line[-1][:2], "grammar"]
     assert line[0][:2] == (held.loc[(generation, seat), "born"], seat)

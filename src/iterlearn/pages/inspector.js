@@ -3,7 +3,7 @@
 // A frame is one of the generations that the page holds, which in a long run are not all of them.
 // A cell is one seat in one frame, and its index is `frame * seats + seat`.
 
-const ZERO_PROBABILITY_CODE = 65535;
+const TEACHERS_IN_VIEW = 8; // any others are listed on request
 const INFLUENCE_MEANING =
   "If a variant with no advantage starts in this seat, this is the share of all speakers that it can expect to have in the long run.";
 
@@ -158,11 +158,11 @@ class Replicate {
   }
 
   /** Return the name or the numbers of a grammar in the array "grammar" or "teacherGrammar". */
-  grammarText(arrayName, index) {
+  grammarText(arrayName, index, format = formatNumber) {
     const values = this.row(arrayName, index, this.numbersPerGrammar);
     if (this.heldGrammars.length) return this.heldGrammars[values[0]];
     if (this.vectorNames.length) return this.vectorNames[values[1]];
-    return values.map((value) => formatNumber(value)).join(", ");
+    return values.map((value) => format(value)).join(", ");
   }
 
   /** Write out one of `traits` for the learner in this cell. A long vector is cut short. */
@@ -186,12 +186,14 @@ class Replicate {
    */
   beliefText(values, topGrammars) {
     if (this.belief === "listed") {
-      return values
-        .map((p, i) => `${this.grammars[topGrammars?.[i] ?? i]}: ${formatNumber(p, 3)}`)
-        .join("\n");
+      const lines = values.map(
+        (p, i) => `${this.grammars[topGrammars?.[i] ?? i]}: ${formatNumber(p, 3)}`,
+      );
+      if (topGrammars) lines.push(`and ${this.grammars.length - lines.length} other grammars`);
+      return lines.join("\n");
     }
     if (this.grammars.length)
-      return `chance of a 1, by bit: ${values.map((p) => formatNumber(p, 2)).join(" ")}`;
+      return `chance of a 1, by bit: ${values.map((p) => formatNumber(p, 3)).join(" ")}`;
     const means = values.slice(0, values.length / 2);
     const variances = values.slice(values.length / 2);
     const lines = means.map((mean, i) => {
@@ -207,8 +209,8 @@ class Replicate {
     let prior = this.types[this.arrays.type[cell]].prior;
     if (this.arrays.prior) prior = this.row("prior", cell);
     else if (topGrammars) prior = topGrammars.map((grammar) => prior[grammar]);
-    const decode = (code) =>
-      code === ZERO_PROBABILITY_CODE ? 0 : 2 ** (-code / this.stepsPerHalving);
+    // The codes are those of `_three_digit_codes` in learners.py.
+    const decode = (code) => (code % 1000) / 10 ** (Math.floor(code / 1000) + 2);
     const stored = this.row("posterior", cell);
     return {
       prior: prior.some(Number.isNaN) ? "not recorded" : this.beliefText(prior, topGrammars),
@@ -216,10 +218,17 @@ class Replicate {
     };
   }
 
-  /** Name a learner. If a frame holds it, the name is a button that calls `goTo(frame, seat)`. */
+  /**
+   * Name a learner. If a frame holds it, the name is a button that calls `goTo(frame, seat)`. The
+   * button names the generation that it leads to, which may be later than the learner's birth.
+   */
   linkTo({ seat, born, frame }, goTo) {
-    const who = `${this.seats > 1 ? `seat ${this.labels[seat]}, ` : ""}generation ${born}`;
-    return frame < 0 ? who : button(who, () => goTo(frame, seat), { class: "link" });
+    const where = this.seats > 1 ? `seat ${this.labels[seat]}, ` : "";
+    if (frame < 0) return `${where}generation ${born}`;
+    const generation = this.frames[frame];
+    const since = generation === born ? "" : ` (here since ${born})`;
+    const text = `${where}generation ${generation}${since}`;
+    return button(text, () => goTo(frame, seat), { class: "link" });
   }
 
   /** Create the text about a seat's influence: its value and what that means, or why it has none. */
@@ -238,8 +247,13 @@ class Replicate {
       const heard = `${formatNumber(items, 9)} item${items > 1 ? "s" : ""}`;
       return html("li", {}, link, `: ${this.grammarText("teacherGrammar", entry)}, ${heard}`);
     });
-    if (listItems.length) return html("ul", {}, listItems);
-    return this.born(cell) ? "not recorded" : "none: a founder";
+    if (!listItems.length) return this.born(cell) ? "not recorded" : "none: a founder";
+    const others = listItems.splice(TEACHERS_IN_VIEW);
+    const summary = html("summary", {}, `and ${counted(others.length, "more teacher")}`);
+    return [
+      html("ul", {}, listItems),
+      others.length > 0 && html("details", {}, summary, html("ul", {}, others)),
+    ];
   }
 
   /** Return all that is known of one learner, as pairs of a heading and its contents. */
@@ -267,9 +281,11 @@ class Replicate {
     for (const trait of this.traits) rows.push([trait.label, this.traitText(trait, cell)]);
     if (this.arrays.rate && this.heldGrammars.length)
       rows.push(["rate", formatNumber(this.arrays.rate[cell])]);
-    if (this.belief !== "certain") {
+    // Where nobody ever has a lesson, a prior plays no part.
+    if (this.hasNewcomers && this.belief !== "certain") {
       const { prior, posterior } = this.beliefsOf(cell);
-      rows.push(["prior", prior], ["posterior", posterior]);
+      rows.push(["prior", prior]);
+      if (born) rows.push(["posterior", posterior]); // A founder had no lesson.
     }
     rows.push(["teachers", this.teacherList(cell, goTo)]);
     return rows;

@@ -36,9 +36,7 @@ _MAX_ANCESTOR_BYTES = 3_000_000  # in addition, for the ancestors that are in no
 # A posterior over more grammars than the first number keeps only the most probable few.
 _MAX_WHOLE_POSTERIOR = 8
 _TOP_GRAMMARS = 4
-# A probability p is stored in 16 bits as −log₂(p) times this, so that small ones keep their digits.
-_STEPS_PER_HALVING = 1024
-_ZERO_PROBABILITY_CODE = 65535
+_MAX_NEGATED_POWER = 64  # of ten, in a probability that is stored in 16 bits
 _MAX_TRAIT_NUMBERS = 8  # that the inspector shows of a vector
 _POSITION_SCALE = 65535  # positions and ties' strengths run from 0 to 1, and are stored in 16 bits
 
@@ -72,7 +70,6 @@ def replicate_data(result: ResultData) -> Info:
     weight_count = recorded.posterior.shape[-1] // 2 if recorded.has("weights") else 0
     return {
         "arrays": {name: _packed(array) for name, array in arrays.items()},
-        "stepsPerHalving": _STEPS_PER_HALVING,
         "frames": frames.tolist(),
         "labels": recorded.labels,
         "attributes": recorded.attributes,
@@ -85,6 +82,7 @@ def replicate_data(result: ResultData) -> Info:
         "communities": community_labels(recorded),
         "whyNoInfluence": why_no_influence,
         "whyNoLessons": _why_no_lessons(recorded),
+        "hasNewcomers": recorded.has_newcomers,
         "manyTeachers": point["many_teachers"],
         "shown": layout.shown.tolist(),
         "corners": np.array(marks.extent(layout)).tolist(),
@@ -253,11 +251,25 @@ def _belief_arrays(recorded: RecordedReplicate, frames: Array) -> dict[str, Arra
             prior = np.take_along_axis(prior, top_grammars, -1)
         arrays["prior"] = prior
     if recorded.point["grammars"]:
-        codes = -_STEPS_PER_HALVING * np.log2(np.maximum(posterior, 1e-30))
-        arrays["posterior"] = np.minimum(codes.round(), _ZERO_PROBABILITY_CODE).astype(np.uint16)
+        arrays["posterior"] = _three_digit_codes(posterior)
     else:
         arrays["posterior"] = posterior.astype(np.float32)
     return arrays
+
+
+def _three_digit_codes(probabilities: Array) -> Array:
+    """Store in 16 bits the three significant digits of each probability that the inspector shows.
+
+    A code's last three digits are those digits, and its thousands are the negated power of ten.
+    So 2.77 × 10⁻² is stored as 2277. A probability that is too small for a code is stored as 0.
+    """
+    is_stored = probabilities >= 10.0**-_MAX_NEGATED_POWER
+    stored = np.where(is_stored, probabilities, 1).astype(np.float64)
+    powers = -np.floor(np.log10(stored))
+    digits = (stored * 10 ** (powers + 2)).round()
+    # Rounding up to 1000 gives the digits 100, at the next power of ten.
+    codes = np.where(digits == 1000, 1000 * (powers - 1) + 100, 1000 * powers + digits)
+    return np.where(is_stored, codes, 0).astype(np.uint16)
 
 
 def _teacher_arrays(

@@ -1,6 +1,28 @@
 // Plays a recorded replicate, and keeps its pictures on one generation and one chosen learner.
 // Frames and cells are as in inspector.js, and nodes as in network.js.
 
+/** Return text without case or accents. Numbers are bracketed, so that none is part of another. */
+function searchKey(text) {
+  const plain = text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+  return plain.replace(/\d+/g, "[$&]");
+}
+
+/** Return the seats whose `labels` match `text` best: whole, or else at the start, or else in part. */
+function matchingSeats(labels, text) {
+  const key = searchKey(text);
+  // A collator also knows letters such as ø and ł, whose marks are no separate accents.
+  const collator = new Intl.Collator("en", { sensitivity: "base" });
+  const matchers = [
+    (label) => label === text,
+    (label) => label.toLowerCase() === text.toLowerCase(),
+    (label) => collator.compare(label, text) === 0,
+    (label) => searchKey(label).startsWith(key),
+    (label) => searchKey(label).includes(key),
+  ];
+  const matches = matchers.find((matcher) => labels.some(matcher));
+  return matches ? [...labels.keys()].filter((seat) => matches(labels[seat])) : [];
+}
+
 /**
  * A picture of the network in one generation, with controls and a table about the chosen learner.
  * A chain has only one seat, so its picture shows that seat's learners over the generations.
@@ -58,8 +80,8 @@ class PopulationView {
       html(
         "div",
         { class: "controls" },
-        button("Save the numbers", () => download("learners.csv", toCsv(this.csvRows()))),
-        button("Save the figure", () => download("learners.png", this.figure().toDataURL())),
+        button("Save the numbers", () => download(this.fileName("csv"), toCsv(this.csvRows()))),
+        button("Save the figure", () => download(this.fileName("png"), this.figure().toDataURL())),
       ),
     );
     this.ancestry = new AncestryView(parent, replicate, this.followLink.bind(this));
@@ -130,20 +152,14 @@ class PopulationView {
     this.draw();
   }
 
-  /** Choose the seat whose name matches `text` exactly, or else in any case, or else in part. */
+  /** Choose the first seat whose name matches `text`, and say if none or several do. */
   findSeat(text) {
-    const query = text.trim().toLowerCase();
-    const matchers = [
-      (label) => label === text,
-      (label) => label.toLowerCase() === query,
-      (label) => label.toLowerCase().includes(query),
-    ];
-    const matches = query
-      ? matchers.map((matcher) => this.replicate.labels.findIndex(matcher))
-      : [];
-    const seat = matches.find((index) => index >= 0) ?? null;
-    this.goTo(this.frame, seat);
-    if (query && seat === null) this.hint.textContent = `No seat is named “${text}”.`;
+    const query = text.trim();
+    const seats = query ? matchingSeats(this.replicate.labels, query) : [];
+    this.goTo(this.frame, seats[0] ?? null);
+    if (query && !seats.length) this.hint.textContent = `No seat is named “${query}”.`;
+    if (seats.length > 1)
+      this.hint.prepend(`This is the first of ${counted(seats.length, "seat")} that match. `);
   }
 
   /** Describe the learner under the pointer, unless the user has chosen one. */
@@ -235,19 +251,26 @@ class PopulationView {
     );
   }
 
+  /** Return the name of a file in which these learners are saved. */
+  fileName(extension) {
+    const when = this.isChain ? "" : `, generation ${this.replicate.frames[this.frame]}`;
+    return fileNameFor(this.title, `learners${when}`, extension);
+  }
+
   /** Return a header, and a row for each learner of this generation or, in a chain, of them all. */
   csvRows() {
     const { replicate } = this;
     const { seats, frames, labels, types, arrays } = replicate;
     const grammarIsNumber = !replicate.heldGrammars.length && replicate.numbersPerGrammar === 1;
     const traits = replicate.traits.filter(({ length }) => !length).map(({ name }) => name);
+    const plainNumber = (value) => Number(value.toPrecision(7));
     const rows = this.currentCells().map((cell) => [
       frames[Math.floor(cell / seats)],
       labels[cell % seats],
       replicate.born(cell),
       types[arrays.type[cell]].name,
-      grammarIsNumber ? arrays.grammar[cell] : replicate.grammarText("grammar", cell),
-      ...traits.map((name) => Number(arrays[`trait:${name}`][cell].toPrecision(7))),
+      grammarIsNumber ? arrays.grammar[cell] : replicate.grammarText("grammar", cell, plainNumber),
+      ...traits.map((name) => plainNumber(arrays[`trait:${name}`][cell])),
     ]);
     return [["generation", "seat", "born", "type", "grammar", ...traits], ...rows];
   }
