@@ -185,7 +185,8 @@ class LineChart {
   }
 
   showsBand(series) {
-    return Boolean(series.low) && (this.allBands || series === this.chosenSeries);
+    const hasWidth = series.low?.some((low, i) => low < series.high[i]);
+    return Boolean(hasWidth) && (this.allBands || series === this.chosenSeries);
   }
 
   /** Return the name and look of each entry. Of very many series, evenly spaced ones are named. */
@@ -357,7 +358,8 @@ class LineChart {
     const { toX, left, right, top, bottom } = this.scale;
     this.cursor.setAttribute("d", `M${toX(generation)} ${top}V${bottom}`);
     // The readout goes on the side that is away from the cursor.
-    const side = toX(generation) > (left + right) / 2 ? `left: ${left + 6}px` : "right: 6px";
+    const side =
+      toX(generation) > (left + right) / 2 ? `left: min(${left + 6}px, 25%)` : "right: 6px";
     this.readout.setAttribute("style", `top: ${this.plot.offsetTop}px; ${side}`);
     this.fillReadout(generation);
   }
