@@ -201,6 +201,9 @@ def test_every_setting_has_a_row(visit, tmp_path):
     )
     page = visit(saved(iterlearn.run(given, engine="array"), tmp_path))
     expect(page.locator("#settings tbody tr")).to_have_count(205)
+    expect(page.locator("#settings th").nth(1)).to_have_text("value")
+    expect(page.locator("#coinciding")).to_contain_text("Each line is one replicate.")
+    expect(page.locator(".keys")).to_contain_text("and 197 more")
 
 
 def test_a_chain_opens_on_its_lineage(visit, tmp_path):

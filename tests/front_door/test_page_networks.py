@@ -171,7 +171,7 @@ def test_a_page_without_every_lesson_has_exact_flows_and_whole_lines(
     result, _ = villages
     monkeypatch.setattr(learners, "_MAX_BYTES", 3000)
     page = visit(saved(result, tmp_path))
-    expect(page.locator("#caption")).to_contain_text("the slider steps by")
+    expect(page.locator("#picture-caption")).to_contain_text("the slider steps by")
     assert shown_flows(page) == stored_flows(result, "community")
     page.get_by_role("slider").press("End")
     assert shown_flows(page) == stored_flows(result, "community", 12)

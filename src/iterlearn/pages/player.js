@@ -58,7 +58,7 @@ class PopulationView {
     });
     this.picture = new SeatPicture(this.canvas, replicate);
     this.legend = html("div", { class: "keys", id: "counts" });
-    this.caption = html("p", { class: "quiet", id: "caption" });
+    this.caption = html("p", { class: "quiet", id: "picture-caption" });
     this.hint = html("p", { class: "quiet", role: "status" });
     this.table = html("table", { id: "inspector", tabindex: -1 });
     this.box = html("div", { class: "population-view" }, this.legend, this.canvas, this.caption);

@@ -92,7 +92,7 @@ function showSweep(parent, title, sweep) {
         ? `Up to ${MAX_LINES} lines are drawn, with any that you choose.`
         : "";
     note.textContent = [
-      "Lines are means over replicates.",
+      sweep.hasOneReplicate ? "Each line is one replicate." : "Lines are means over replicates.",
       describeCoinciding(measure.series),
       limitNote,
       sweep.note,
