@@ -1,10 +1,13 @@
 """Opening the page and the explorer in a browser, and working their controls."""
 
+import os
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
 
-from playwright.sync_api import expect
+import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from iterlearn.pages.page import ReportPage
 
@@ -12,8 +15,8 @@ expect.set_options(timeout=30_000)
 
 
 @contextmanager
-def serving(*arguments):
-    line = [sys.executable, "-m", "iterlearn", "explore", *arguments, "--no-browser", "--port", "0"]
+def serving(*arguments, port=0, program=("-m", "iterlearn")):
+    line = [sys.executable, *program, "explore", *arguments, "--no-browser", "--port", str(port)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(line, text=True, start_new_session=True, **pipes) as process:
         try:
@@ -21,6 +24,23 @@ def serving(*arguments):
             yield process
         finally:
             process.kill()
+
+
+@contextmanager
+def window_of(program):
+    """Open a 1280 by 720 window of "chromium" or "firefox-esr", whose tabs share one cache."""
+    if not (path := shutil.which(program)) and not os.environ.get("CI"):
+        pytest.skip(f"needs {program} on the PATH")
+    with sync_playwright() as driver:
+        if program == "chromium":
+            browser = driver.chromium.launch(executable_path=path)
+        else:  # This channel drives an ordinary Firefox, through WebDriver BiDi.
+            browser = driver.firefox.launch(executable_path=path, channel="moz-firefox")
+        # Firefox has no command to override these media features.
+        media = dict.fromkeys(
+            ["color_scheme", "contrast", "forced_colors", "reduced_motion"], "null"
+        )
+        yield browser.new_context(viewport={"width": 1280, "height": 720}, **media)
 
 
 def settled(page, state="done"):

@@ -101,7 +101,7 @@ def test_an_impossible_setting_is_explained_and_the_picture_stays(server, visit)
     move(page, "teaching.items", "ArrowRight", "refused")
     expect(message).to_be_visible()
     assert drawn(page, "mean") == before
-    assert "mean" not in page.evaluate("shown.about.toml")
+    expect(page.get_by_role("button", name="Save scenario.toml")).to_be_disabled()
     move(page, "learners.0.policy", "map")
     expect(message).to_be_hidden()
     wanted = CHAIN.set({"learners.0.policy": "map", "teaching.items": 4})
@@ -144,6 +144,11 @@ def test_only_its_own_origin_is_served(server):
     for origin in ("http://example.invalid", f"http://127.0.0.1:{own.port + 1}", "null"):
         assert status("/ws", upgrade | {"Origin": origin}) == 403
     assert status("/", {"Host": f"example.invalid:{own.port}"}) == 403
+    forwarded = http.client.HTTPConnection(own.hostname, own.port, timeout=30)
+    forwarded.request("GET", "/", headers={"Host": f"localhost:{own.port + 1}"})
+    refusal = forwarded.getresponse()
+    assert refusal.status == 403
+    assert f"ssh -L {own.port}:127.0.0.1:{own.port}" in refusal.read().decode()
     embedded = {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "script"}
     assert status("/autoload.js?bokeh-autoload-element=x", embedded) == 403
     sockets = psutil.Process(server.pid).net_connections()

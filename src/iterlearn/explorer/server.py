@@ -50,6 +50,40 @@ class _SameOrigin(routing.Matcher):
         return {} if request.host in self._hosts and same_origin and not embedded else None
 
 
+class _Refusal(web.RequestHandler):
+    """Answers every request that `_SameOrigin` did not accept, and says what would be accepted."""
+
+    def initialize(self, port: int) -> None:
+        self._port = port
+
+    def prepare(self) -> None:
+        port = self._port
+        self.set_status(403)
+        self.set_header("Content-Type", "text/plain; charset=utf-8")
+        self.finish(
+            f"The explorer answers only its own page, at http://{_ADDRESS}:{port}/ or "
+            f"http://localhost:{port}/.\n\n"
+            "If you are forwarding a port, use the same number at both ends:\n\n"
+            f"    ssh -L {port}:{_ADDRESS}:{port} HOST\n\n"
+            "If that number is taken on your own machine, choose another with "
+            "iterlearn explore --port N.\n"
+        )
+
+
+class _NeverStorePage(web.OutputTransform):
+    """Tells the browser not to keep a copy of the page, which holds the token of one session.
+
+    Otherwise Back would bring up a token that has expired, or that belongs to another tab.
+    """
+
+    def transform_first_chunk(
+        self, status_code: int, headers: httputil.HTTPHeaders, chunk: bytes, finishing: bool
+    ) -> tuple[int, httputil.HTTPHeaders, bytes]:
+        if headers.get("Content-Type", "").startswith("text/html"):
+            headers["Cache-Control"] = "no-store"
+        return status_code, headers, chunk
+
+
 def explore(
     scenario: Scenario | None,
     sliders: Mapping[str, tuple[float, float]],
@@ -97,7 +131,7 @@ async def _serve(
     def open_tab(document: Document) -> None:
         document.template, document.title = page, "iterlearn"
         document.template_variables.update(page_variables)
-        sessions.add(Session(document, panel, workers))
+        sessions.add(Session(document, panel, workers, document.session_context.request.query))
 
     logging.getLogger("bokeh").setLevel(logging.ERROR)
     logging.getLogger("tornado.access").setLevel(logging.ERROR)
@@ -108,7 +142,8 @@ async def _serve(
         unused_session_lifetime_milliseconds=8000,
         websocket_max_message_size_bytes=2**20,
     )
-    refusal = web.Application([(".*", web.ErrorHandler, {"status_code": 403})])
+    bokeh.add_transform(_NeverStorePage)
+    refusal = web.Application([(".*", _Refusal, {"port": port})])
     router = routing.RuleRouter([(_SameOrigin(hosts), bokeh), (routing.AnyMatches(), refusal)])
     listener = httpserver.HTTPServer(router)
     listener.add_sockets(sockets)

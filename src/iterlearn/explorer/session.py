@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeAlias
 
@@ -15,21 +15,22 @@ from bokeh.models import Button, CategoricalSlider, Column, CustomJS, Div, Selec
 
 from iterlearn import runs
 from iterlearn.base.errors import InputError
+from iterlearn.explorer import address
 from iterlearn.explorer.controls import Control, ControlPanel
+from iterlearn.explorer.setting import Setting
 from iterlearn.explorer.worker import Worker, WorkerPool, example_plugin
 from iterlearn.results.format import Info
-from iterlearn.scenario.data import Scenario, portable
-from iterlearn.scenario.setting import key_path, value_at
+from iterlearn.scenario.data import portable
 
 _WIDTH = 270
-_FIRST_EXAMPLE = "portuguese"
 Widget: TypeAlias = CategoricalSlider | Select
 
 
 class UpdateChannel(DataModel):  # type: ignore[misc]  # mypy does not read Bokeh's types.
-    """A Bokeh model whose `text` carries each update to `explorer.js`, as JSON."""
+    """A Bokeh model whose `text` carries JSON to `explorer.js`, which answers in `request`."""
 
     text = String()
+    request = String()
 
 
 class ControlRow:
@@ -85,102 +86,108 @@ class ControlRow:
             self._on_choice(new)
 
 
-@dataclass
+@dataclass(eq=False)
 class _Simulation:
-    """One setting of the controls, and the worker that is simulating it."""
+    """One setting of the controls, and how far its worker has got."""
 
-    worker: Worker
-    scenario: Scenario
-    moved_key: str  # the key of the control whose move led to this setting, or ""
-    about: Info  # the name, title and changes by which the page describes this setting
-    about_sent: bool = False
+    setting: Setting
+    moved_key: str = ""  # the key of the control whose move led to this setting
+    worker: Worker | None = None  # This is None until the work starts.
+    progress: Info = field(default_factory=dict)  # the worker's updates so far, merged
+
+    @property
+    def has_ended(self) -> bool:
+        return "finished" in self.progress or "problem" in self.progress
 
 
 class Session:
     """One browser tab. Each move of a control cancels the current simulation and starts another.
 
-    The controls may describe an impossible scenario. The page then shows the error beside the
-    control that caused it, and keeps the last charts. With no `panel`, it offers the examples.
+    A pinned simulation is not cancelled, so that a pin always ends with its setting's whole result.
+    The tab opens at the `query` of its address. With no `panel`, it offers the examples.
     """
 
-    def __init__(self, document: Document, panel: ControlPanel | None, workers: WorkerPool) -> None:
+    def __init__(
+        self, document: Document, panel: ControlPanel | None, workers: WorkerPool, query: str
+    ) -> None:
         self._document = document
         self._workers = workers
-        self._simulation: _Simulation | None = None
+        self._address_problem = ""
+        try:
+            setting, pinned = address.read_query(query, panel)
+        except InputError as error:
+            setting, pinned = address.opening_setting(None, panel), {}
+            self._address_problem = f"The address was ignored, because {error}"
+        self._current = _Simulation(setting)
+        self._pins = {number: _Simulation(pin) for number, pin in pinned.items()}
         self._rows: dict[str, ControlRow] = {}
-        self._case_row: ControlRow | None = None
         self._problem = ""
         self._problem_key = ""  # the key of the control beneath which the problem is shown
         self._updates_sent = 0
-        self._channel = UpdateChannel()
+        self._channel = UpdateChannel(name="channel")
         self._channel.js_on_change("text", CustomJS(code="receive(cb_obj.text)", module=False))
+        self._channel.on_change("request", self._on_request)
         # Bokeh sends the browser only the models that a root refers to, hence the tag.
         self._column = Column(name="controls", tags=[self._channel])
-        self._example_row = ControlRow(_example_control(_FIRST_EXAMPLE), self._open_example)
+        self._example_row = ControlRow(_example_control(setting.scenario.name), self._open_example)
         self._offers_examples = panel is None
         self._reset_button = Button(label="Back to the start", margin=(10, 10))
-        self._reset_button.on_click(self._reset)
-        self._open(panel or ControlPanel(Scenario.read(_FIRST_EXAMPLE), {}))
+        self._reset_button.on_click(lambda: self._change_to(self._current.setting.reset()))
+        self._lay_out(setting.controls)
         document.add_root(self._column)
-        document.on_event("document_ready", lambda event: self._simulate())
+        document.on_event("document_ready", lambda event: self._change_to(self._current.setting))
         document.on_session_destroyed(lambda session_context: self.cancel_work())
+        # Bokeh would reconnect to a new session beside the old charts, so the page reloads instead.
+        document.config.update(reconnect_session=False, notify_connection_status=False)
+        document.js_on_event("connection_lost", CustomJS(code="awaitServer()", module=False))
 
     def cancel_work(self) -> None:
-        """Kill this tab's worker, if it has one, and ignore any updates still to come from it."""
-        if self._simulation:
-            self._simulation.worker.kill()
-        self._simulation = None
+        """Kill this tab's workers, and ignore any updates still to come from them."""
+        self._replace(_Simulation(self._current.setting), {})
 
-    def _open(self, panel: ControlPanel) -> None:
-        """Show the controls of a panel at their initial values, without starting a simulation."""
-        self._panel = panel
-        self._scenario = panel.initial_scenario
-        self._initial_controls = panel.controls(self._scenario)
-        control = panel.case_control
-        if control and self._case_row:
-            self._case_row.show(control)  # a new widget would lose the keyboard's focus
-            self._case_row.show_problem("")
-        else:
-            self._case_row = ControlRow(control, self._open_case) if control else None
-        self._lay_out(self._initial_controls)
+    def _replace(self, current: _Simulation, pins: dict[int, _Simulation]) -> None:
+        """Keep these simulations, and kill the worker of any other."""
+        before = [self._current, *self._pins.values()]
+        self._current, self._pins = current, pins
+        for simulation in before:
+            if simulation.worker and not self._is_wanted(simulation):
+                simulation.worker.kill()
 
-    def _reset(self) -> None:
-        """Put every control back to its initial value, and simulate that scenario."""
-        self._open(self._panel)
-        self._simulate()
+    def _is_wanted(self, simulation: _Simulation) -> bool:
+        return simulation is self._current or simulation in self._pins.values()
 
     def _open_example(self, name: str) -> None:
-        """Switch to the bundled example of this name, and simulate it."""
+        """Switch to the bundled example of this name, and drop the pins of the last one."""
         self._example_row.control = _example_control(name)
-        self._open(ControlPanel(Scenario.read(name), {}))
-        self._simulate()
-
-    def _open_case(self, name: str) -> None:
-        """Switch to the case of this name, keeping the user's other moves, and simulate it."""
-        try:
-            panel, scenario = self._panel.at_case(name, self._scenario)
-        except InputError as error:
-            if row := self._case_row:
-                row.show(row.control)
-                row.show_problem(str(error))
-            return
-        self._open(panel)
-        self._scenario = scenario
-        self._lay_out(panel.controls(scenario))
-        self._simulate()
+        self._replace(self._current, {})
+        self._change_to(address.opening_setting(name, None))
 
     def _on_choice(self, key: str, option: str) -> None:
         """Simulate the scenario with the control `key` at this option, or else undo the choice."""
         row = self._rows[key]
         try:
-            self._scenario = self._panel.with_option(self._scenario, row.control, option)
-            controls = self._panel.controls(self._scenario)
+            setting = self._current.setting.moved(row.control, option)
         except InputError as error:
             row.show(row.control)
             row.show_problem(error.problem)
             return
-        self._lay_out(controls, key)
-        self._simulate(key)
+        self._change_to(setting, key)
+
+    def _on_request(self, attr: str, old: object, new: str) -> None:
+        """Pin the current setting or remove a pin, as the page asks with "pin" or "remove 2"."""
+        request = new.rpartition("#")[0]  # A serial number follows, as in `_send`.
+        pins = {number: pin for number, pin in self._pins.items() if request != f"remove {number}"}
+        if request == "pin" and (number := self._next_pin_number()):
+            pins[number] = self._current
+        self._replace(self._current, pins)
+        self._start_waiting_pin()
+        self._send(self._pins_update())
+
+    def _next_pin_number(self) -> int | None:
+        """Return the lowest free number, or None if there is none or this setting has a pin."""
+        if any(pin.setting.moves == self._current.setting.moves for pin in self._pins.values()):
+            return None
+        return next((number for number in address.PIN_NUMBERS if number not in self._pins), None)
 
     def _lay_out(self, controls: Mapping[str, Control], moved_key: str = "") -> None:
         """Put a row on the page for each control, reusing the existing rows where possible."""
@@ -197,72 +204,72 @@ class Session:
             rows[key] = row
         self._rows = rows
         example_row = self._example_row if self._offers_examples else None
-        shown_rows = [row for row in (example_row, self._case_row, *rows.values()) if row]
+        shown_rows = [row for row in (example_row, *rows.values()) if row]
         widgets = [widget for row in shown_rows for widget in (row.widget, row.message)]
         self._column.children = [*widgets, self._reset_button]
 
-    def _simulate(self, moved_key: str = "") -> None:
-        """Cancel any work under way, and start a worker on the scenario that the controls give."""
-        self.cancel_work()
-        scenario, changes = self._scenario, self._describe_changes()
-        title = self._panel.initial_scenario.to_dict().get("title") or scenario.name
-        if changes:
-            # The title or the description may state an outcome that the changes undo.
-            full_title = f"{title} (but with {', '.join(changes)})"
-            scenario = scenario.set({"title": full_title, "description": None})
-        case = self._panel.case_control
-        name = f"{scenario.name}, {case.chosen}" if case else scenario.name
-        about = {"name": name, "title": title, "changes": changes}
-        worker = self._workers.take()
-        self._simulation = simulation = _Simulation(worker, scenario, moved_key, about)
+    def _change_to(self, setting: Setting, moved_key: str = "") -> None:
+        """Show a setting's controls, and simulate it in place of the current one."""
+        self._replace(_Simulation(setting, moved_key), self._pins)
+        self._lay_out(setting.controls, moved_key)
+        self._start(self._current)
+        about = setting.about | {"toml": self._saved_text(setting)}
+        self._send({"about": about, "notice": self._address_problem} | self._pins_update())
+        self._address_problem = ""
+
+    def _start(self, simulation: _Simulation) -> None:
+        """Start a worker on a simulation, without waiting for it."""
 
         def schedule_update(update: Info) -> None:
             # This runs on the worker's relay thread, which may not change a Bokeh document itself.
-            if self._simulation is simulation:
+            if self._is_wanted(simulation):
                 self._document.add_next_tick_callback(partial(self._on_update, simulation, update))
 
-        worker.run(scenario, self._workers.plugins, schedule_update)
-        self._send({"busy": True})
+        simulation.worker = self._workers.take()
+        scenario = simulation.setting.titled_scenario()
+        simulation.worker.run(scenario, self._workers.plugins, schedule_update)
 
-    def _describe_changes(self) -> list[str]:
-        """Return the label and value of each control that differs from the initial scenario.
-
-        A control that appeared later counts only if the scenario sets its key.
-        """
-        data = self._scenario.to_dict()
-        changes = []
-        for key, row in self._rows.items():
-            if initial := self._initial_controls.get(key):
-                changed = row.control.chosen != initial.chosen
-            else:
-                changed = value_at(data, key_path(key)) is not None
-            if changed:
-                changes.append(f"{row.control.label} {row.control.chosen}")
-        return changes
+    def _start_waiting_pin(self) -> None:
+        """Start one of the pins that came with the address, unless some pin is being simulated."""
+        unfinished = [pin for pin in self._pins.values() if not pin.has_ended]
+        if unfinished and not any(pin.worker for pin in unfinished):
+            self._start(unfinished[0])
 
     def _on_update(self, simulation: _Simulation, update: Info) -> None:
-        """Pass a worker's update to the page, and show or clear the error beside the controls."""
-        if self._simulation is not simulation:
+        """Pass a worker's update to the page, for the current setting, for its pin or for both."""
+        if not self._is_wanted(simulation):
             return
-        if "problem" in update:
-            # While the same problem lasts, it stays beneath the control that first caused it.
-            if update["problem"] != self._problem or self._problem_key not in self._rows:
-                self._problem_key, self._problem = simulation.moved_key, update["problem"]
-        elif "charts" in update and not simulation.about_sent:
-            # The first charts show that the setting is possible, so the page may take its title.
-            self._problem_key = self._problem = ""
-            toml = self._saved_text(simulation.scenario)
-            update |= {"about": simulation.about | {"toml": toml}}
-            simulation.about_sent = True
-        for key, row in self._rows.items():
-            row.show_problem(self._problem if key == self._problem_key else "")
-        self._send(update)
+        simulation.progress |= {key: update[key] for key in update if key != "learners"}
+        message = {}
+        if simulation is self._current:
+            self._show_problem(update.get("problem", ""))
+            message = update | {"besideControl": self._problem_key in self._rows}
+        if simulation in self._pins.values():
+            message |= self._pins_update()
+        self._send(message)
+        self._start_waiting_pin()
         if "charts" not in update:  # Starting a process any sooner would delay the first charts.
             self._workers.refill()
 
-    def _saved_text(self, scenario: Scenario) -> str:
-        """Return a scenario as TOML. If it needs plug-ins, a comment says how to run it."""
-        text = portable(scenario, self._panel.inputs).to_toml()
+    def _show_problem(self, problem: str) -> None:
+        """Show a problem beneath the control that first caused it, or clear it if it is empty."""
+        if problem != self._problem or self._problem_key not in self._rows:
+            self._problem_key, self._problem = self._current.moved_key, problem
+        for key, row in self._rows.items():
+            row.show_problem(self._problem if key == self._problem_key else "")
+
+    def _pins_update(self) -> Info:
+        """Return the update that lists the pins, each with its charts so far."""
+        pins = [
+            {"number": number, **pin.setting.about, **pin.progress}
+            for number, pin in sorted(self._pins.items())
+        ]
+        return {"pins": pins, "canPin": self._next_pin_number() is not None}
+
+    def _saved_text(self, setting: Setting) -> str:
+        """Return a setting as TOML. If it needs plug-ins, a comment says how to run it."""
+        scenario = setting.titled_scenario()
+        text = portable(scenario, setting.panel.inputs).to_toml()
         plugins = [path for path in (*self._workers.plugins, example_plugin(scenario)) if path]
         if not plugins:
             return text
@@ -272,10 +279,12 @@ class Session:
         return f"{text}\n# To run this: iterlearn run scenario.toml {in_comment}\n"
 
     def _send(self, update: Info) -> None:
-        """Send an update to `receive` in `explorer.js`."""
+        """Send an update to `receive` in `explorer.js`, with the query for the tab's address."""
+        pinned = {number: pin.setting for number, pin in self._pins.items()}
+        query = address.write_query(self._current.setting, pinned)
         # Bokeh sends only changes, so the serial number makes two equal updates differ.
         self._updates_sent += 1
-        self._channel.text = json.dumps(update | {"serial": self._updates_sent})
+        self._channel.text = json.dumps(update | {"query": query, "serial": self._updates_sent})
 
 
 def _example_control(chosen: str) -> Control:

@@ -4,6 +4,7 @@ import multiprocessing
 import signal
 import sys
 import threading
+import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -70,14 +71,32 @@ def _serve_one_scenario(connection: Connection) -> None:
         try:
             for plugin in plugins:
                 load_plugin(plugin)
+        except InputError as error:  # The user has edited the file since the server started.
+            connection.send({"problem": str(error), "plugin": plugin.name})
+            return
+        try:
             if own_plugin := example_plugin(scenario):
                 load_example_plugin(own_plugin)
             for update in page_updates(scenario):
                 connection.send(update)
-        except InputError as error:
-            connection.send({"problem": str(InputError(error.problem, error.key))})
         except Exception as error:
-            connection.send({"problem": f"This setting failed with {brief(error, 300)}."})
+            if isinstance(error, InputError):
+                problem = str(InputError(error.problem, error.key))
+            else:
+                problem = f"It failed with {brief(error, 300)}."
+            connection.send({"problem": problem, "plugin": _plugin_that_raised(error, plugins)})
+
+
+def _plugin_that_raised(error: BaseException | None, plugins: Sequence[Path]) -> str:
+    """Return the name of the plug-in file whose code raised an error or its cause, or else ""."""
+    names = {str(plugin.resolve()): plugin.name for plugin in plugins}
+    while error:
+        if not isinstance(error, InputError):  # A plug-in raises that one to refuse a setting.
+            for frame in traceback.extract_tb(error.__traceback__):
+                if frame.filename in names:
+                    return names[frame.filename]
+        error = error.__cause__
+    return ""
 
 
 class Worker:
