@@ -1,13 +1,10 @@
 """Opening the page and the explorer in a browser, and working their controls."""
 
-import os
-import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from iterlearn.pages.page import ReportPage
 
@@ -24,23 +21,6 @@ def serving(*arguments, port=0, program=("-m", "iterlearn")):
             yield process
         finally:
             process.kill()
-
-
-@contextmanager
-def window_of(program):
-    """Open a 1280 by 720 window of "chromium" or "firefox-esr", whose tabs share one cache."""
-    if not (path := shutil.which(program)) and not os.environ.get("CI"):
-        pytest.skip(f"needs {program} on the PATH")
-    with sync_playwright() as driver:
-        if program == "chromium":
-            browser = driver.chromium.launch(executable_path=path)
-        else:  # This channel drives an ordinary Firefox, through WebDriver BiDi.
-            browser = driver.firefox.launch(executable_path=path, channel="moz-firefox")
-        # Firefox has no command to override these media features.
-        media = dict.fromkeys(
-            ["color_scheme", "contrast", "forced_colors", "reduced_motion"], "null"
-        )
-        yield browser.new_context(viewport={"width": 1280, "height": 720}, **media)
 
 
 def settled(page, state="done"):

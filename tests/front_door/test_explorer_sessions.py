@@ -4,7 +4,8 @@ import signal
 from urllib.parse import urlsplit
 
 import pytest
-from browsing import control, download, move, serving, settled, window_of
+from browsing import control, download, move, serving, settled
+from firefox import Firefox
 from helpers import predicted
 from playwright.sync_api import expect
 
@@ -48,18 +49,10 @@ CHAIN = iterlearn.Scenario.read("chain")
 HELD = CHAIN.set({"replicates": 12, "generations": 2, "engine": "mesa", "mechanisms": ["wait"]})
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox-esr"])
-def window(request):
-    with window_of(request.param) as opened:
-        yield opened
-
-
-only_in_chromium = pytest.mark.parametrize("window", ["chromium"], indirect=True)
-
-
 @pytest.fixture
-def open_tab(window):
-    """Opens an address in a new tab, and waits for its result."""
+def open_tab(browser):
+    """Opens an address in a new tab of one window, and waits for its result."""
+    window = browser.new_context(viewport={"width": 1280, "height": 720})
 
     def call(address):
         page = window.new_page()
@@ -67,8 +60,7 @@ def open_tab(window):
         return settled(page)
 
     yield call
-    for page in window.pages:
-        page.close()
+    window.close()
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +74,8 @@ def own(tmp_path_factory):
     folder = tmp_path_factory.mktemp("own")
     (folder / "plugin.py").write_text(PLUGIN)
     (folder / "mine.toml").write_text(HELD.to_toml())
-    with serving(folder / "mine.toml", "--plugin", folder / "plugin.py") as process:
+    arguments = [folder / "mine.toml", "--plugin", folder / "plugin.py"]
+    with serving(*arguments, program=("-c", WITH_CLOCK)) as process:
         process.folder = folder
         yield process
 
@@ -110,7 +103,7 @@ def pin(page):
 @pytest.mark.parametrize("tokens_expire", [False, True])
 def test_back_gives_a_tab_its_own_setting_and_session(examples, open_tab, tokens_expire):
     page, other = (open_tab(f"{examples.address}?scenario=chain") for _ in range(2))
-    page.goto(f"{examples.address}static/js/lib/")  # Any other page would do.
+    page.goto("data:text/html,elsewhere")
     if tokens_expire:
         an_hour_later(examples)
     page.evaluate("history.back()")
@@ -121,12 +114,11 @@ def test_back_gives_a_tab_its_own_setting_and_session(examples, open_tab, tokens
 
 
 @pytest.mark.slow
-@only_in_chromium
 def test_a_page_whose_token_expires_while_it_loads_says_so(examples, open_tab):
     page = open_tab(f"{examples.address}?scenario=chain")
     page.route("**/bokeh.min.js", lambda route: (an_hour_later(examples), route.continue_()))
     page.reload()
-    expect(page.locator("#status")).to_have_text("This page could not connect. Reload it.")
+    expect(page.locator("#status")).to_contain_text("This page has not connected.")
 
 
 @pytest.mark.slow
@@ -170,7 +162,36 @@ def test_an_early_pin_is_marked_and_goes_on_to_the_whole_result(own, open_tab):
 
 
 @pytest.mark.slow
-@only_in_chromium
+def test_back_reload_and_an_early_pin_in_firefox(own, tmp_path):
+    means = (
+        "[...shown.views.values()][0].series.filter(x => x.name.startsWith('SOV')).map(x => x.mean)"
+    )
+    done = "byId('status').dataset.state === 'done'"
+    with Firefox.started(tmp_path) as firefox:
+        tab, other = (firefox.open_tab(own.address) for _ in range(2))
+        firefox.wait_for(other, done)
+        [whole] = firefox.evaluate(other, means)
+        firefox.go(tab, "data:text/html,elsewhere")
+        an_hour_later(own)
+        (own.folder / "hold").write_text("midway")
+        firefox.command(tab, "Back")
+        firefox.wait_for(tab, "byId('status').dataset.state === 'simulating'")
+        firefox.evaluate(tab, "byId('pin').click()")
+        firefox.evaluate(tab, "Bokeh.documents[0].get_model_by_name('teaching.items').value = '9'")
+        firefox.wait_for(tab, "byId('changes').textContent.includes('9')")
+        firefox.wait_for(tab, "byId('pins').textContent.includes('only 1 of 12')")
+        (own.folder / "hold").unlink()
+        both_done = f"{done} && shown.pins[0].finished"
+        firefox.wait_for(tab, both_done)
+        moved, pinned = firefox.evaluate(tab, means)
+        assert moved != pinned == whole
+        firefox.command(tab, "Refresh")
+        firefox.wait_for(tab, both_done)
+        assert firefox.evaluate(tab, means) == [moved, whole]
+        assert firefox.evaluate(other, means) == [whole]
+
+
+@pytest.mark.slow
 def test_a_slow_setting_fades_the_picture_and_is_the_one_saved(own, open_tab):
     page = open_tab(own.address)
     (own.folder / "hold").write_text("at once")
@@ -182,7 +203,6 @@ def test_a_slow_setting_fades_the_picture_and_is_the_one_saved(own, open_tab):
 
 
 @pytest.mark.slow
-@only_in_chromium
 def test_a_plugins_error_is_blamed_on_the_plugin(own, open_tab):
     page = open_tab(own.address)
     move(page, "learners.0.policy", "typo", "refused")
@@ -197,7 +217,6 @@ def test_a_plugins_error_is_blamed_on_the_plugin(own, open_tab):
 
 
 @pytest.mark.slow
-@only_in_chromium
 def test_a_page_resumes_when_its_server_is_started_again(open_tab):
     with serving("chain") as first:
         page = open_tab(f"{first.address}?teaching.items=4")
@@ -208,7 +227,6 @@ def test_a_page_resumes_when_its_server_is_started_again(open_tab):
 
 
 @pytest.mark.slow
-@only_in_chromium
 def test_a_clicked_learners_details_are_in_sight(examples, open_tab):
     page = open_tab(f"{examples.address}?scenario=drift")
     page.get_by_label("find a seat").fill("3")
@@ -218,7 +236,6 @@ def test_a_clicked_learners_details_are_in_sight(examples, open_tab):
 
 
 @pytest.mark.slow
-@only_in_chromium
 def test_a_refused_address_is_explained_as_text(own, open_tab):
     page = open_tab(f"{own.address}?teaching.items=<b>7</b>")
     expect(page.locator("#notice")).to_contain_text("teaching.items does not offer '<b>7</b>'")

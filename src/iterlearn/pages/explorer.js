@@ -1,5 +1,6 @@
 // Shows what the explorer's server reports: theory, then ever more replicates, and one population.
 
+const CONNECTION_MILLISECONDS = 5000;
 const SERVER_POLL_MILLISECONDS = 2000;
 
 /** What the page is showing at present. */
@@ -234,7 +235,7 @@ byId("pin").onclick = () => request("pin");
 byId("scenario").onclick = () => downloadText("scenario.toml", shown.about.toml);
 // A browser may keep a page that the user has left, and Back then shows it without its connection.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
-// This is the only sign that Bokeh gives when its first connection fails, as with an expired token.
-addEventListener("unhandledrejection", () => {
-  if (!shown.about) setStatus("This page could not connect. Reload it.", "disconnected");
-});
+// Bokeh tells the page nothing when its first connection fails, as it does with an expired token.
+setTimeout(() => {
+  if (!shown.about) setStatus("This page has not connected. If that lasts, reload it.", "busy");
+}, CONNECTION_MILLISECONDS);
