@@ -233,6 +233,9 @@ def test_a_clicked_learners_details_are_in_sight(examples, open_tab):
     expect(page.locator("#inspector")).to_be_in_viewport(ratio=0.99)
     page.get_by_role("button", name="Close").click()
     expect(page.locator("#inspector tr")).to_have_count(0)
+    move(page, "example", "chain")
+    page.locator("#learners:not(.stale) canvas").first.click()
+    expect(page.locator("#inspector")).to_be_in_viewport(ratio=0.99)
 
 
 @pytest.mark.slow

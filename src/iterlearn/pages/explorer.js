@@ -1,5 +1,6 @@
 // Shows what the explorer's server reports: theory, then ever more replicates, and one population.
 
+const PIN_COLOURS = ["#7b3294", "#00695c", "#b2182b", "#1a237e", "#6d4c41", "#c51b7d"];
 const CONNECTION_MILLISECONDS = 5000;
 const SERVER_POLL_MILLISECONDS = 2000;
 
@@ -45,8 +46,9 @@ function pinnedSeries(label) {
     return allSeries.map((series) => ({
       ...series,
       name: `${series.name}, pin ${pin.number}${pinRemark(pin)}`,
+      // Where a chart has several series, their colours must go on saying which is which.
+      colour: allSeries.length > 1 ? series.colour : PIN_COLOURS[pin.number - 1],
       pin: pin.number,
-      pinDescription: pinDescription(pin),
       low: null,
       high: null,
     }));
@@ -73,11 +75,13 @@ class ChartWithPins extends LineChart {
   }
 
   legendEntries() {
-    const pinned = this.series.filter((series) => series.pin);
-    const keys = new Set(pinned.map((series) => `pin ${series.pin}: ${series.pinDescription}`));
-    const pinEntries = [...keys].flatMap((key) =>
-      wrapText(key, 90).map((name, i) => ({ name, colour: i ? "none" : "#bbb", dash: "none" })),
-    );
+    const pinEntries = shown.pins.flatMap((pin) => {
+      const pinned = this.series.filter((series) => series.pin === pin.number);
+      if (!pinned.length) return [];
+      const colour = pinned.length > 1 ? "#bbb" : `${pinned[0].colour}66`;
+      const lines = wrapText(`pin ${pin.number}: ${pinDescription(pin)}`, 90);
+      return lines.map((name, i) => ({ name, colour: i ? "none" : colour, dash: "none" }));
+    });
     return [...super.legendEntries(), ...pinEntries];
   }
 }
@@ -128,7 +132,11 @@ async function drawPopulation(learners) {
   const view = replicate && new PopulationView(byId("learners"), titleOf(shown.about), replicate);
   shown.populationView = view;
   if (!view) return;
-  view.hint.before(button("Close", () => view.choose(null), { class: "link close" }));
+  const close = (event) => {
+    view.choose(null);
+    event.target.blur(); // A chain always has a chosen learner, whose details follow the focus.
+  };
+  view.hint.before(button("Close", close, { class: "link close" }));
   if (!matchMedia("(prefers-reduced-motion)").matches) view.play();
 }
 
