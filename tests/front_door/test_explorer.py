@@ -30,6 +30,10 @@ import iterlearn
 @iterlearn.policy
 def sharpen(posterior, by=2.0):
     return posterior**by / sum(posterior**by)
+
+@iterlearn.policy
+def negative(posterior):
+    return -posterior
 """
 
 
@@ -95,9 +99,9 @@ def test_what_is_drawn_follows_the_controls_and_can_be_taken_away(server, visit,
 def test_an_impossible_setting_is_explained_and_the_picture_stays(server, visit):
     page = settled(visit(server.address))
     before = drawn(page, "mean")
-    move(page, "learners.0.policy", "mean", "refused")
+    move(page, "learners.0.policy", "negative", "refused")
     message = page.locator('[data-key="learners.0.policy"] + [role=alert]')
-    expect(message).to_contain_text("learners.0.policy")
+    expect(message).to_contain_text("negative")
     move(page, "teaching.items", "ArrowRight", "refused")
     expect(message).to_be_visible()
     assert drawn(page, "mean") == before

@@ -122,6 +122,19 @@ function showPins({ pins, canPin }) {
   Object.assign(shown, { pins, canPin });
 }
 
+/** Let a learner's details lie over the charts. A chain always has some, so it waits for a click. */
+function floatDetails(view) {
+  const details = view.table.parentElement;
+  const close = () => {
+    details.classList.toggle("floating", !view.isChain);
+    view.choose(null);
+    view.canvas.focus();
+  };
+  details.prepend(button("Close", close, { class: "link close" }));
+  details.classList.toggle("floating", !view.isChain);
+  view.canvas.addEventListener("click", () => details.classList.add("floating"));
+}
+
 /** Show and play a recorded replicate. If `learners` is text, it says why there is none. */
 async function drawPopulation(learners) {
   shown.learners = learners;
@@ -132,11 +145,7 @@ async function drawPopulation(learners) {
   const view = replicate && new PopulationView(byId("learners"), titleOf(shown.about), replicate);
   shown.populationView = view;
   if (!view) return;
-  const close = (event) => {
-    view.choose(null);
-    event.target.blur(); // A chain always has a chosen learner, whose details follow the focus.
-  };
-  view.hint.before(button("Close", close, { class: "link close" }));
+  floatDetails(view);
   if (!matchMedia("(prefers-reduced-motion)").matches) view.play();
 }
 
