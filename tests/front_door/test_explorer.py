@@ -32,8 +32,8 @@ def sharpen(posterior, by=2.0):
     return posterior**by / sum(posterior**by)
 
 @iterlearn.policy
-def negative(posterior):
-    return -posterior
+def fussy(posterior):
+    raise iterlearn.InputError("needs other grammars.")
 """
 
 
@@ -99,9 +99,9 @@ def test_what_is_drawn_follows_the_controls_and_can_be_taken_away(server, visit,
 def test_an_impossible_setting_is_explained_and_the_picture_stays(server, visit):
     page = settled(visit(server.address))
     before = drawn(page, "mean")
-    move(page, "learners.0.policy", "negative", "refused")
+    move(page, "learners.0.policy", "fussy", "refused")
     message = page.locator('[data-key="learners.0.policy"] + [role=alert]')
-    expect(message).to_contain_text("negative")
+    expect(message).to_contain_text("needs other grammars")
     move(page, "teaching.items", "ArrowRight", "refused")
     expect(message).to_be_visible()
     assert drawn(page, "mean") == before

@@ -108,8 +108,9 @@ class Setting:
         It tries the last move of each changed control, and then the last move of a drag.
         """
         case_moves = self.reset().moves
-        changed_keys = {control.key for control in self._changed}
-        last_moves = [move for move in dict(self.moves).items() if move[0] in changed_keys]
+        # A control that is hidden at present keeps its move, since its key may still be set.
+        unchanged = self.controls.keys() - {control.key for control in self._changed}
+        last_moves = [move for move in dict(self.moves).items() if move[0] not in unchanged]
         *earlier, last = self.moves
         while earlier and earlier[-1][0] == last[0]:
             earlier.pop()
