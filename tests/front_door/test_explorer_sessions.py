@@ -106,7 +106,7 @@ def test_back_gives_a_tab_its_own_setting_and_session(examples, open_tab, tokens
     page.goto("data:text/html,elsewhere")
     if tokens_expire:
         an_hour_later(examples)
-    page.evaluate("history.back()")
+    page.go_back()
     move(settled(page), "teaching.items", "ArrowRight")
     assert drawn(page, "exact") == theory(4)
     expect(control(other, "teaching.items")).to_have_attribute("aria-valuetext", "3")
