@@ -216,6 +216,7 @@ def test_a_slider_starts_at_its_keys_default():
 def test_a_list_picks_the_case_and_a_pin_names_it(visit):
     with serving("policies") as process:
         page = settled(visit(process.address))
+        opening_case = control(page, "case").input_value()
         move(page, "teaching.items", "ArrowLeft")
         page.get_by_role("button", name="Pin these curves").click()
         page.evaluate("delete byId('status').dataset.state")
@@ -224,7 +225,7 @@ def test_a_list_picks_the_case_and_a_pin_names_it(visit):
         chosen = iterlearn.Scenario.read("policies").set({"case": "MAP", "teaching.items": 5})
         expected = predicted(chosen, "share:formal")
         assert drawn(page, "exact", "formal") == pytest.approx(expected, 1e-6)
-        expect(page.get_by_text("Pin 1: policies, Sampling")).to_be_visible()
+        expect(page.locator("#pins")).to_contain_text(f"Pin 1: policies, {opening_case}")
         page.close()  # before the server stops, which an open page would report
 
 
