@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from iterlearn.pages.digits import number_text
 from iterlearn.pages.wording import counted
 from iterlearn.plots import bands
 from iterlearn.plots.spread import mean_misleads
@@ -43,7 +44,7 @@ def outcome(result: ResultData) -> str:
 
 def _number(value: float) -> str:
     """Format a number with three significant digits or, from 1,000 up, as a whole number."""
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return number_text(value, 3)
 
 
 def _percent(chance: float) -> str:
