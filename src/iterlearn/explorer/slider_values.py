@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from iterlearn.results.format import Info
+
 _ROUND_MANTISSAS = (1, 1.1, 1.2, 1.3, 1.4, 1.5, 1.75, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 9)
 PROBABILITIES = [0.0, 0.001, 0.002, 0.005, *(percent / 100 for percent in range(1, 101))]
 
@@ -51,3 +53,18 @@ def around(value: float, accepts: Callable[[float], bool]) -> list[float]:
         centre = value if 0 < value < math.inf else 1
         candidates = [0.0, *logarithmic(centre / 20, centre * 20)]
     return [candidate for candidate in candidates if accepts(candidate)]
+
+
+def fitted(network: Info, parameter: str, value: float) -> float:
+    """Return `value`, or else a nearby value that this parameter of a network's table can have.
+
+    A grid's rows must all be full, and a ring's seats have as many neighbours on either side.
+    """
+    kind, width = network["kind"], network.get("width")
+    if kind == "grid" and parameter == "size":
+        return width * max(round(value / width), 1) if width else round(math.sqrt(value)) ** 2
+    if kind == "grid" and parameter == "width":
+        return next(x for x in range(max(int(value), 1), 0, -1) if network["size"] % x == 0)
+    if kind in ("ring", "small_world") and parameter == "neighbours":
+        return value + value % 2
+    return value
