@@ -23,6 +23,10 @@ from iterlearn.results.format import Info
 from iterlearn.scenario.data import portable
 
 _WIDTH = 270
+_MARK = """
+:host { border-left: 4px solid #0072b2; padding: 2px 0 4px 6px; }
+:host::before { content: "Try changing this"; display: block; font-weight: bold; color: #0072b2; }
+"""
 Widget: TypeAlias = CategoricalSlider | Select
 
 
@@ -50,6 +54,7 @@ class ControlRow:
             else Select(options=list(control.options), value=control.chosen)
         )
         self.widget.update(title=title, name=control.key, width=_WIDTH, margin=(3, 10))
+        self.widget.stylesheets = [_MARK] if control.is_marked else []
         self.widget.on_change("value", self._on_widget_change)
         self.message = Div(render_as_text=True, disable_math=True, visible=False, width=_WIDTH)
         self.message.update(styles={"color": "#a33c00"}, html_attributes={"role": "alert"})
@@ -62,6 +67,7 @@ class ControlRow:
         """
         return (
             control.label == self.control.label
+            and control.is_marked == self.control.is_marked
             and control.is_slider == self.control.is_slider
             and list(control.options) == list(self.control.options)
         )
