@@ -154,7 +154,7 @@ def test_swept_policies_are_labelled_without_their_matrices(scales, labels):
 
 
 def test_the_explorer_keeps_moves_of_keys_that_no_case_sets():
-    panel = ControlPanel(COMPARED, {})
+    panel = ControlPanel(COMPARED, {}, "Samplers")
     assert list(panel.case_control.options) == ["Samplers", "MAP"]
     moved = panel.initial_scenario
     for key in ("generations", "teaching.items"):
