@@ -141,7 +141,7 @@ class Candidates:
         return self._mechanism_chooses_leavers or any(turnovers)
 
     def _generation_controls(self, data: Info) -> Iterator[Control]:
-        """Yield the controls for how many speakers a generation replaces, and how long they talk."""
+        """Yield the controls for how many speakers are replaced, and how long they talk."""
         if "turnover" in data["teaching"] and not self._mechanism_chooses_leavers:
             yield self._slider(data, "teaching.turnover", slider_values.PROBABILITIES)
         if "conversation" in data and self._has_lessons(data):  # Founders take no part in it.
@@ -313,8 +313,8 @@ class Candidates:
             if name == initial.get("kind"):
                 table = dict(initial)
             if "size" in kind.keys and not isinstance(table.get("groups"), list):
-                table["size"] = current.get("size") or table.get("size") or _STARTING_VALUES["size"]
-                table["size"] = slider_values.fitted(table | {"kind": name}, "size", table["size"])
+                size = current.get("size") or table.get("size") or _STARTING_VALUES["size"]
+                table["size"] = slider_values.fitted(table | {"kind": name}, "size", size)
             if None not in table.values():
                 options[name] = table | {"kind": name}
         chosen = current.get("kind", "none")

@@ -13,6 +13,8 @@ from iterlearn.base.errors import InputError
 from iterlearn.base.reading import reading
 from iterlearn.explorer import slider_values
 from iterlearn.explorer.candidates import Control
+from iterlearn.models.engines.arrays import ArrayEngine
+from iterlearn.models.engines.base import simulate
 from iterlearn.networks.topologies import topology
 from iterlearn.running import preflight
 from iterlearn.scenario.build import Built, build, stated_seats
@@ -22,6 +24,7 @@ from iterlearn.scenario.data import Scenario, keys_of
 from iterlearn.scenario.eras import EraBuilder
 
 _MAX_TRIAL_SEATS = 256  # A network with more seats and with ties is too slow to build many times.
+_MAX_SIMULATED_SEATS = 32
 _MAX_TRIED_IN_LIST = 30  # A longer list holds the language's grammars or the sweep's own values.
 _MAX_REMEMBERED = 2000
 
@@ -39,6 +42,7 @@ class RunnableOptions:
         self._opened_seats = opened.spec.seats
         self._opened_kind = topology.as_table(opened.keys.network)["kind"]
         self._remembered: dict[str, list[str]] = {}
+        self._problems: dict[str, str] = {}  # by scenario, since the same ones are asked for often
 
     def of(self, scenario: Scenario, controls: Mapping[str, Control]) -> list[Control]:
         """Return the controls with their runnable options, without any that leave no choice.
@@ -46,11 +50,15 @@ class RunnableOptions:
         So that dragging a slider stays quick, options are tried again only when a list has
         changed. The network's are also tried again when one of its own sliders has moved.
         """
-        if len(self._remembered) > _MAX_REMEMBERED:
+        if len(self._remembered) + len(self._problems) > _MAX_REMEMBERED:
             self._remembered.clear()
+            self._problems.clear()
         lists = {key: control.chosen for key, control in controls.items() if not control.is_slider}
         network = {key: controls[key].chosen for key in controls if is_within(key, "network")}
-        problem = self._problem(scenario)
+        text = json.dumps(scenario.to_dict())
+        if text not in self._problems:
+            self._problems[text] = self._problem(scenario)
+        problem = self._problems[text]
         offered = []
         for key, control in controls.items():
             depends_on = [problem, lists, network if key in network else None]
@@ -74,15 +82,17 @@ class RunnableOptions:
         if option == control.chosen:
             return True
         try:
-            problem = self._problem(self._with_option(scenario, control, option))
+            problem = self._problem(self._with_option(scenario, control, option), control.key)
         except InputError:
             return False
         return problem in ("", present_problem)
 
-    def _problem(self, scenario: Scenario) -> str:
+    def _problem(self, scenario: Scenario, moved_key: str = "") -> str:
         """Return the key for which a run would refuse a scenario, or "" if it finds none.
 
-        A large network is tried at a smaller size or, if it has no `size`, is left out.
+        A large network is tried at a smaller size or, if it has no `size`, is left out. A
+        mechanism can say only as it runs that it has too few seats, so a small network is run for
+        a generation when the `moved_key` belongs to the network or to a mechanism.
         """
         try:
             keys = keys_of(scenario)
@@ -101,6 +111,10 @@ class RunnableOptions:
             spec = build(scenario).spec
             preflight.check_runnable(spec, engine)
             preflight.recording(keys, spec, 0)
+            may_lack_seats = keys.mechanisms and spec.seats <= _MAX_SIMULATED_SEATS
+            if may_lack_seats and moved_key.startswith(("network", "mechanisms")):
+                with reading(scenario.folder):  # This discards notices, which the run will give.
+                    simulate(build(scenario.set({"generations": 1})).spec, range(1), ArrayEngine(1))
         except InputError as error:
             # A plug-in that raises stays on offer, so that its author gets to see the message.
             if error.__cause__ is None or isinstance(error.__cause__, InputError):
