@@ -23,7 +23,9 @@ from iterlearn.running.progressive import ProgressiveRun
 from iterlearn.scenario.build import build
 
 HOSTILE = "$$x$$<img src=x onerror=alert(1)>"
-CHAIN = iterlearn.Scenario.read("chain").set({"replicates": 40, "generations": 6})
+CHAIN = iterlearn.Scenario.read("chain").set(
+    {"replicates": 40, "generations": 6, "description": None}
+)
 PLUGIN = """
 import iterlearn
 
