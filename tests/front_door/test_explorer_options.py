@@ -7,6 +7,7 @@ import iterlearn
 from iterlearn import runs
 from iterlearn.explorer.controls import ControlPanel
 from iterlearn.explorer.runnable import RunnableOptions
+from iterlearn.explorer.setting import Setting
 from iterlearn.running.job import Job
 from iterlearn.running.tasks import Simulate
 
@@ -149,3 +150,8 @@ def test_dragging_a_slider_tries_no_option_again(monkeypatch):
     monkeypatch.setattr(RunnableOptions, "_runs", lambda *arguments: tried.append(arguments))
     moved = panel.with_option(panel.initial_scenario, controls["teaching.items"], "7")
     assert (panel.controls(moved)["teaching.items"].chosen, tried) == ("7", [])
+
+
+def test_a_control_that_only_comes_into_view_is_not_a_change():
+    setting = Setting.opening(opened("naming-game")[0]).replayed([("teaching.turnover", "0.5")])
+    assert setting.about["changes"] == ["turnover 0.5"]

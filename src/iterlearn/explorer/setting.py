@@ -82,16 +82,18 @@ class Setting:
     def _changed(self) -> list[Control]:
         """The controls that differ from where the present case opens.
 
-        A control that appeared later counts only if the scenario sets its key.
+        A control that appeared later counts only if the scenario now gives its key a new value.
         """
         data, initial = self.scenario.to_dict(), self.reset().controls
+        initial_data = self.panel.initial_scenario.to_dict()
         return [
             control
             for key, control in self.controls.items()
             if (
                 control.chosen != initial[key].chosen
                 if key in initial
-                else value_at(data, key_path(key)) is not None
+                else value_at(data, key_path(key))
+                not in (None, value_at(initial_data, key_path(key)))
             )
         ]
 
