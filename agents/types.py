@@ -6,8 +6,9 @@ from functools import cached_property
 
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.base import Language, Prior
+from iterlearn.agents.languages.finite import Finite
 from iterlearn.agents.policies import Policy, Situation
-from iterlearn.agents.rules.base import Rule
+from iterlearn.agents.rules.base import Bayes, Rule
 from iterlearn.base.arrays import Array, Rng
 
 
@@ -42,6 +43,14 @@ class LearnerType:
     def reads_generation(self) -> bool:
         """Whether its choice may depend on the number of the generation."""
         return self.policy.varies
+
+    def takes_a_prior_each(self, language: Language) -> bool:
+        """Say whether `learn` also works if `prior` has a row for each learner.
+
+        A user's code is promised one prior, so this holds only where none of it could see them.
+        """
+        plain_table = isinstance(language, Finite) and not language.overrides
+        return plain_table and type(self.rule) is Bayes and self.policy.plugin is None
 
     def learn(
         self,

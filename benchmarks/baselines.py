@@ -88,5 +88,21 @@ def chains_on_mesa():
     return on_mesa(TABLE, PRIOR, ITEMS, [[0]], GENERATIONS, CHAINS)
 
 
+def inherited_bias(seats=100_000, generations=30):
+    """The example `thompson-2016`, with MAP learners who have 100 genes and hear two items."""
+    rng = np.random.default_rng(1)
+    genes_on, speaks_second = rng.binomial(100, 0.5, seats), rng.random(seats) < 0.55
+    started = perf_counter()
+    for _ in range(generations):
+        share = speaks_second.mean()
+        allies = np.where(speaks_second, share, 1 - share)
+        inherited = genes_on[rng.choice(seats, seats, p=allies / allies.sum())]
+        genes_on = inherited - rng.binomial(inherited, 0.001) + rng.binomial(100 - inherited, 0.001)
+        seconds_heard = rng.binomial(2, 0.05 + 0.9 * rng.choice(speaks_second, seats))
+        lead = genes_on * np.array([1 / 361, 1, 361])[seconds_heard] - (100 - genes_on)
+        speaks_second = (lead > 0) | ((lead == 0) & (rng.random(seats) < 0.5))
+    return (perf_counter() - started) / (seats * generations)
+
+
 if __name__ == "__main__":
     script()

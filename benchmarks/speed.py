@@ -48,6 +48,22 @@ def plain_mesa(path):
     }
 
 
+def compiled_loop(path, example=None):
+    """The tuned loop for the workload's language, or the loop of single draws for an example's."""
+    import compiled_baselines
+
+    now = build(workload(path)).spec.opening
+    if example:
+        matrix = np.asarray(iterlearn.transition_matrix(example))
+        return {"each": compiled_baselines.transition_loop(matrix, now.network.arcs)}
+    return {"each": compiled_baselines.tuned_loop(now.language.table, now.items, now.network.arcs)}
+
+
+@iterlearn.policy
+def one_at_a_time(posterior):
+    return posterior**2 / sum(posterior**2)
+
+
 def baseline(function):
     return {"each": function()}
 
@@ -57,8 +73,9 @@ def ours(path, changes, threads=None, times=1):
     changes = {"engine": "array", "record.learners": False} | changes
     example = changes.pop("example", None)
     scenario = (iterlearn.Scenario.read(example) if example else workload(path)).set(changes)
-    size = 20_000 if keys_of(scenario).engine == "array" else 5  # enough to load the kernels
-    warm = {"network": {"kind": "complete", "size": size}, "generations": 10, "replicates": 1}
+    size = 25_000 if keys_of(scenario).engine == "array" else 9  # enough to load the kernels
+    ring = {"kind": "ring", "size": size, "neighbours": 8}
+    warm = {"network": ring, "generations": 10, "replicates": 1}
     iterlearn.run(scenario.set(warm | {"changes": None}))
     timings = [iterlearn.run(scenario, threads=threads).info["timing"] for _ in range(times)]
     seconds = float(np.mean([timing["simulate_seconds"] for timing in timings]))
@@ -120,6 +137,17 @@ CASES = {
         "two changes of network": {"changes": CHANGE},
     },
 }
+SMALL_WORLD = {"kind": "small_world", "size": 100_000, "neighbours": 8, "rewire": 0.1}
+SHORT = {"example": "chain", "network": SMALL_WORLD, "replicates": 1, "generations": 100}
+GENES = {"example": "thompson-2016", "network.size": 100_000, "replicates": 1, "generations": 30}
+ON_ONE_THREAD = {
+    "a tuned loop": {"one thread, 100,000 seats": {}},
+    "a loop of single draws": {
+        "one thread, the language of `chain`": SHORT,
+        "one thread, the same with a plug-in": SHORT | {"learners.0.policy": "one_at_a_time"},
+    },
+    "a NumPy script": {"one thread, `thompson-2016`": GENES},
+}
 TENFOLD = {
     "Mesa, seats": (MESA, "network.size", 2000),
     "Mesa, replicates": (MESA | CHAIN, "replicates", 200),
@@ -157,13 +185,18 @@ def lessons(options, repeats):
         "a NumPy loop": (baseline, baselines.loop),
         "plain Mesa": (plain_mesa, options.workload),
         "array, 100,000 seats": (ours, options.workload, {}),
+        "a tuned loop": (compiled_loop, options.workload),
+        "a loop of single draws": (compiled_loop, options.workload, "chain"),
+        "a NumPy script": (baseline, baselines.inherited_bias),
     }
     print("\n| Case | Set-up, s | Peak, GB | ns a lesson | Baseline | Its ns | Times as fast |")
     print("|---|--:|--:|--:|---|--:|--:|")
-    for rival, cases in CASES.items():
+    for rival, cases in (CASES | ON_ONE_THREAD).items():
+        threads = 1 if rival in ON_ONE_THREAD else None
         for name, changes in cases.items():
             if options.only in name:
-                slow, found = beside(rivals[rival], (ours, options.workload, changes), repeats)
+                case = (ours, options.workload, changes, threads)
+                slow, found = beside(rivals[rival], case, repeats)
                 cells = f"{found['setup']:.1f} | {found['peak']:.2f} | {found['each'] * 1e9:,.0f}"
                 cells += f" | {rival} | {slow * 1e9:,.0f} | {slow / found['each']:.3g}"
                 print(f"| {name} | {cells} |", flush=True)

@@ -26,6 +26,8 @@ def can_unpack_priors(spec: "Spec") -> bool:
 def priors_of_types(spec: "Spec", types: Array, born: Array) -> Array:
     """Return the packed prior that each learner's type had in the generation of its birth."""
     by_era = np.array([[np.asarray(x.prior) for x in now.types] for _, now in spec.eras])
+    if len(by_era) == 1:
+        return np.asarray(by_era[0].take(types, axis=0))
     era = np.searchsorted([era.start for era in spec.eras], born, "right") - 1
     return np.asarray(by_era[era, types])
 

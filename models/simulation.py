@@ -120,8 +120,8 @@ class Simulation:
         for name, value in self.spec.traits.items():
             state.columns[name][where] = value
         if "prior" in state.columns:
-            types, born = state.columns["type"][rows], state.columns["born"][rows]
-            state.columns["prior"][rows] = priors_of_types(self.spec, types, born)
+            types, born = state.columns["type"][where], state.columns["born"][where]
+            state.columns["prior"][where] = priors_of_types(self.spec, types, born)
         self.learners.welcome(rows)
         if self.mechanisms:
             self.mechanisms.apply("on_birth")

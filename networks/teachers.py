@@ -5,9 +5,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.networks.network import Network
+
+_WORTH_COMPILING = 200_000  # arrows
 
 
 class Portions(NamedTuple):
@@ -75,20 +78,27 @@ class Teachers:
             seat = rng.integers(network.size, size=count)
         else:
             arcs = network.arcs if network.is_even else network.chances
-            first = arcs.indptr.take(seats)
-            degree = arcs.indptr[1:].take(seats) - first
-            if self._running_sums is None:
-                arrow = (rng.random(count) * degree).astype(int)
-                arrow += first
-            else:
-                arrow = draw_from_ranges(self._running_sums, first, first + degree, rng)
-            seat = arcs.indices.take(arrow).astype(int)
+            seat = self._draw_neighbours(arcs, seats, rng)
         only_the_latest = isinstance(ages, int) and ages == 1
         age = np.zeros(count, dtype=int) if only_the_latest else rng.integers(ages, size=count)
         if self.parent:
             hears_parent = rng.random(count) < self.parent
             return np.where(hears_parent, 0, age), np.where(hears_parent, seats, seat)
         return age, seat
+
+    def _draw_neighbours(self, arcs: sparse.csr_array, seats: Array, rng: Rng) -> Array:
+        """Draw a column from each of these rows of `arcs`, by its weight."""
+        if self._running_sums is None and arcs.nnz >= _WORTH_COMPILING:
+            from iterlearn.base.random_kernels import draw_evenly, seed_from
+
+            return draw_evenly(arcs.indptr, arcs.indices, seats, seed_from(rng))
+        first = arcs.indptr.take(seats)
+        degree = arcs.indptr[1:].take(seats) - first
+        if self._running_sums is None:
+            arrow = first + (rng.random(len(seats)) * degree).astype(int)
+        else:
+            arrow = draw_from_ranges(self._running_sums, first, first + degree, rng)
+        return np.asarray(arcs.indices.take(arrow), dtype=int)
 
     @cached_property
     def _degrees(self) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.compiling import kernel
+from iterlearn.base.random_kernels import random_bits, seed_from, uniform
 
 # With more items for each sentence than this, NumPy's multinomial beats drawing item by item.
 _ITEMS_PER_SENTENCE = 25
@@ -27,19 +28,19 @@ class Kernels:
     """
 
     def __init__(self, speech_table: Array, log_table: Array, unparsable: Array) -> None:
-        self._slot_tables, self._leftover_sums = _slot_tables(speech_table)
+        self._slot_tables, self._sentences = _slot_tables(speech_table), speech_table.shape[1]
         self._log_table = np.ascontiguousarray(log_table.T)
         self._unparsable = unparsable.astype(float)
 
     def suit(self, items: int | Array) -> bool:
         """Say whether the compiled `speak` applies: all lessons must have one short length."""
-        most_items = _ITEMS_PER_SENTENCE * min(self._leftover_sums.shape[1], _SLOTS)
+        most_items = _ITEMS_PER_SENTENCE * min(self._sentences, _SLOTS)
         return isinstance(items, int) and items <= most_items
 
     def speak(self, grammar: Array, items: int, rng: Rng) -> Array:
         """Draw a lesson from each speaker's `grammar`, as counts of shape (speakers, sentences)."""
-        seed = rng.integers(2**64, dtype=np.uint64)
-        return _draw_lessons(grammar, self._slot_tables, self._leftover_sums, items, seed).T
+        heard = np.empty((self._sentences + 1, _BATCH), np.min_scalar_type(items))
+        return _draw_lessons(grammar, self._slot_tables, items, heard, seed_from(rng)).T
 
     def posterior(self, log_prior: Array, lesson: Array) -> tuple[Array, float]:
         """Return the posteriors after lessons of shape (learners, sentences), and a check value.
@@ -55,7 +56,7 @@ class Kernels:
 
     def draw(self, choice: Array, rng: Rng) -> Array:
         """Draw a grammar's index from each row of `choice`, of shape (learners, grammars)."""
-        return _pick(np.ascontiguousarray(choice.T), rng.random(len(choice)))
+        return _pick(np.ascontiguousarray(choice.T), seed_from(rng))
 
 
 def _slot_tables(table: Array) -> tuple[Array, Array]:
@@ -78,47 +79,61 @@ def _slot_tables(table: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _random_bits(counter: np.uint64) -> np.uint64:
-    """Turn a counter into 64 random bits, with the SplitMix64 generator."""
-    bits = counter * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return bits ^ (bits >> np.uint64(31))
-
-
-@kernel
 def _draw_lessons(
-    grammar: Array, slot_tables: Array, leftover_sums: Array, items: int, counter: np.uint64
+    grammar: Array, tables: tuple[Array, Array], items: int, heard: Array, counter: np.uint64
 ) -> Array:
     """Draw `items` sentences for each learner, and return counts of shape (sentences, learners).
 
-    `grammar` holds the grammar of each learner's teacher. The two tables come from `_slot_tables`,
-    and `counter` is the random seed.
+    `grammar` holds the grammar of each learner's teacher. The `tables` come from `_slot_tables`,
+    and `counter` is the random seed. `heard` is room for the counts of one batch, of shape
+    (sentences + 1, _BATCH), in the smallest type of integer that can hold them.
     """
-    # Indices are unsigned, which spares a test for a negative one in the inner loop.
-    sentences, batch = leftover_sums.shape[1], 4 * max(1024 // items, 1)
-    counts = np.zeros((sentences + 1, len(grammar)), np.int32)
-    random_slots = np.empty(batch * items, np.uint16)
-    words = random_slots.view(np.uint64)  # each 64-bit word fills four 16-bit numbers
-    for first in range(0, len(grammar), batch):
-        for j in range(len(words)):
-            words[j] = _random_bits(counter + np.uint64(j))
-        counter += np.uint64(len(words))
-        for i in range(min(batch, len(grammar) - first)):
-            learner = np.uint64(first + i)
-            slot_table = slot_tables[np.uint64(grammar[learner])]
-            for item in range(items):
-                slot = np.uint64(random_slots[np.uint64(i * items + item)] % _SLOTS)
-                counts[slot_table[slot], learner] += 1
-    # The extra row counts the items that fell in a leftover slot, which are drawn again here.
-    for pupil in range(len(grammar)):
-        for _ in range(counts[sentences, pupil]):
-            cumulative = leftover_sums[grammar[pupil]]
-            uniform = (_random_bits(counter) >> np.uint64(11)) / 2.0**53
-            sentence = np.searchsorted(cumulative, uniform * cumulative[-1], side="right")
-            counts[sentence, pupil] += 1
-            counter += np.uint64(1)
-    return counts[:sentences]
+    slots, leftover_sums = tables[0].ravel(), tables[1]
+    sentences = len(heard) - 1
+    counts, said = np.empty((sentences, len(grammar)), np.int32), np.empty(_BATCH, slots.dtype)
+    first_slots, drawn_slots = np.zeros(_BATCH, np.uint32), np.empty(_BATCH, np.uint32)
+    random_numbers = np.empty(_BATCH, np.uint16)
+    words = random_numbers.view(np.uint64)  # each 64-bit word fills four 16-bit numbers
+    for first in range(0, len(grammar), _BATCH):
+        taught = grammar[first : first + _BATCH]
+        for i in range(len(taught)):
+            first_slots[i] = taught[i] * _SLOTS
+        heard.fill(0)
+        for _ in range(items):
+            for j in range(_BATCH // 4):
+                words[j] = random_bits(counter + np.uint64(j))
+            counter += np.uint64(_BATCH // 4)
+            for i in range(_BATCH):
+                drawn_slots[i] = first_slots[i] + (random_numbers[i] & (_SLOTS - 1))
+            for i in range(_BATCH):
+                said[i] = slots[drawn_slots[i]]
+            _count(said, heard)
+        # The extra row counts the items that fell in a leftover slot, which are drawn again here.
+        for i in range(len(taught)):
+            for _ in range(heard[sentences, i]):
+                cumulative = leftover_sums[taught[i]]
+                target = uniform(counter) * cumulative[-1]
+                heard[np.searchsorted(cumulative, target, side="right"), i] += 1
+                counter += np.uint64(1)
+        for s in range(sentences):
+            source, row = heard[s], counts[s, first : first + _BATCH]
+            for i in range(len(row)):
+                row[i] = source[i]
+    return counts
+
+
+@kernel
+def _count(said: Array, heard: Array) -> None:
+    """Add the sentence that each learner was `said` to its column of `heard`."""
+    if heard.nbytes > 24 * _BATCH:
+        for i in range(_BATCH):
+            heard[said[i], i] += 1
+        return
+    # With few sentences it is quicker to compare with each, since that handles 32 learners at once.
+    for s in range(len(heard)):
+        row, sentence = heard[s], np.uint8(s)
+        for i in range(_BATCH):
+            row[i] += said[i] == sentence
 
 
 @kernel
@@ -132,7 +147,7 @@ def _multiply(table: Array, heard: Array, sums: Array) -> None:
     fours = len(heard) // 4 * 4
     for g in range(len(table)):
         total = sums[g]
-        total[:] = 0
+        total.fill(0)
         for s in range(0, fours, 4):
             w, x, y, z = table[g, s], table[g, s + 1], table[g, s + 2], table[g, s + 3]
             a, b, c, d = heard[s], heard[s + 1], heard[s + 2], heard[s + 3]
@@ -160,9 +175,9 @@ def _log_posteriors(
     heard, sums = np.zeros((sentences, _BATCH)), np.empty((grammars, _BATCH))
     for first in range(0, learners, _BATCH):
         for s in range(sentences):
-            counts = lesson[s, first : first + _BATCH]
+            counts, row = lesson[s, first : first + _BATCH], heard[s]
             for i in range(len(counts)):
-                heard[s, i] = counts[i]
+                row[i] = counts[i]
         _multiply(log_table, heard, sums)
         if any_unparsable:
             _rule_out(unparsable, heard, log_prior, sums)
@@ -220,14 +235,13 @@ def _normalise(weights: Array) -> Array:
 
 
 @kernel
-def _pick(weights: Array, uniform: Array) -> Array:
-    """Draw each learner's grammar in proportion to `weights`, of shape (grammars, learners).
-
-    `uniform` holds one random number between 0 and 1 for each learner.
-    """
-    picked = np.zeros(len(uniform), np.int64)
-    for first in range(0, len(uniform), _BATCH):
-        targets = uniform[first : first + _BATCH] * _column_sums(weights, first)
+def _pick(weights: Array, seed: np.uint64) -> Array:
+    """Draw each learner's grammar in proportion to `weights`, of shape (grammars, learners)."""
+    picked = np.zeros(weights.shape[1], np.int64)
+    for first in range(0, len(picked), _BATCH):
+        targets = _column_sums(weights, first)
+        for i in range(len(targets)):
+            targets[i] *= uniform(seed + np.uint64(first + i))
         cumulative, passed = np.zeros(len(targets)), picked[first:]
         for g in range(len(weights) - 1):
             row = weights[g, first:]

@@ -172,7 +172,7 @@ class Finite(Tabled):
         among those that fail on the fewest items.
         """
         log_prior = self._log_prior(prior)
-        if self._kernels and lesson.ndim == 2:
+        if self._kernels and lesson.ndim == 2 and prior.ndim == 1:
             posterior, lowest_best = self._kernels.posterior(log_prior, lesson)
             if lowest_best > _LONG_LESSON:
                 return posterior
@@ -238,12 +238,12 @@ class Finite(Tabled):
 
     def _log_prior(self, prior: Array) -> Array:
         """Return the logarithm of a prior vector, which is cached because every lesson needs it."""
-        key = prior.tobytes()
-        logs = self._log_priors.get(key)
+        key = prior.tobytes() if prior.ndim == 1 else None  # a prior for each learner never recurs
+        logs = self._log_priors.get(key) if key else None
         if logs is None:
             with np.errstate(divide="ignore"):
                 logs = np.log(prior)
-            if len(self._log_priors) < _MOST_CACHED_PRIORS:
+            if key and len(self._log_priors) < _MOST_CACHED_PRIORS:
                 self._log_priors[key] = logs
         return logs
 

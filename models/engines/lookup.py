@@ -12,12 +12,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iterlearn.agents import counts
 from iterlearn.agents.languages.capabilities import Tabled
-from iterlearn.agents.lesson_table import is_deterministic, learn_for_reuse
+from iterlearn.agents.lesson_table import is_deterministic
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.models.history import LessonParts, Lessons
 from iterlearn.models.learners.arrays import ArrayLearners
+from iterlearn.models.learners.outcomes import count_lessons, list_learning
 from iterlearn.models.measures.collector import MeasureCollector
 from iterlearn.models.measures.plan import measure_plan
 from iterlearn.models.simulation import Simulation
@@ -69,8 +69,7 @@ class LookupEngine:
             return "it needs generations and replicates that are all alike"
         if not all(is_deterministic(language, learner_type) for learner_type in now.types):
             return "it needs learners whose choice depends on the counts alone"
-        lessons = sum(counts.how_many(now.length(x), language.sentence_count) for x in now.types)
-        if max(lessons, language.size) * language.size > _MOST_CELLS:
+        if max(count_lessons(now), language.size) * language.size > _MOST_CELLS:
             return "there are too many different lessons or grammars to list"
         return "a replicate is too long" if spec.seats * spec.generations > _MOST_LEARNERS else None
 
@@ -117,21 +116,16 @@ class _TransitionTable:
 
     def __init__(self, spec: Spec) -> None:
         now = spec.opening
-        language = now.language.offering(Tabled)
         self.running_sums: list[list[list[float]]] = []
         self._hearing: list[Array] = []  # by type: (teacher's grammar, lesson)
         self._choosing: list[Array] = []  # by type: (learner's grammar, lesson)
         parts: list[Columns] = []
         for learner_type in now.types:
-            lessons = counts.lessons(now.length(learner_type), language.sentence_count)[0]
-            chances = counts.chances(language.spoken_table, now.length(learner_type))
-            possible = chances.any(axis=0)
-            lessons, chances = lessons[possible], chances[:, possible]
-            posterior, choice = map(np.asarray, learn_for_reuse(language, learner_type, lessons, 1))
-            failed = language.unexplained(learner_type.prior, lessons, posterior)
-            parts.append({"lesson": lessons, "posterior": posterior, "unexplained": failed})
-            self.running_sums.append(_running_sums(chances @ choice).tolist())
-            self._hearing.append(chances)
+            hearing, columns = list_learning(now, learner_type, 1)
+            choice = columns.pop("choice")
+            parts.append(columns)
+            self.running_sums.append(_running_sums(hearing @ choice).tolist())
+            self._hearing.append(hearing)
             self._choosing.append(choice.T)
         self.first_entry = np.cumsum([0, *(len(part["lesson"]) for part in parts)])
         self.by_lesson = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -11,8 +11,10 @@ from iterlearn.agents.languages.optional import extended
 from iterlearn.agents.lesson_table import LessonTables
 from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng, span
+from iterlearn.models.conditions import Conditions
 from iterlearn.models.history import Lessons
 from iterlearn.models.learners.base import Learners, chunk_size
+from iterlearn.models.learners.outcomes import Outcomes, outcomes_by_type
 from iterlearn.models.priors import unpack_prior
 
 if TYPE_CHECKING:
@@ -39,6 +41,8 @@ class ArrayLearners(Learners):
         self._generators = rng.spawn(len(self._later_chunks) + 1)
         self._compiled, self._map = compiled, map_chunks if self._later_chunks else map
         self._tables = LessonTables()
+        self._outcomes: list[Outcomes] | None = None
+        self._outcomes_are_for: tuple[Conditions, int] | None = None
 
     @property
     def generators(self) -> list[Rng]:
@@ -51,6 +55,7 @@ class ArrayLearners(Learners):
 
     def teach(self) -> None:
         simulation, newcomers = self.simulation, self.simulation.state.newcomers
+        self._update_outcomes()
         chunks = [newcomers]
         if self._later_chunks:
             chunks = np.split(newcomers, newcomers.searchsorted(self._later_chunks))
@@ -64,11 +69,39 @@ class ArrayLearners(Learners):
         """Teach one chunk of newcomers, and return their lessons if the simulation keeps them."""
         simulation, kept = self.simulation, []
         now, state = simulation.now, simulation.state
+        if self._outcomes and "prior" not in state.columns:
+            return self._teach_by_outcomes(self._outcomes, chunk, rng)
         for rows, items in now.by_length(chunk, state.columns["type"]) if len(chunk) else ():
             lessons = simulation.source.draw(rows, items, rng)
             self._learn(now.types, state.generation, lessons, rng)
             if simulation.lessons is not None:
                 kept.append(lessons)
+        return kept
+
+    def _update_outcomes(self) -> None:
+        """List the outcomes of this generation's lessons in a large run, if they have changed."""
+        now, state = self.simulation.now, self.simulation.state
+        varies = any(learner_type.reads_generation for learner_type in now.types)
+        wanted = now, state.generation if varies else 0
+        if self._compiled and wanted != self._outcomes_are_for:
+            self._outcomes = outcomes_by_type(now, state.generation, len(state.all_rows))
+            self._outcomes_are_for = wanted
+
+    def _teach_by_outcomes(self, by_type: list[Outcomes], chunk: Array, rng: Rng) -> list[Lessons]:
+        """Do as `_teach` does, but draw each learner's lesson and grammar together from a list."""
+        simulation, kept = self.simulation, []
+        now, state = simulation.now, simulation.state
+        wanted = state.columns.keys() & {"posterior", "choice", "unexplained"}
+        with_lessons = bool(wanted) or simulation.lessons is not None
+        for learner_type, members in self._alike(now.types, chunk) if len(chunk) else ():
+            rows, outcomes = chunk[members], by_type[learner_type.index]
+            parts = simulation.source.draw_teachers(rows, now.length(learner_type), rng)
+            taught = simulation.history.columns["grammar"].take(parts.elder)
+            grammars, lessons = outcomes.draw(taught, rng, with_lessons)
+            learned = {name: outcomes.columns[name].take(lessons, axis=0) for name in wanted}
+            state.fill(span(rows), grammar=grammars, **learned)
+            if simulation.lessons is not None:
+                kept.append(Lessons(rows, outcomes.columns["lesson"].take(lessons, axis=0), parts))
         return kept
 
     def _store_lessons(self, taught: list[Lessons]) -> None:
@@ -122,7 +155,10 @@ class ArrayLearners(Learners):
     def _alike(
         self, types: tuple[LearnerType, ...], rows: Array
     ) -> Iterator[tuple[LearnerType, Array | slice]]:
-        """Yield the positions among `rows` of the learners who share a type and a prior."""
+        """Yield the positions among `rows` of the learners who can learn in one call.
+
+        They share a type, and also a prior unless that type can take one for each learner.
+        """
         columns = self.simulation.state.columns
         if len(types) == 1 and "prior" not in columns:
             yield types[0], slice(None)
@@ -131,9 +167,12 @@ class ArrayLearners(Learners):
             members = np.flatnonzero(columns["type"][rows] == learner_type.index)
             if not len(members):
                 continue
-            priors = columns["prior"][rows[members]] if "prior" in columns else None
+            priors = columns["prior"].take(rows[members], axis=0) if "prior" in columns else None
             if priors is None or (priors == np.asarray(learner_type.prior)).all():
                 yield learner_type, members
+                continue
+            if learner_type.takes_a_prior_each(self.language):
+                yield replace(learner_type, prior=priors), members
                 continue
             distinct, which, sizes = np.unique(priors, False, True, True, axis=0)
             groups = np.split(members[which.ravel().argsort(kind="stable")], sizes.cumsum()[:-1])

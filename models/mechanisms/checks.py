@@ -10,7 +10,7 @@ import numpy as np
 from iterlearn.agents.beliefs import Distribution
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Discrete, Listed, Rated
-from iterlearn.base.arrays import Array
+from iterlearn.base.arrays import Array, fold
 from iterlearn.base.errors import InputError, brief
 from iterlearn.models.state import State
 
@@ -18,7 +18,7 @@ from iterlearn.models.state import State
 def changed_rows(before: Array, after: Array) -> Array:
     """Return the rows in which two arrays differ. A NaN that stays a NaN is no change."""
     differs = (before != after) & ((before == before) | (after == after))
-    return np.flatnonzero(differs.reshape(len(differs), -1).any(axis=1))
+    return np.flatnonzero(fold(np.logical_or, differs.reshape(len(differs), -1)))
 
 
 def as_seat_indices(answer: object, seats: int) -> Array:
@@ -68,7 +68,9 @@ def check_priors(packed: Array, like: object, language: Language) -> None:
             name = type(like).__name__
             raise InputError(f"wrote a prior that is no {name} distribution, in {brief(packed)}.")
     elif language.offers(Listed):
-        wrong = ~((packed >= 0).all(axis=1) & (np.abs(packed.sum(axis=1) - 1) <= 1e-6))
+        wrong = ~((fold(np.minimum, packed) >= 0) & (np.abs(fold(np.add, packed) - 1) <= 1e-6))[
+            :, 0
+        ]
         if wrong.any():
             raise InputError(
                 f"wrote the prior {brief(packed[wrong][0].tolist())}, which is no distribution. "

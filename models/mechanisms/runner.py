@@ -176,7 +176,8 @@ class HookCall:
         if self._priors_before is not None:
             changed = checks.changed_rows(self._priors_before, self.priors)
             if len(changed):
-                checks.check_priors(self.priors[changed], simulation.now.types[0].prior, language)
+                written = self.priors.take(changed, axis=0)
+                checks.check_priors(written, simulation.now.types[0].prior, language)
                 simulation.learners.set_priors(self.priors, changed)
         if self.mechanism.rewires:
             try:
