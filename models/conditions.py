@@ -11,7 +11,7 @@ from iterlearn.agents.types import LearnerType
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError
 from iterlearn.models.mechanisms.base import Mechanism, MechanismWithOwnKeys, defines
-from iterlearn.models.teaching import Teaching
+from iterlearn.models.teaching import Teaching, preferred_network
 from iterlearn.networks.network import Network
 from iterlearn.networks.teachers import Teachers
 
@@ -125,7 +125,8 @@ class Conditions:
 
     def with_network(self, network: Network) -> "Conditions":
         """Return the same conditions on another network of the same seats."""
-        old, teachers = self.teaching, replace(self.teachers, network=network)
+        old = self.teaching
+        teachers = replace(self.teachers, network=preferred_network(network, old.preference))
         teaching = Teaching.of(old.mode, teachers, old.speech_model, self.language, old.preference)
         conditions = replace(self, network=network, teaching=teaching)
         if self.language.prepared(conditions.mixes_grammars) is not self.language:

@@ -1,7 +1,7 @@
 """The settings under `[teaching]` that say whom a newcomer hears, and how those teachers speak."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
 
@@ -9,6 +9,7 @@ from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Counted, Listed
 from iterlearn.base.errors import InputError
 from iterlearn.models.speech import SpeechModel
+from iterlearn.networks.network import Network
 from iterlearn.networks.preferences import Preference, preference
 from iterlearn.networks.teachers import Teachers
 
@@ -36,6 +37,11 @@ def check_preference(built: Preference | None, language: Language) -> None:
         raise InputError("looks at grammars, so they must be listed. Use prestige.")
     if built and listed and built.looks != "speaker":
         built.check(listed)
+
+
+def preferred_network(network: Network, built: Preference | None) -> Network:
+    """Return the network with a preference applied, if there is one and it never changes."""
+    return built.reweighted(network) if built else network
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +75,7 @@ class Teaching:
         preference: Preference | None,
         rule_reads_teachers: bool = False,
     ) -> "Teaching":
-        """Apply a fixed preference to the network, and decide whether speech can be pooled."""
-        if preference:
-            teachers = replace(teachers, network=preference.reweighted(teachers.network))
+        """Decide whether speech can be pooled. `teachers` must include any fixed preference."""
         independent_items = speech_model.redraw != "lesson" and not teachers.cohort
         own_lessons = language.overrides & {"speak", "hear", "join_lessons"}
         plain_counts = language.offers(Counted) and not own_lessons

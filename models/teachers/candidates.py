@@ -31,26 +31,26 @@ class CandidateLists(NamedTuple):
     """A list of possible teachers for each row of the state, laid end to end.
 
     On a complete network all the rows of a replicate share one list. A *candidate* is one entry of
-    one list: the holder of some row, at one of the `ages` that can be heard.
+    one list: the holder of some row at one age, or one of that row's `ElderGroups`.
 
     Args:
         network: The network that the lists were made from.
-        ages: How many past generations are listed.
+        per_row: How many ages or groups each row is listed with.
         starts: List i runs from starts[i] up to starts[i + 1].
         list_index: For each candidate, the list that it is in.
-        speaker: For each candidate, its row of the state × `ages` + its age.
+        speaker: For each candidate, its row of the state × `per_row` + its age or grammar.
         network_chance: For each candidate, its chance by the network's weights alone.
     """
 
     network: Network
-    ages: int
+    per_row: int
     starts: Array
     list_index: Array
     speaker: Array
     network_chance: Array
 
     @classmethod
-    def of(cls, network: Network, replicates: int, ages: int) -> "CandidateLists":
+    def of(cls, network: Network, replicates: int, per_row: int) -> "CandidateLists":
         if network.arcs is None:
             lengths, row = np.full(replicates, network.size), np.arange(replicates * network.size)
             chance = np.full(len(row), 1 / network.size)
@@ -61,11 +61,11 @@ class CandidateLists(NamedTuple):
             row = (matrix.indices + network.size * np.arange(replicates)[:, None]).ravel()
         return cls(
             network,
-            ages,
-            starts=np.append(0, lengths.cumsum() * ages),
-            list_index=np.repeat(np.arange(len(lengths)), lengths * ages),
-            speaker=(row[:, None] * ages + np.arange(ages)).ravel(),
-            network_chance=chance.repeat(ages) / ages,
+            per_row,
+            starts=np.append(0, lengths.cumsum() * per_row),
+            list_index=np.repeat(np.arange(len(lengths)), lengths * per_row),
+            speaker=(row[:, None] * per_row + np.arange(per_row)).ravel(),
+            network_chance=chance.repeat(per_row) / per_row,
         )
 
     def list_of(self, rows: Array) -> Array:
@@ -80,7 +80,7 @@ class CandidateLists(NamedTuple):
     def weights_by_grammar(
         self, grammars: Array, preference: Preference, language: Listed, generation: int
     ) -> Weights:
-        """Ask a preference for its weights. `grammars` has the shape (rows, ages)."""
+        """Ask a preference for its weights. `grammars` has the shape (rows, per_row)."""
         size, looks = language.size, preference.looks
         shares = np.ones((1, size)) if looks == "grammar" else self._shares(grammars.ravel(), size)
         table = preference.weights(shares, language, generation).ravel()

@@ -19,6 +19,7 @@ GENERATED_EDGES = 50_000_000  # edges that a built-in topology generates as arra
 TABLE_CELLS = 4_000_000  # cells in a language's table of likelihoods
 DIMENSIONS = 100  # weights in the regression language
 STATE_CELLS = 100_000_000  # numbers that a simulation holds in memory at once
+WEIGHED_ELDERS = 10**11  # times that a preference is asked about an older elder, in one replicate
 REPLICATE_ROWS = 200_000_000  # replicates × generations
 TRAIT_NUMBERS = 10_000  # numbers in one trait of one speaker
 SUBSETS = 200  # sets of seats that are measured separately

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import qmc
 
+from iterlearn.base import limits
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.errors import InputError, NoTheory
 from iterlearn.fitting.free import FreeKeys
@@ -29,7 +30,22 @@ _REFINING_POINTS = 224
 _MOST_COUNTS = 20_000_000
 _COUNTS_PER_BATCH = 500_000
 
+_MOST_NUMBERS = 100_000_000  # counts and states, over all the corpora that are kept
+
 _TIE = 0.01  # log-likelihoods this close are equal, since the maxima are no more precise
+
+
+def check_size(size: int, design: Design, states: int = 0) -> None:
+    """Refuse a bootstrap whose two sets of up to `size` corpora would need too much memory.
+
+    Each corpus holds a count for each row, and a probability for each of the null's `states`.
+    """
+    rows = len(design.totals)
+    corpora = size + min(size, _MOST_COUNTS // rows)
+    cure = "Use fewer corpora, or add up rows of the same date."
+    if states > rows:
+        cure = "Use fewer corpora, seats or generations."
+    limits.within(corpora * (rows + states), _MOST_NUMBERS, "numbers", cure, "bootstrap")
 
 
 def rate_change(design: Design, counts: Array) -> Array:

@@ -11,11 +11,16 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from iterlearn.base import limits
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, brief
 from iterlearn.base.reading import announce, notice
-from iterlearn.fitting.bootstrap import FEWEST_CORPORA, Bootstrap, changed_enough, rate_change
+from iterlearn.fitting.bootstrap import (
+    FEWEST_CORPORA,
+    Bootstrap,
+    changed_enough,
+    check_size,
+    rate_change,
+)
 from iterlearn.fitting.columns import Names, Source, Where, as_list
 from iterlearn.fitting.corpus import Corpus, read_corpus
 from iterlearn.fitting.free import Bounds, FreeKeys, without_sweep
@@ -35,7 +40,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_GENERATIONS = 10_000
-_MOST_BOOTSTRAP_CELLS = 100_000_000
 
 
 @dataclass
@@ -151,6 +155,12 @@ def fit(
 
     corpus_likelihood = Likelihood(corpus, overdispersed=family == "beta-binomial")
     fitter = _Fitter(corpus_likelihood, design, measure, finite, seed, progress)
+    null_model = None
+    if held:  # the null comes first, since its states can show that the bootstrap is too large
+        check_size(bootstrap, design)
+        still_free = {key: bounds for key, bounds in free.items() if key not in held}
+        null_model = fitter.fit(FreeKeys(adjusted(keys.base, held), still_free), "Fitting the null")
+        check_size(bootstrap, design, null_model.trajectory.states)
     model = fitter.fit(keys, "Fitting the model")
     built = build(model.scenario)
     announce(built.notices)
@@ -181,9 +191,7 @@ def fit(
         info["model"]["deviance"] = corpus_likelihood.deviance(path["model"][design.generations])
     else:
         info["model"]["sd_of_histories"] = largest_sd(built.spec, measure, seed)
-    if held:
-        still_free = {key: bounds for key, bounds in free.items() if key not in held}
-        null_model = fitter.fit(FreeKeys(adjusted(keys.base, held), still_free), "Fitting the null")
+    if null_model:
         info["null"] = {"held": held, **null_model.info}
         if bootstrap:
             info["null"] |= fitter.test_null(keys, held, null_model, bootstrap, least_change)
@@ -255,7 +263,6 @@ class _Fitter:
         least_change: float | None,
     ) -> Info:
         """Test the fitted null against the full model's `keys`, on `size` corpora drawn from it."""
-        _check_bootstrap_size(null.trajectory, size)
         overdispersed, counts = self.likelihood.overdispersed, self.likelihood.corpus.counts
         bootstrap = Bootstrap(
             keys, held, self._trajectory_of, self.design, overdispersed, least_change
@@ -339,13 +346,3 @@ def _check_least_change(least: float, design: Design, corpus: Corpus, has_test: 
         most = math.floor(1000 * float(rate_change(design, corpus.counts)) + 1e-9) / 1000
         problem = f"should be from 0 to {most:g}, the change in these counts' rate, not {least:g}."
         raise InputError(problem, "least-change")
-
-
-def _check_bootstrap_size(trajectory: Trajectory, size: int) -> None:
-    """Refuse a bootstrap whose two sets of `size` corpora would need too much memory."""
-    numbers_per_corpus = 1000  # a mean curve has no states, so this stands for its rows
-    if isinstance(trajectory, OneHistory):
-        numbers_per_corpus = sum(len(states) for states in trajectory.chain.values)
-    numbers = 2 * size * numbers_per_corpus
-    cure = "Use fewer corpora, seats or generations."
-    limits.within(numbers, _MOST_BOOTSTRAP_CELLS, "numbers", cure, "bootstrap")

@@ -90,6 +90,7 @@ class Trajectory(Protocol):
     """
 
     label: str  # "exact", or "limit" if the theory is for an infinite population
+    states: int  # how many hidden states there are, over all the generations
 
     def log_likelihood(
         self, design: Design, counts: Array, log_concentration: float | None
@@ -125,6 +126,8 @@ def _check_measure(measure: str, available: Iterable[str]) -> None:
 
 class MeanCurve:
     """A `Trajectory` that follows theory's mean exactly, interpolated between generations."""
+
+    states = 0
 
     def __init__(self, spec: Spec, measure: str) -> None:
         theory = solve(spec)
@@ -180,6 +183,7 @@ class OneHistory:
             raise type(error)(problem, "--finite") from None
         _check_measure(measure, distributions.measures)
         self.chain = distributions.chain(measure)
+        self.states = sum(len(rates) for rates in self.chain.values)
 
     def _log_emissions(
         self, design: Design, counts: Array, log_concentration: float | None

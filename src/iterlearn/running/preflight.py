@@ -98,6 +98,25 @@ def check_runnable(spec: Spec, engine: Engine) -> None:
         cells += 2 * (spec.seats if arcs is None else arcs.nnz) * teaching.teachers.depth
     cure = "Use fewer seats, less depth or shorter traits."
     limits.within(cells, limits.STATE_CELLS, "numbers in memory", cure, "network")
+    if not spec.stop:  # which may end a run long before its last generation
+        cure = "It looks at each one's age, type or traits. Use less depth or fewer generations."
+        what = "elders for the preference to weigh"
+        limits.within(_weighed_elders(spec), limits.WEIGHED_ELDERS, what, cure, "teaching.depth")
+
+
+def _weighed_elders(spec: Spec) -> float:
+    """Count the elders from before the previous generation that a replicate weighs one by one.
+
+    A preference that looks at speakers is shown every possible teacher in every generation, so
+    with `depth = "all"` this grows with the square of the generations.
+    """
+    total, ends = 0.0, [era.start for era in spec.eras[1:]] + [spec.generations + 1]
+    for (start, now), end in zip(spec.eras, ends, strict=True):
+        if now.teaching.preference and now.teaching.preference.looks == "speaker":
+            arcs = now.teachers.network.arcs
+            older = np.minimum(np.arange(max(start, 1), end), now.teachers.depth) - 1
+            total += float(older.sum()) * (spec.seats if arcs is None else arcs.nnz)
+    return total
 
 
 def try_one_lesson(spec: Spec, plugins: Iterable[Kind]) -> None:

@@ -1,8 +1,8 @@
-"""Building the conditions of each era. What a change leaves alone is shared with the era before."""
+"""Building the conditions of each era. Eras with the same settings share what those build."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import reduce
+from functools import cache, reduce
 from typing import NamedTuple, TypeVar
 
 from iterlearn.agents.agent_kinds import AgentSetting, agent
@@ -16,7 +16,13 @@ from iterlearn.models.conditions import Conditions, TypeAssignment
 from iterlearn.models.spec import Era
 from iterlearn.models.speech import SpeechModel
 from iterlearn.models.streams import Stream, generator
-from iterlearn.models.teaching import Teaching, build_preference, check_preference, hears_many
+from iterlearn.models.teaching import (
+    Teaching,
+    build_preference,
+    check_preference,
+    hears_many,
+    preferred_network,
+)
 from iterlearn.networks.network import Network
 from iterlearn.networks.preferences import Preference
 from iterlearn.networks.teachers import Teachers
@@ -66,8 +72,9 @@ class EraBuilder:
             with at("agent"):
                 declared = getattr(first.agent_class, "traits", {})
                 self.traits |= mechanisms.read_traits(str(first.kind), declared, others)
-        self._preferences = self._per_era(self._build_preference, "teaching")
-        self._topologies = self._per_era(self._build_topology, "network")
+        self._preferences = self._per_value(self._build_preference, "teaching", "prefer")
+        self._per_era(self._check_cohort, "teaching")
+        self._topologies = self._per_value(self._build_topology, "network")
         kinds = (topology.find(topology.as_table(keys.network)["kind"]) for keys in every_era)
         self.network_is_random = any(kind.wants for kind in kinds)
         self._first_network: Network | None = None
@@ -92,6 +99,22 @@ class EraBuilder:
             with era.blamed():
                 results.append(make(index) if era.start in starts else results[-1])
         return results
+
+    def _per_value(self, make: Callable[[int], T], *path: str) -> list[T]:
+        """Call `make` with the index of each era that gives the key at this `path` a new value.
+
+        An era that keeps a value, or goes back to an earlier one, gets the object made for it.
+        """
+        made: dict[str, tuple[object, T]] = {}  # by text, since tables cannot be hashed
+
+        def make_once(index: int) -> T:
+            value = reduce(getattr, path, self.eras[index].keys)
+            text = repr(value)
+            if text not in made or made[text][0] != value:
+                made[text] = value, make(index)
+            return made[text][1]
+
+        return self._per_era(make_once, path[0])
 
     def _build_language(self, index: int) -> Language:
         with at("language"):
@@ -134,13 +157,15 @@ class EraBuilder:
             raise InputError("cannot become another class. Set only its keys.", "agent")
 
     def _build_preference(self, index: int) -> Preference | None:
-        teaching = self.eras[index].keys.teaching
         with at("teaching.prefer"):
-            built = build_preference(teaching.prefer)
+            built = build_preference(self.eras[index].keys.teaching.prefer)
             check_preference(built, self.language)
-            if built and built.looks and teaching.teachers == "cohort":
-                raise InputError('does not go with teachers = "cohort". Use "many".')
         return built
+
+    def _check_cohort(self, index: int) -> None:
+        built = self._preferences[index]
+        if built and built.looks and self.eras[index].keys.teaching.teachers == "cohort":
+            raise InputError('does not go with teachers = "cohort". Use "many".', "teaching.prefer")
 
     def _build_topology(self, index: int) -> Callable[[int], Network]:
         with at("network"):
@@ -157,7 +182,7 @@ class EraBuilder:
                 first = self._first_network = self._first_network or network
                 return network if network is first else network.seated_as(first)
 
-        return self._per_era(make, "network")
+        return self._per_value(make, "network")
 
     def on_networks(self, replicate: int = 0) -> Seated:
         """Make a replicate's networks, and return its eras and the seats of its founders."""
@@ -183,6 +208,13 @@ class EraBuilder:
         traits = (*self.language.trait_names, *(name for x in founders for name in x.traits))
         keeps_weights = tuple(learner_type.rule.keeps_weights for learner_type in self._types[0])
         assignments = self._per_era(assign_types, "learners", "network")
+        # Each of these holds arrays as large as the network, so eras share them where they can.
+        shared_network, shared_teachers = cache(preferred_network), cache(Teachers)
+
+        def preferred_teachers(index: int) -> Teachers:
+            plain = teachers[index]
+            network = shared_network(plain.network, self._preferences[index])
+            return shared_teachers(network, plain.parent, plain.depth, plain.cohort)
 
         def make_era(index: int) -> Era:
             keys, spoken = eras[index].keys.teaching, self._languages[index]
@@ -190,7 +222,7 @@ class EraBuilder:
             with at("teaching.prefer"):
                 teaching = Teaching.of(
                     keys.teachers,
-                    teachers[index],
+                    preferred_teachers(index),
                     speech_model,
                     spoken,
                     self._preferences[index],
