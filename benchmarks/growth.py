@@ -15,12 +15,12 @@ import iterlearn
 from iterlearn.base.errors import InputError
 from iterlearn.scenario.build import build
 
-DRIFT = iterlearn.Scenario.read("drift").set({"record": None, "replicates": 20})
+DRIFT = iterlearn.Scenario.read("drift").set({"record": None, "replicates": 2})
 APPEAL = "teaching.prefer.appeal.new"
 
 
 def long_past(teachers: str, generations: int) -> None:
-    """Run 20 replicates of 50 conformists who may hear any earlier generation."""
+    """Run two replicates of 50 conformists who may hear any earlier generation."""
     prefer = {"kind": "conformist", "exponent": 1.2}
     teaching = {"items": 1, "depth": "all", "teachers": teachers, "prefer": prefer}
     record = {"learners": False, "lessons": False}
