@@ -72,6 +72,7 @@ LINES = [
 if __name__ == "__main__":
     for warm_up in ("one", "many"):  # so that no line pays for importing or compiling
         long_past(warm_up, 1500)
+    many_changes(1)
     print("| What grows | Size | At that size | At ten times |\n|---|--:|--:|--:|")
     for name, size, cost, job in LINES:
         print(f"| {name} | {size:,} | {cost(job, size)} | {cost(job, 10 * size)} |", flush=True)
