@@ -179,6 +179,20 @@ class Network:
         return not len(self.untaught) and not np.ptp(self.arcs.data)
 
     @cached_property
+    def teacher_counts(self) -> Array:
+        """How many seats may teach each seat. One with no teacher counts itself."""
+        return np.asarray(np.maximum(np.diff(self.arcs.indptr), 1), dtype=np.int64)
+
+    @cached_property
+    def running_chances(self) -> Array | None:
+        """Running sums of `chances`, with a 0 in front, or None if each seat's are all equal."""
+        if self.is_even:
+            return None
+        chances, counts = self.chances.data, self.teacher_counts
+        even = np.allclose(chances * np.repeat(counts, counts), 1, 1e-12, 0)
+        return None if even else np.append(0, chances.cumsum())
+
+    @cached_property
     def most_teachers(self) -> int:
         """The largest number of seats that any one seat can learn from."""
         return self.size if self.arcs is None else max(int(np.diff(self.arcs.indptr).max()), 1)

@@ -1,7 +1,6 @@
 """Drawing teachers on a network: from which seat, and from how many generations back."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -53,7 +52,9 @@ class Teachers:
         """Return the most teachers that a lesson of that many items can have, averaged by seat."""
         if self.network.arcs is None:
             return min(items, self.most)
-        return float(np.minimum(self._degrees * self.depth + bool(self.parent), items).mean())
+        return float(
+            np.minimum(self.network.teacher_counts * self.depth + bool(self.parent), items).mean()
+        )
 
     def chances(self, seat: int, ages: int) -> tuple[Array, Array]:
         """Return the seats that may teach `seat`, and each holder's chance as (ages, seats)."""
@@ -88,31 +89,17 @@ class Teachers:
 
     def _draw_neighbours(self, arcs: sparse.csr_array, seats: Array, rng: Rng) -> Array:
         """Draw a column from each of these rows of `arcs`, by its weight."""
-        if self._running_sums is None and arcs.nnz >= _WORTH_COMPILING:
+        if self.network.running_chances is None and arcs.nnz >= _WORTH_COMPILING:
             from iterlearn.base.random_kernels import draw_evenly, seed_from
 
             return draw_evenly(arcs.indptr, arcs.indices, seats, seed_from(rng))
         first = arcs.indptr.take(seats)
         degree = arcs.indptr[1:].take(seats) - first
-        if self._running_sums is None:
+        if self.network.running_chances is None:
             arrow = first + (rng.random(len(seats)) * degree).astype(int)
         else:
-            arrow = draw_from_ranges(self._running_sums, first, first + degree, rng)
+            arrow = draw_from_ranges(self.network.running_chances, first, first + degree, rng)
         return np.asarray(arcs.indices.take(arrow), dtype=int)
-
-    @cached_property
-    def _degrees(self) -> Array:
-        """How many seats may teach each seat. One with no teacher counts itself."""
-        return np.asarray(np.maximum(np.diff(self.network.arcs.indptr), 1), dtype=np.int64)
-
-    @cached_property
-    def _running_sums(self) -> Array | None:
-        """Running sums of the arrows' chances, or None if each seat's are all equal."""
-        if self.network.is_even:
-            return None
-        chances = self.network.chances.data
-        even = np.allclose(chances * np.repeat(self._degrees, self._degrees), 1, 1e-12, 0)
-        return None if even else running_sums(chances)
 
     def pool(self, latest: Array, recent: Array) -> Array:
         """Average a value over each seat's teachers. All shapes are (replicates, seats, ...).
@@ -163,7 +150,7 @@ class Teachers:
         if self.network.arcs is None:
             sums, first = None if factors is None else running_sums(factors), np.zeros_like(seats)
             return share_out(first, first + self.network.size, items, sums, rng)
-        chances, sums = self.network.chances, self._running_sums
+        chances, sums = self.network.chances, self.network.running_chances
         if factors is not None:
             weights = chances.data * factors[chances.indices]
             sums = running_sums(normalised_runs(weights, chances.indptr))
