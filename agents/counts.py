@@ -18,28 +18,36 @@ def how_many(items: int, sentences: int) -> float:
     return float(round(math.exp(min(log_count, 600))))
 
 
-@functools.lru_cache(maxsize=4)
-def lessons(items: int, sentences: int) -> tuple[Array, Array]:
-    """List every lesson of `items` items, with the log of how many orders it can be heard in.
+def divisions(items: int, parts: int) -> Array:
+    """List every way to divide `items` items into that many `parts`, as (divisions, parts).
 
-    The results have the shapes (lessons, sentences) and (lessons,), and are read-only.
+    The rows are in descending order of the first count, then of the second, and so on.
     """
-    # The lessons are the leaves of a tree, each level of which fixes one sentence's count.
-    # `remaining` holds the number of items that each node has left for the later sentences.
+    # The divisions are the leaves of a tree, each level of which fixes one part's count.
+    # `remaining` holds the number of items that each node has left for the later parts.
     levels, remaining = [], np.array([items])
-    for _ in range(sentences - 1):
+    for _ in range(parts - 1):
         children = remaining + 1
         parent = np.repeat(np.arange(len(remaining)), children)
         first_child = children.cumsum() - children
         child_remaining = np.arange(len(parent)) - np.repeat(first_child, children)
         levels.append((parent, remaining[parent] - child_remaining))
         remaining = child_remaining
-    # Walking from the leaves up to the root collects the counts, last sentence first.
+    # Walking from the leaves up to the root collects the counts, last part first.
     columns, node = [remaining], np.arange(len(remaining))
     for parent, count in reversed(levels):
         columns.append(count[node])
         node = parent[node]
-    counts = np.stack(columns[::-1], axis=-1)
+    return np.stack(columns[::-1], axis=-1)
+
+
+@functools.lru_cache(maxsize=4)
+def lessons(items: int, sentences: int) -> tuple[Array, Array]:
+    """List every lesson of `items` items, with the log of how many orders it can be heard in.
+
+    The results have the shapes (lessons, sentences) and (lessons,), and are read-only.
+    """
+    counts = divisions(items, sentences)
     if sentences == 1:
         return read_only(counts.astype(float)), read_only(np.zeros(1))
     log_factorials = special.gammaln(np.arange(items + 1) + 1)

@@ -10,10 +10,10 @@ The belief is E[θ | lesson]. If cᵍ of the first n items came from g, the next
 import functools
 import math
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
+from iterlearn.agents import counts
 from iterlearn.agents.beliefs import Belief
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Tabled
@@ -68,64 +68,73 @@ class Mixture(Rule):
         # An item that no grammar can say is as likely under all, and so teaches nothing.
         table = np.where(table[allowed].any(axis=0), table[allowed], 1)
         pseudo_counts = self.concentration * prior[allowed]
-        lengths = lessons.sum(axis=1).astype(int)
-        for items in np.unique(lengths).tolist():
-            (rows,) = (lengths == items).nonzero()
-            divisions, _ = _divisions(items, len(pseudo_counts))[-1]
-            batch_size = max(_BATCH_CELLS // divisions.size, 1)
-            for start in range(0, len(rows), batch_size):
-                batch = rows[start : start + batch_size]
-                shares = _expected_shares(table, pseudo_counts, lessons[batch].astype(int))
-                beliefs[np.ix_(batch, allowed)] = shares
+        lessons = lessons.astype(int)
+        waiting = np.argsort(-lessons.sum(axis=1))  # longest first
+        while len(waiting):
+            longest = int(lessons[waiting[0]].sum())
+            divisions, _ = _divisions(longest, len(pseudo_counts))
+            batch_size = max(_BATCH_CELLS // (divisions.size + longest), 1)
+            batch, waiting = waiting[:batch_size], waiting[batch_size:]
+            beliefs[np.ix_(batch, allowed)] = _expected_shares(table, pseudo_counts, lessons[batch])
         return beliefs
 
 
 def _expected_shares(table: Array, pseudo_counts: Array, lessons: Array) -> Array:
-    """Return each grammar's posterior mean share, for lessons that are all equally long.
+    """Return each grammar's posterior mean share, for lessons that are sorted longest first.
 
     `table` has the shape (grammars, sentences), `pseudo_counts` (grammars,) and `lessons`
     (lessons, sentences). The result has the shape (lessons, grammars).
     """
-    items = _interleaved(lessons)
-    steps = _divisions(items.shape[1], len(pseudo_counts))
+    lengths, items, grammars = lessons.sum(axis=1), _interleaved(lessons), len(pseudo_counts)
+    longest, first_item = int(lengths[0]), lengths.cumsum() - lengths
+    divisions, successors = _divisions(longest, grammars)
+    # Row i is α · prior + c for division i, once the first grammar's count has been corrected.
+    weights = pseudo_counts + divisions
+    shares = np.empty((len(lessons), grammars))
     # This is the probability of each division of the items so far, of shape (divisions, lessons).
     chances = np.ones((1, len(lessons)))
-    for sentences, ((before, _), (after, successors)) in zip(items.T, pairwise(steps), strict=True):
-        updated = np.zeros((len(after), len(lessons)))
-        for grammar, rows in enumerate(successors):
-            grammar_weight = pseudo_counts[grammar] + before[:, grammar, None]
-            updated[rows] += chances * grammar_weight * table[grammar, sentences]
+    longer_lessons = len(lessons) - np.bincount(lengths).cumsum()  # than 0, 1, 2, … items
+    for heard, continuing in enumerate(longer_lessons.tolist()):
+        size, active = chances.shape
+        weights[:size, 0] = pseudo_counts[0] + (divisions[:size, 0] - (longest - heard))
+        if continuing < active:  # The last columns' lessons end here.
+            shares[continuing:active] = chances[:, continuing:].T @ weights[:size]
+            chances = chances[:, :continuing]
+        if not continuing:
+            break
+        likelihoods = table[:, items[first_item[:continuing] + heard]]
+        updated = np.zeros((math.comb(heard + grammars, heard + 1), continuing))
+        for grammar, rows in enumerate(successors[:, :size]):
+            updated[rows] += chances * weights[:size, grammar, None] * likelihoods[grammar]
         chances = updated / updated.sum(axis=0)
-    final_divisions, _ = steps[-1]
-    return normalised(pseudo_counts + chances.T @ final_divisions)
+    return normalised(shares)
 
 
 def _interleaved(lessons: Array) -> Array:
-    """Turn counts of shape (lessons, sentences) into sequences of shape (lessons, items).
+    """Turn counts of shape (lessons, sentences) into one sequence of items, lesson after lesson.
 
-    The occurrences of each sentence are spread evenly through the sequence. The order does not
+    The occurrences of each sentence are spread evenly through its lesson. The order does not
     change the posterior, but a long run of one sentence would make probabilities underflow.
     """
-    counts = lessons.ravel()
-    sentence = np.repeat(np.tile(np.arange(lessons.shape[1]), len(lessons)), counts)
-    occurrence = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts)
-    position = (occurrence + 0.5) / np.repeat(counts, counts)
-    order = position.reshape(len(lessons), -1).argsort(axis=1)
-    return np.take_along_axis(sentence.reshape(order.shape), order, 1)
+    repeats = lessons.ravel()
+    cell = np.repeat(np.arange(len(repeats)), repeats)
+    lesson, sentence = np.divmod(cell, lessons.shape[1])
+    occurrence = np.arange(len(cell)) - (repeats.cumsum() - repeats)[cell]
+    position = lesson + (occurrence + 0.5) / repeats[cell]
+    return np.asarray(sentence[position.argsort(kind="stable")])
 
 
-@functools.lru_cache(maxsize=8)
-def _divisions(items: int, grammars: int) -> list[tuple[Array, Array]]:
-    """List the ways to divide n items among the grammars, for each n from 0 to `items`.
+@functools.lru_cache(maxsize=4)
+def _divisions(items: int, grammars: int) -> tuple[Array, Array]:
+    """List the ways to divide `items` items among the grammars, and how each is reached.
 
-    Entry n is a pair of arrays. The first has the shape (divisions, grammars), and counts the
-    items that came from each grammar. In the second, element [g, i] is the row of the first that
-    is reached from division i of n − 1 items when the next item comes from grammar g.
+    The first array has the shape (divisions, grammars), and counts the items from each grammar.
+    In the second, element [g, i] is the row that is reached from division i of one item fewer when
+    the next item comes from grammar g.
+
+    Both serve for any shorter lesson too. The divisions of k items fewer are the first rows, with k
+    taken from the first grammar's count. So listing them costs about as much as using them once.
     """
-    steps: list[tuple[Array, Array]] = [(np.zeros((1, grammars), np.int16), np.zeros(0))]
-    for _ in range(items):
-        previous = steps[-1][0]
-        extended = previous + np.eye(grammars, dtype=np.int16)[:, None]
-        divisions, rows = np.unique(extended.reshape(-1, grammars), return_inverse=True, axis=0)
-        steps.append((divisions, rows.reshape(grammars, -1)))
-    return steps
+    divisions = counts.divisions(items, grammars).astype(np.int32)
+    # Adding an item to one grammar keeps divisions in order, and gives all in which it has any.
+    return divisions, np.array([np.flatnonzero(column) for column in divisions.T])

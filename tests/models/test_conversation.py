@@ -6,6 +6,7 @@ from helpers import ERRORS, finite, scenario
 
 import iterlearn
 from iterlearn.models import Population
+from iterlearn.scenario.build import build
 
 ROUNDS = 400
 
@@ -103,3 +104,10 @@ def test_a_mixture_is_not_refused_for_lessons_that_it_never_hears(keys):
 def test_a_lesson_too_long_for_a_mixture_is_blamed_on_its_cause(keys, blamed):
     with pytest.raises(iterlearn.InputError, match=f"^{blamed}: .*terms for a lesson"):
         Population(scenario(learners=[MIXTURE], network=COMPLETE).set(keys))
+
+
+def test_a_mixture_is_refused_rounds_that_are_too_slow_only_when_added_up():
+    given = scenario(learners=[MIXTURE], network=COMPLETE).set({"teaching.items": 1})
+    build(given.set({"conversation.rounds": 130}))
+    with pytest.raises(iterlearn.InputError, match=r"^conversation\.rounds: .*for a conversation"):
+        build(given.set({"conversation.rounds": 150}))

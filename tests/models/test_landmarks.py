@@ -1,5 +1,6 @@
 """The landmark models against values from an independent implementation."""
 
+import itertools
 import json
 
 import numpy as np
@@ -147,6 +148,28 @@ def test_a_mixture_of_two_against_its_integral(first, second, alpha):
     )
     belief = Mixture(alpha).learn(language, prior, np.array([first, second]), None)
     assert belief[0] == pytest.approx(part / whole, rel=1e-6)
+
+
+@pytest.mark.parametrize("batch_cells", [200, 2_000_000])
+@pytest.mark.parametrize("grammars", [1, 2, 3, 4])
+def test_a_mixture_sums_over_who_said_what_in_lessons_of_any_length(
+    grammars, batch_cells, monkeypatch
+):
+    monkeypatch.setattr("iterlearn.agents.rules.mixture._BATCH_CELLS", batch_cells)
+    rng = np.random.default_rng(grammars)
+    table, prior = rng.dirichlet(np.ones(3), 4), np.zeros(4)
+    prior[:grammars] = rng.dirichlet(np.ones(grammars))
+    heard = np.array([[1, 0, 1], [0, 0, 0], [2, 2, 1], [0, 1, 0], [0, 5, 0], [0, 2, 0], [0, 0, 0]])
+    beliefs = Mixture(1.5).learn(Finite(list("abcd"), table.tolist()), prior, heard, None)
+    for lesson, belief in zip(heard, beliefs, strict=True):
+        items, total = np.repeat(range(3), lesson), np.zeros(4)
+        for sources in itertools.product(range(grammars), repeat=len(items)):
+            urn, chance = 1.5 * prior, 1.0
+            for source, item in zip(sources, items, strict=True):
+                chance *= urn[source] * table[source, item]
+                urn[source] += 1
+            total += chance * urn
+        assert belief == pytest.approx(total / total.sum(), rel=1e-12)
 
 
 def test_a_mixture_that_expects_one_grammar_is_bayes():

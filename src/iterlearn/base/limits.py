@@ -11,6 +11,7 @@ REPLICATES = 10_000_000
 ITEMS = 10**15  # items in a lesson; this is below 2**53, so floats count them exactly
 ITEMS_ONE_BY_ONE = 100_000  # items in a lesson whose items are drawn or stored separately
 MIXTURE_TERMS = 2_000_000  # terms that the mixture rule sums for one lesson
+RELEARNING_WORK = 200_000_000  # terms that one learner sums in one generation's conversation
 SEATS = 10_000_000
 NETWORKX_SEATS = 2_000_000  # seats in a network that is built from Python objects
 AGENTS = 1_000_000  # agents in one Mesa model

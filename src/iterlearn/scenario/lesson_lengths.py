@@ -20,6 +20,7 @@ def check_lesson_lengths(spec: Spec, replicates: int) -> None:
         if not (len(lengths) and (now.turnover or now.mechanism_chooses_leavers)):
             continue
         later = _most_later_items(spec, index, replicates)
+        rounds = max(x.conditions.later_items for x in spec.eras[index:])
         for learner_type in _possible_types(spec, index):
             key = f"learners.{learner_type.index}.items" if learner_type.items else "teaching.items"
             items = learner_type.items or int(lengths.max())
@@ -27,6 +28,7 @@ def check_lesson_lengths(spec: Spec, replicates: int) -> None:
                 _check_rule(now, learner_type, items)
             try:
                 _check_rule(now, learner_type, items + later)
+                _check_relearning(now, learner_type, items + later, rounds)
             except InputError as error:
                 cause = f"lets a learner hear up to {later:,} more items, and then {error.problem}"
                 keys = (
@@ -50,6 +52,13 @@ def _check_rule(now: Conditions, learner_type: LearnerType, items: int) -> None:
     if learner_type.rule.online:
         cure = "Online rules hear them one by one. Shorten the lessons."
         limits.within(items, limits.ITEMS_ONE_BY_ONE, "items in a lesson", cure)
+
+
+def _check_relearning(now: Conditions, learner_type: LearnerType, items: int, rounds: int) -> None:
+    """Refuse a learner who would take too long to learn from `items` items anew in each round."""
+    work = rounds * learner_type.rule.work(now.language, learner_type.prior, items)
+    cure = "It learns from all its items again in each round. Use fewer rounds."
+    limits.within(work, limits.RELEARNING_WORK, "terms for a conversation", cure)
 
 
 def _known_turnover(now: Conditions) -> float:
