@@ -4,6 +4,7 @@ A meaning is a tuple of features, a signal has a letter for each position, and a
 drawn evenly, with the signal that was said for it.
 """
 
+import functools
 import itertools
 import math
 from collections import Counter
@@ -181,31 +182,27 @@ class Signals(_Mappings):
 
     def default_classes(self) -> Mapping[str, Array]:
         by_pattern = self.classes == "pattern"
-        classify = _pattern if by_pattern else self._structure
-        labels = np.array([classify(mapping) for mapping in self.mappings])
+        labels = np.array(list(map(_pattern, self.mappings))) if by_pattern else self._structures()
         order = sorted(set(labels.tolist())) if by_pattern else _STRUCTURES
         return {name: np.flatnonzero(labels == name) for name in order}
 
-    def _structure(self, mapping: Array) -> str:
-        """Classify a grammar, given as a signal's index for each meaning, by its structure.
+    def _structures(self) -> Array:
+        """Classify each grammar by its structure, and return the labels, of shape (grammars,).
 
         It is "degenerate" if all meanings share one signal, and "other" if only some share one.
         Otherwise it is "compositional" if each position of the signal depends on just one feature
         of the meaning, and "holistic" if not.
         """
-        if len(set(mapping)) < len(mapping):
-            return "degenerate" if len(set(mapping)) == 1 else "other"
-
-        def determines(feature: Array, letters: Array) -> bool:
-            """Say whether meanings that agree in this feature always have the same letter."""
-            return len(set(zip(feature, letters, strict=True))) == len(set(feature))
-
-        positions = self._letters[mapping].T
-        compositional = all(
-            any(determines(feature, letters) for feature in self._features.T)
-            for letters in positions
-        )
-        return "compositional" if compositional else "holistic"
+        letters = self._letters[self.mappings]  # (grammars, meanings, positions)
+        # A feature determines a position if any two meanings that agree in it have the same letter.
+        determined = np.zeros((len(letters), letters.shape[2]), dtype=bool)
+        for feature in self._features.T:
+            one, another = np.nonzero(feature[:, None] == feature)
+            determined |= (letters[:, one] == letters[:, another]).all(axis=1)
+        signals_used = np.count_nonzero(self._uses, axis=1)
+        unambiguous = np.where(determined.all(axis=1), "compositional", "holistic")
+        ambiguous = np.where(signals_used == 1, "degenerate", "other")
+        return np.where(signals_used == len(self.meaning_names), unambiguous, ambiguous)
 
     def prior(self, given: object) -> Array:
         """Build a prior from "compressible", { regularity = α }, or anything `Finite` accepts."""
@@ -218,29 +215,30 @@ class Signals(_Mappings):
         if isinstance(given, str) and given.strip().lower() == "compressible":
             if self.meanings != [2, 2] or self.signals != [2, 2]:
                 raise InputError("is defined only for meanings = [2, 2] and signals = [2, 2].")
-            code_lengths = np.array([self._bits(mapping) for mapping in self.mappings])
+            code_lengths = np.array(list(map(_bits, self.grammars, self._structures().tolist())))
             return read_only(softmax(-math.log(2) * code_lengths))
         if isinstance(given, str) and given != "uniform":
             raise InputError('should be "uniform", "compressible", { regularity = α } or chances.')
         return super().prior(given)
 
-    def _bits(self, mapping: Array) -> float:
-        """Return the number of bits needed to write a grammar down as rewrite rules.
-
-        The "compressible" prior is proportional to 2 to the power of minus this length.
-        """
-        if self._structure(mapping) == "compositional":
-            return _code_length(_COMPOSITIONAL) - _THEIR_DISCOUNT
-        # Each signal has one rule, which lists the meanings that use it.
-        meaning_codes = np.array(["02", "03", "12", "13"])
-        rules = (
-            f"S{','.join(meaning_codes[mapping == signal])}{self.signal_names[signal]}"
-            for signal in set(mapping)
-        )
-        return _code_length(".".join(rules))
-
 
 _STRUCTURES = ("degenerate", "holistic", "compositional", "other")
+
+
+@functools.cache  # There are only 256 such grammars, and every scenario that is built needs all.
+def _bits(grammar: str, structure: str) -> float:
+    """Return the number of bits needed to write a grammar, such as aa-ab-bb-ba, as rewrite rules.
+
+    The "compressible" prior is proportional to 2 to the power of minus this length.
+    """
+    if structure == "compositional":
+        return _code_length(_COMPOSITIONAL) - _THEIR_DISCOUNT
+    # Each signal has one rule, which lists the meanings that use it.
+    meanings_of: dict[str, list[str]] = {}
+    for meaning, signal in zip(("02", "03", "12", "13"), grammar.split("-"), strict=True):
+        meanings_of.setdefault(signal, []).append(meaning)
+    rules = (f"S{','.join(meanings)}{signal}" for signal, meanings in meanings_of.items())
+    return _code_length(".".join(rules))
 
 
 def _pattern(mapping: Array) -> str:
