@@ -19,6 +19,7 @@ from playwright.sync_api import expect
 
 import iterlearn
 from iterlearn.explorer.controls import ControlPanel
+from iterlearn.explorer.worker import page_updates
 from iterlearn.running.progressive import ProgressiveRun
 from iterlearn.scenario.build import build
 
@@ -245,6 +246,25 @@ def test_any_moves_give_a_scenario_or_a_message(name, data):
         build(scenario)
     except iterlearn.InputError as error:
         assert "unknown key" not in error.problem or error.key.startswith("changes")
+
+
+def test_a_large_block_is_previewed_by_a_true_run_of_a_few_replicates():
+    panel = ControlPanel(iterlearn.Scenario.read("kirby-2015").set({"generations": 3}), {})
+    scenario = panel.initial_scenario
+    progressive = ProgressiveRun(scenario)
+    few = iterlearn.run(scenario.set({"replicates": 7}))
+    pd.testing.assert_frame_equal(progressive.preview().summary, few.summary, atol=1e-12)
+    *_, last = progressive.results()
+    pd.testing.assert_frame_equal(last.summary, iterlearn.run(scenario).summary, atol=1e-12)
+    assert [x["replicates"] for x in page_updates(scenario) if "charts" in x][:2] == [7, 200]
+    assert ProgressiveRun(scenario.set({"replicates": 20})).preview() is None
+
+
+def test_a_label_gives_the_name_of_a_type_as_it_was_written():
+    panel = ControlPanel(iterlearn.Scenario.read("policy-competition"), {})
+    controls = panel.controls(panel.initial_scenario)
+    labels = [controls[f"learners.{index}.policy"].label for index in (0, 1)]
+    assert labels == ["policy (samplers)", "policy (MAP learners)"]
 
 
 @pytest.mark.parametrize("engine", ["mesa", "array"])

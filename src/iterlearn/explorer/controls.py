@@ -4,6 +4,7 @@ Each control lists its options, and nothing else can be set. A `key` is a dotted
 scenario, such as "teaching.items".
 """
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -17,6 +18,8 @@ from iterlearn.scenario.data import Scenario, adjusted, resolved
 from iterlearn.scenario.ranges import Range
 
 __all__ = ["Control", "ControlPanel"]
+
+_MAX_REMEMBERED = 100  # scenarios
 
 
 class ControlPanel:
@@ -52,6 +55,7 @@ class ControlPanel:
         self._candidates = Candidates(initial_data, built.spec, given.sweep, requested)
         self._runnable = RunnableOptions(self.with_option, built)
         self._is_marked = partial(is_marked, given.sweep, initial_data.get("description", ""))
+        self._remembered: dict[str, dict[str, Control]] = {}
 
     def controls(self, scenario: Scenario) -> dict[str, Control]:
         """Return a scenario's controls by key, each with only the options that can be run.
@@ -59,6 +63,15 @@ class ControlPanel:
         Any sliders that the user asked for come first, and then the marked controls. Even an
         impossible scenario has controls, with which to mend it.
         """
+        # Each move replays the earlier ones to shorten the address, so the same scenarios recur.
+        text = json.dumps(scenario.to_dict())
+        if text not in self._remembered:
+            if len(self._remembered) >= _MAX_REMEMBERED:
+                self._remembered.clear()
+            self._remembered[text] = self._new_controls(scenario)
+        return dict(self._remembered[text])
+
+    def _new_controls(self, scenario: Scenario) -> dict[str, Control]:
         offered = self._runnable.of(scenario, self._candidates.controls(scenario.to_dict()))
         controls = [replace(control, is_marked=self._is_marked(control.key)) for control in offered]
         controls.sort(

@@ -42,7 +42,6 @@ class RunnableOptions:
         self._opened_seats = opened.spec.seats
         self._opened_kind = topology.as_table(opened.keys.network)["kind"]
         self._remembered: dict[str, list[str]] = {}
-        self._problems: dict[str, str] = {}  # by scenario, since the same ones are asked for often
 
     def of(self, scenario: Scenario, controls: Mapping[str, Control]) -> list[Control]:
         """Return the controls with their runnable options, without any that leave no choice.
@@ -50,15 +49,11 @@ class RunnableOptions:
         So that dragging a slider stays quick, options are tried again only when a list has
         changed. The network's are also tried again when one of its own sliders has moved.
         """
-        if len(self._remembered) + len(self._problems) > _MAX_REMEMBERED:
+        if len(self._remembered) > _MAX_REMEMBERED:
             self._remembered.clear()
-            self._problems.clear()
         lists = {key: control.chosen for key, control in controls.items() if not control.is_slider}
         network = {key: controls[key].chosen for key in controls if is_within(key, "network")}
-        text = json.dumps(scenario.to_dict())
-        if text not in self._problems:
-            self._problems[text] = self._problem(scenario)
-        problem = self._problems[text]
+        problem = self._problem(scenario)
         offered = []
         for key, control in controls.items():
             depends_on = [problem, lists, network if key in network else None]

@@ -17,6 +17,7 @@ from iterlearn.base.plugin_code import load_example_plugin, load_plugin
 from iterlearn.pages import charts, writeup
 from iterlearn.pages.learners import replicate_data
 from iterlearn.pages.wording import prose
+from iterlearn.results.data import ResultData
 from iterlearn.results.format import Info
 from iterlearn.running.progressive import ProgressiveRun
 from iterlearn.running.workers import follow_the_parent
@@ -34,7 +35,7 @@ def page_updates(scenario: Scenario) -> Iterator[Info]:
     """Run a scenario, and yield the updates that `explorer.js` shows, as each becomes known.
 
     Theory comes first, then charts of ever more replicates. The recorded learners follow the first
-    simulated charts, and the last update has the key "finished".
+    whole block of replicates, and the last update has the key "finished".
     """
     run = ProgressiveRun(scenario)
     if theory := run.theory():
@@ -45,20 +46,27 @@ def page_updates(scenario: Scenario) -> Iterator[Info]:
             "replicates": 0,
             "total": run.replicates,
         }
+    if preview := run.preview():
+        yield _simulated_charts(preview, run.replicates)
     for index, result in enumerate(run.results()):
-        point = result.info["points"][0]
-        chart_data, caption = charts.trajectories(result)
-        notes = [writeup.theory_sentence(point, chart_data), *map(prose, result.info["notices"])]
-        yield {
-            "charts": chart_data,
-            "caption": " ".join([caption, *notes]),
-            "replicates": point["replicates"],
-            "total": run.replicates,
-        }
+        yield _simulated_charts(result, run.replicates)
         if index == 0:
             recorded = run.recorded()
             yield {"learners": replicate_data(recorded) if recorded else _UNRECORDED}
     yield {"finished": True}
+
+
+def _simulated_charts(result: ResultData, total: int) -> Info:
+    """Return the update that shows a result, which has some of the `total` replicates."""
+    point = result.info["points"][0]
+    chart_data, caption = charts.trajectories(result)
+    notes = [writeup.theory_sentence(point, chart_data), *map(prose, result.info["notices"])]
+    return {
+        "charts": chart_data,
+        "caption": " ".join([caption, *notes]),
+        "replicates": point["replicates"],
+        "total": total,
+    }
 
 
 def _serve_one_scenario(connection: Connection) -> None:

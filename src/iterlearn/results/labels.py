@@ -49,7 +49,7 @@ def key_label(key: str, scenario: Info) -> str:
         index = int(match[1])
         name = _list_entry(scenario, "learners", index).get("name") or f"type {index + 1}"
         has_several_types = index or len(scenario.get("learners", ())) > 1
-        return f"{label} of {name} learners" if has_several_types else label
+        return f"{label} ({name})" if has_several_types else label
     if match := re.fullmatch(r"(?:mechanisms\.(\d+)|agent)(?:\.kind|\.(.+))?", key):
         return _own_model_label(scenario, int(match[1]) if match[1] else None, match[2])
     for pattern, template in _KEY_LABELS.items():

@@ -21,6 +21,8 @@ from iterlearn.running.tasks import Simulate, Solve
 from iterlearn.scenario.data import Scenario
 
 _MIN_SECONDS_BETWEEN_RESULTS = 0.2
+_PREVIEW_CELLS = 4000  # With fewer numbers in its arrays, a generation is hardly any quicker.
+_MIN_PREVIEWS_IN_BLOCK = 8  # A preview that is any nearer to a block in size is not worth its time.
 
 
 class ProgressiveRun:
@@ -56,6 +58,20 @@ class ProgressiveRun:
         info = self._info | {"points": [{"parameters": {}, **description, **self._solved.about}]}
         return ResultData(InMemory(summary, {}, info), info)
 
+    def preview(self) -> ResultData | None:
+        """Simulate a few replicates by themselves, or return None if the first block is as quick.
+
+        The replicates of a block may share one random stream, so it cannot be cut up without
+        changing its numbers. These few follow the same model, but no later result includes them.
+        """
+        task = next(iter(self._simulations.values()))
+        cells = task.spec.seats * task.spec.language.effort(1, False)
+        few = range(max(_PREVIEW_CELLS // cells, 1))
+        if len(few) * _MIN_PREVIEWS_IN_BLOCK > len(task.replicates):
+            return None
+        piece = replace(task, replicates=few, recording=Recording())()
+        return self._result_of({self._point.key(few): piece}, [few])
+
     def results(self) -> Iterator[ResultData]:
         """Simulate the blocks of replicates in turn, and now and then yield the result so far.
 
@@ -70,7 +86,7 @@ class ProgressiveRun:
             only_theory_remains = blocks_done == len(self._simulations) and solver.is_alive()
             if perf_counter() >= next_result_time or only_theory_remains:
                 started = perf_counter()
-                yield self._result_of(pieces, blocks_done)
+                yield self._result_of(pieces, self._point.blocks[:blocks_done])
                 # Showing results should take at most a quarter of the time.
                 seconds_showing = perf_counter() - started
                 pause = max(3 * seconds_showing, _MIN_SECONDS_BETWEEN_RESULTS)
@@ -80,7 +96,7 @@ class ProgressiveRun:
             ):  # The solver starts only here, so as not to delay the first result.
                 solver.start()
         solver.join()
-        yield self._result_of(pieces, len(self._simulations))
+        yield self._result_of(pieces, self._point.blocks)
 
     def recorded(self) -> ResultData | None:
         """Simulate the first block again, and return its result with the learners recorded.
@@ -90,20 +106,20 @@ class ProgressiveRun:
         if not self._point.recorded:
             return None
         key, task = next(iter(self._simulations.items()))
-        return self._result_of({key: task()}, 1, self._point.recorded)
+        return self._result_of({key: task()}, [task.replicates], self._point.recorded)
 
     def _solve_in_full(self) -> None:
         """Replace the quick theory with all the theory, including that of a finite population."""
         self._solved = self._solve()
 
     def _result_of(
-        self, pieces: dict[str, Piece], block_count: int, recorded: Spec | None = None
+        self, pieces: dict[str, Piece], blocks: list[range], recorded: Spec | None = None
     ) -> ResultData:
-        """Join the pieces of the first `block_count` blocks, and the theory so far, into a result.
+        """Join the pieces of these `blocks` of replicates, and the theory so far, into a result.
 
         `recorded` is the run's spec if the pieces hold recorded learners.
         """
-        blocks, solved = self._point.blocks[:block_count], self._solved
+        solved = self._solved
         description = self._point.description | {"replicates": blocks[-1].stop}
         point = replace(self._point, blocks=blocks, description=description, recorded=recorded)
         pieces = pieces | {point.key(None): Solved(solved.about, solved.columns)}
