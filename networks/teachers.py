@@ -52,9 +52,8 @@ class Teachers:
         """Return the most teachers that a lesson of that many items can have, averaged by seat."""
         if self.network.arcs is None:
             return min(items, self.most)
-        return float(
-            np.minimum(self.network.teacher_counts * self.depth + bool(self.parent), items).mean()
-        )
+        possible = self.network.teacher_counts * self.depth + bool(self.parent)
+        return float(np.minimum(possible, items).mean())
 
     def chances(self, seat: int, ages: int) -> tuple[Array, Array]:
         """Return the seats that may teach `seat`, and each holder's chance as (ages, seats)."""

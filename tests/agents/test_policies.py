@@ -127,6 +127,9 @@ def test_every_built_in_keeps_its_contract(noun, name, tmp_path):
     if name == "file":
         (tmp_path / "e.csv").write_text("source,target\na,b\n")
         spec["path"] = tmp_path / "e.csv"
+    elif name == "places":
+        (tmp_path / "p.csv").write_text("place,x,y\n" + "".join(f"p{i},{i},0\n" for i in range(9)))
+        spec["path"] = tmp_path / "p.csv"
     elif noun == "topology" and name not in ("chain", "hopped", "graph"):
         spec["size"] = 16
     extra = [STARTS.get(name, {"grammar": "CIP"})] if noun == "language" else []

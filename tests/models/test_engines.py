@@ -2,6 +2,7 @@
 
 import gc
 import weakref
+from types import SimpleNamespace
 
 import mesa
 import numpy as np
@@ -21,6 +22,7 @@ from helpers import (
 
 import iterlearn
 from iterlearn.agents import Adults, Finite, Learner
+from iterlearn.base.random_kernels import seed_from, uniforms
 from iterlearn.models import Population
 from iterlearn.models.engines.arrays import ArrayEngine
 from iterlearn.models.engines.base import simulate
@@ -173,9 +175,9 @@ def test_the_speaking_kernel_matches_the_plain_one(items):
 
 def test_the_drawing_kernel_matches_the_plain_one():
     choice = np.random.default_rng(0).dirichlet([1, 1, 1], 5000) * [1, 0, 1]
-    fast, plain = (
-        form.draw(choice, np.random.default_rng(1)) for form in (GAPPY.compiled(), GAPPY)
-    )
+    numbers = uniforms(seed_from(np.random.default_rng(1)), len(choice))
+    fast = GAPPY.compiled().draw(choice, np.random.default_rng(1))
+    plain = GAPPY.draw(choice, SimpleNamespace(random=numbers.reshape))
     assert np.array_equal(fast, plain)
 
 
