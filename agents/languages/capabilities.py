@@ -43,7 +43,7 @@ class Start(Table):
     """The keys of `[start]` for named grammars: one `grammar` for all, or `shares` of several."""
 
     grammar: Label | None = None
-    shares: dict[str, Probability] | None = None
+    shares: dict[str, Probability] | list[Probability] | None = None
 
 
 class Discrete(Language):
@@ -71,6 +71,12 @@ class Discrete(Language):
             raise InputError(
                 f'needs either `grammar` or `shares`, as in grammar = "{self.name(0)}".'
             )
+        if isinstance(start.shares, list):
+            if len(start.shares) != self.size:
+                problem = f"has {len(start.shares)} entries. Give one for each of {self.size:,}"
+                raise InputError(f"{problem} grammars, or a table by their names.", "shares")
+            chances = probabilities(start.shares, 1, "shares")
+            return Mix(np.flatnonzero(chances), chances[chances > 0])
         by_name = start.shares if start.shares is not None else {str(start.grammar): 1.0}
         with at("grammar" if start.shares is None else "shares"):
             grammars = np.array([self.index(name) for name in by_name])

@@ -243,10 +243,11 @@ class Candidates:
         shares, grammar = start.pop("shares", None), start.pop("grammar", None)
         listed = self._language.offers(Listed)
         if grammars and (shares or value_at(data, ["network", "size"]) or not grammar):
-            for _, name in _adjustable(grammars):
+            for index, name in _adjustable(grammars):
                 held_by_all = not shares and name == str(grammar or grammars[0])
+                share = shares[index] if isinstance(shares, list) else held_by_all
                 key = f"start.shares.{name}"
-                yield self._slider(data, key, slider_values.PROBABILITIES, float(held_by_all))
+                yield self._slider(data, key, slider_values.PROBABILITIES, float(share))
         elif grammar and listed and listed.size <= _MAX_DROPDOWN_GRAMMARS:
             yield self._dropdown(data, "start.grammar", listed.grammars)
         traits = {key: value for key, value in start.items() if key not in ("seats", "groups")}

@@ -44,7 +44,10 @@ def _description(start: Info, language: str) -> str:
     if "grammar" in rest:
         grammar = str(rest.pop("grammar"))
         clauses.append(f"holds {grammar if len(grammar) <= 200 else 'the grammar in the scenario'}")
-    if shares := rest.pop("shares", None):
+    shares = rest.pop("shares", None)
+    if isinstance(shares, list):
+        clauses.append(f"holds one of the grammars, whose chances in order are {spelt(shares)}")
+    elif shares:
         chances = [f"{name} with chance {spelt(share)}" for name, share in shares.items()]
         if len(shares) > 2 and len(set(shares.values())) == 1:
             chances = [f"{listed(list(shares), 'or')} with equal chances"]

@@ -1,9 +1,11 @@
 """A result's data: its tables as pandas frames, and who taught whom as NetworkX graphs."""
 
+import math
 import os
 from collections.abc import Mapping
 from functools import cached_property
 from html import escape
+from numbers import Real
 from pathlib import Path
 from typing import Self
 
@@ -57,13 +59,12 @@ class ResultData:
 
     def at(self, point: Mapping[str, object]) -> Self:
         """Return one `point` of a sweep as a result. Give a value for every swept key."""
-        for description in self.info["points"]:
-            stored = description["parameters"]
-            # A column of mixed types stores its values as text, so either form matches.
-            if set(stored) == set(point) and all(
-                stored[key] in (value, str(cell(value))) for key, value in point.items()
-            ):
-                return type(self)(self._reader.store, self.info | {"points": [description]}, self)
+        for matches in (_is_stored_as, _is_stored_as_but_for_rounding):
+            for description in self.info["points"]:
+                stored = description["parameters"]
+                if set(stored) == set(point) and all(matches(point[x], stored[x]) for x in point):
+                    info = self.info | {"points": [description]}
+                    return type(self)(self._reader.store, info, self)
         example = self.info["points"][0]["parameters"]
         raise InputError(f"this result has no point {dict(point)}. It has, for one, {example}.")
 
@@ -201,3 +202,16 @@ class ResultData:
 def reader_of(result: ResultData) -> ResultReader:
     """Return a result's internal interface, which is kept out of its public names."""
     return result._reader
+
+
+def _is_stored_as(value: object, stored: object) -> bool:
+    """A column of mixed types stores its values as text, so either form matches."""
+    return stored in (value, str(cell(value)))
+
+
+def _is_stored_as_but_for_rounding(value: object, stored: object) -> bool:
+    """`np.arange` makes 0.30000000000000004, and a user then asks for 0.3."""
+    if isinstance(value, Real) and isinstance(stored, float):
+        # Near 0 the error is absolute: np.arange(-0.3, 1, 0.1) has 5.6e-17 in place of 0.
+        return math.isclose(value, stored, rel_tol=1e-12, abs_tol=0 if value else 1e-15)
+    return _is_stored_as(value, stored)

@@ -1,7 +1,7 @@
 """Keeps probabilities summing to 1 when a sweep, a case, a change or a search sets one of them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from iterlearn.agents.languages.base import language
@@ -37,6 +37,17 @@ def rescaled(
             if key.startswith("start.shares."):
                 changes["start.grammar"] = None  # the shares replace a single starting grammar
     return changes
+
+
+def shares_by_name(data: dict[str, RawToml], keys: Iterable[str]) -> dict[str, RawToml]:
+    """Return `start.shares` as a table if it is a list and one of the `keys` names a grammar."""
+    shares = value_at(data, ["start", "shares"])
+    parts = [key.removeprefix("start.shares.") for key in keys if key.startswith("start.shares.")]
+    if isinstance(shares, list) and parts:
+        with suppress(InputError, ValueError):  # `build` will say why
+            if (listed := _listed_language(data)) and set(parts) <= set(listed.grammars):
+                return {"start.shares": dict(zip(listed.grammars, shares, strict=True))}
+    return {}
 
 
 def _probabilities_beside(data: dict[str, RawToml], key: str) -> dict[str, float]:

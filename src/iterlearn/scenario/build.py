@@ -1,5 +1,6 @@
 """Turns a scenario into a Spec, refusing every combination that makes no sense."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Separated
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array
-from iterlearn.base.errors import InputError, at, brief
+from iterlearn.base.errors import InputError, WrongValue, at, brief
 from iterlearn.base.fields import Count, Table, validated
 from iterlearn.base.reading import announce, notice, reading
 from iterlearn.base.registry import Kind
@@ -165,6 +166,8 @@ def _schedule(era: EraKeys) -> Callable[[Spec], Array]:
     """Return the function that gives the lengths of the lessons, from generation 1."""
     with era.blamed(), at("teaching.items"):
         given = era.keys.teaching.items
+        if isinstance(given, str) and re.fullmatch(r"[\d\s.,\[\]]+", given):
+            raise WrongValue(f"is the text {brief(given)}. Write a number without quotation marks.")
         if isinstance(given, dict | str):
             return schedule.build(given)
         lengths = _lengths(given, era.keys.generations)

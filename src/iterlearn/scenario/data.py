@@ -20,7 +20,7 @@ from iterlearn.base.errors import InputError, at, brief, printable, suggestion
 from iterlearn.base.fields import plain, validated
 from iterlearn.base.plugin_code import load_example_plugin
 from iterlearn.base.reading import decoded, notice, read_bytes, reading
-from iterlearn.scenario.adjust import rescaled
+from iterlearn.scenario.adjust import rescaled, shares_by_name
 from iterlearn.scenario.cases import checked_cases, is_within
 from iterlearn.scenario.schema import RawToml, ScenarioKeys, as_data, tidied
 from iterlearn.scenario.setting import with_keys
@@ -212,6 +212,7 @@ def adjusted(scenario: Scenario, values: Mapping[str, RawToml], spare: bool = Fa
     outermost_first = sorted(non_numbers.items(), key=lambda item: item[0].count("."))
     scenario = scenario.set(dict(outermost_first))
     with reading(scenario.folder):
+        scenario = scenario.set(shares_by_name(scenario._data, numbers))
         return scenario.set(rescaled(scenario._data, numbers, spare))
 
 
@@ -339,6 +340,11 @@ def _parse_toml(text: str) -> dict[str, RawToml]:
         if "digits" in str(error):  # Python's own limit on whole numbers
             raise InputError("a whole number of over 300 digits. Use a smaller one.") from None
         cure = "Text needs straight quotes, and numbers a decimal point, as in 0.5."
-        if "\\" in text:
+        if re.match("Cannot (declare|overwrite)", str(error)):
+            cure = (
+                "Give each key and table once. A table that repeats needs two brackets each time, "
+                "as in [[learners]]."
+            )
+        elif "\\" in text:
             cure += " Write paths with / or in 'single quotes'."
         raise InputError(f"not valid TOML: {error}. {cure}") from None
