@@ -54,10 +54,12 @@ class ReportPage:
     def __init__(self, result: ResultData) -> None:
         self._result = result
         self._chart_caption = ""
+        self._write_up = writeup.write_up(result)
+        self.methods = writeup.markdown(result, self._write_up)  # the text of `methods.md`
         self._script_data: Info = {
             "title": result.title,
             "scenario": writeup.scenario_text(result),
-            "methods": writeup.markdown(result),
+            "methods": self.methods,
         }
         if result.swept:
             self._script_data["sweep"] = charts.sweep(result)
@@ -81,7 +83,7 @@ class ReportPage:
         return render(
             "report.html",
             result=result,
-            write_up=writeup.write_up(result),
+            write_up=self._write_up,
             command=writeup.command(result),
             chart_caption=self._chart_caption,
             data=self._script_data,

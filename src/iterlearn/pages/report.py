@@ -57,7 +57,6 @@ def report(
         figure_process.request(result.folder, list(_DELEGATED))
     # These import Matplotlib, which takes a second, so the figure process is set to work first.
     from iterlearn.pages.page import ReportPage
-    from iterlearn.pages.writeup import markdown
     from iterlearn.plots.gallery import drawn, pictures_of
     from iterlearn.plots.seats import animation
 
@@ -73,7 +72,7 @@ def report(
     outputs = {f"{name}.{format}": figures[f"{name}.{format}"] for name in pictures}
     if gif:
         outputs["spread.gif"] = animation(result)
-    outputs["methods.md"] = markdown(result).encode()
+    outputs["methods.md"] = page.methods.encode()
     embedded = {
         name: (picture.caption, figures[f"{name}.png"])
         for name, picture in pictures.items()

@@ -151,9 +151,9 @@ def scenario_text(result: ResultData) -> str:
     return text
 
 
-def markdown(result: ResultData) -> str:
-    """Return the text of `methods.md`."""
-    parts = write_up(result)
+def markdown(result: ResultData, parts: WriteUp | None = None) -> str:
+    """Return the text of `methods.md`, from the write-up's `parts` if they are at hand."""
+    parts = parts or write_up(result)
     description = result.info["scenario"].get("description", "")
     blocks = [f"# {_escaped(result.title)}", _escaped(description), "## Methods"]
     blocks += [*map(_escaped, parts.methods), *map(_markdown_table, parts.tables)]
