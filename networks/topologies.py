@@ -15,6 +15,7 @@ from iterlearn.base import limits
 from iterlearn.base.arrays import Rng
 from iterlearn.base.errors import InputError, brief
 from iterlearn.base.fields import Count, Label, NonNegative, Probability
+from iterlearn.base.frames import InlineTable
 from iterlearn.base.registry import Inputs, Kind, Registry
 from iterlearn.networks import generators
 from iterlearn.networks.network import Network, as_label, node_attributes, node_labels
@@ -231,12 +232,15 @@ def _community_names(names: list[str] | None, count: int) -> list[str]:
 
 @topology(name="graph")
 def listed(
-    edges: list[object],
+    edges: list[object] | InlineTable,
     nodes: list[Label] | None = None,
     directed: bool = True,
     attributes: dict[str, list[Label]] | None = None,
 ) -> Network:
     """The scenario lists each edge, as [teacher, learner] or [teacher, learner, weight]."""
+    if not isinstance(edges, list):
+        problem = 'should be a list. For a frame, set kind = "file" and give the frame as `path`.'
+        raise InputError(problem, "edges")
     seat_of = {label: seat for seat, label in enumerate(dict.fromkeys(nodes or []))}
     table = np.ones((len(edges), 3))  # The columns are teacher, learner and weight.
     for row, edge in enumerate(edges):

@@ -1,6 +1,7 @@
 """A language given as a table: each grammar's chance of each sentence."""
 
 import copy
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,10 +26,12 @@ from iterlearn.base.arrays import (
     pick,
     probabilities,
     read_only,
+    rectangular,
     softmax,
 )
 from iterlearn.base.errors import InputError, at, brief, suggestion
 from iterlearn.base.fields import Label, Probability, plain
+from iterlearn.base.frames import TableSource, as_inline, is_frame, is_inline
 
 if TYPE_CHECKING:
     from iterlearn.agents.languages._kernels import Kernels
@@ -46,7 +49,8 @@ class Finite(Tabled):
 
     Args:
         grammars: The names of the grammars.
-        likelihood: A row for each grammar with its probability of each sentence, or a file's path.
+        likelihood: A row for each grammar with its probability of each sentence. It may also be
+            a file's path or a pandas frame.
         sentences: The names of the sentences, which are s1, s2, … by default.
         noise: The share of the uniform distribution that is mixed into each grammar's row. Learners
             know of this noise.
@@ -54,6 +58,8 @@ class Finite(Tabled):
         spoken: A second table, of how the grammars really speak. Its scenario key is `speech`.
         parameter_values: A list of 0s and 1s for each grammar, which the rule `trigger` can flip
             one at a time. Its scenario key is `parameters`.
+        normalise: Whether the rows of `likelihood` and `spoken` are weights, such as 1 for each
+            sentence that a grammar allows. Each row is then divided by its sum.
 
     Example:
         >>> import numpy as np
@@ -72,18 +78,19 @@ class Finite(Tabled):
     parameter_values: Annotated[object, Field(alias="parameters")] = field(
         default=None, kw_only=True
     )
+    normalise: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         if self.likelihood is None:
             raise InputError(
                 "is missing. Give a row for each grammar, or a CSV path.", "likelihood"
             )
-        if isinstance(self.likelihood, str):
-            with at("likelihood"):
+        with at("likelihood"):
+            if source := _table_source(self.likelihood):
                 self.grammars, self.sentences, self.likelihood = read_likelihood(
-                    self.likelihood, self.grammars, self.sentences
+                    source, self.grammars, self.sentences, self.normalise
                 )
-        rows = probabilities(self.likelihood, 2, "likelihood")
+        rows = self._probabilities(self.likelihood, "likelihood")
         cells = len(rows) * max(rows.shape)
         limits.within(cells, limits.TABLE_CELLS, "table cells", "Use fewer.", "likelihood")
         self.sentences = list(self.sentences) or [f"s{i + 1}" for i in range(rows.shape[1])]
@@ -108,12 +115,31 @@ class Finite(Tabled):
         self._log_priors: dict[bytes, Array] = {}
         self._kernels: Kernels | None = None
 
+    def _probabilities(self, table: object, key: str) -> Array:
+        """Check the table under `key`, and return it with the shape (grammars, sentences)."""
+        rows = rectangular(table, 2, key)
+        if (rows < 0).any():
+            return probabilities(rows, 2, key)  # which refuses it
+        if not rows.any(axis=1).all():
+            problem = f"row {rows.any(axis=1).argmin() + 1} sums to 0."
+            raise InputError(f"{problem} Give every grammar a sentence that it can say.", key)
+        if self.normalise:
+            rows = rows / rows.max(axis=1, keepdims=True)  # so that no sum overflows
+            rows = rows / np.array([[math.fsum(row)] for row in rows])
+        try:
+            return probabilities(rows, 2, key)
+        except InputError as error:
+            cure = "If the rows are weights, set normalise = true."
+            raise InputError(f"{error.problem} {cure}", key) from None
+
     def _read_speech(self, shape: tuple[int, ...]) -> Array:
         """Read and check the `speech` table, which must have this `shape`, and add the noise."""
         with at("speech"):
-            if isinstance(self.spoken, str):
-                self.spoken = read_likelihood(self.spoken, self.grammars, self.sentences)[2]
-            rows = probabilities(self.spoken, 2, "")
+            if source := _table_source(self.spoken):
+                _, _, self.spoken = read_likelihood(
+                    source, self.grammars, self.sentences, self.normalise
+                )
+            rows = self._probabilities(self.spoken, "")
             if rows.shape != shape:
                 raise InputError(f"needs {shape[0]} rows of {shape[1]}, as the likelihood has.")
         return read_only((1 - self.noise) * rows + self.noise / shape[1])
@@ -291,6 +317,13 @@ class Finite(Tabled):
     def separation(self, kept: Array) -> float:
         others = np.delete(self.table, kept, axis=0)
         return float(min(distances.root_sine(others, self.table[g]).min() for g in kept) ** 2)
+
+
+def _table_source(table: object) -> TableSource | None:
+    """Return a table in the form that `read_likelihood` takes, or None if it is plain numbers."""
+    if is_frame(table):
+        return as_inline(table)
+    return table if isinstance(table, str) or is_inline(table) else None
 
 
 def _check_names(key: str, names: Sequence[str], count: int, lines: str) -> None:

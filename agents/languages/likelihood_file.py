@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from iterlearn.base.frames import TableSource, read_source
 from iterlearn.base.reading import notice
-from iterlearn.base.tables import Row, Sheet, counts_up, heading, is_number, read_table
+from iterlearn.base.tables import Row, Sheet, counts_up, heading, is_number
 
 _TOTALS = ("total", "sum")  # a row or column with such a heading is left out
 # A row that starts with one of these words is a header.
@@ -12,20 +13,29 @@ _CORNERS = ("grammar", "grammars", "language", "hypothesis", "name", "id", "sent
 
 
 def read_likelihood(
-    path: str, grammars: Sequence[str], sentences: Sequence[str]
+    source: TableSource, grammars: Sequence[str], sentences: Sequence[str], weights: bool = False
 ) -> tuple[list[str], list[str], list[list[float]]]:
     """Read a file, and return the grammars' names, the sentences' names and the table's rows.
 
     `grammars` and `sentences` are the names that the scenario gives, and may be empty. If the file
-    has names too, its rows and columns are put in the scenario's order.
+    has names too, its rows and columns are put in the scenario's order. `weights` says that the
+    rows need not sum to 1.
     """
-    sheet = read_table(path)
+    sheet = read_source(source)
     rows = [row for row in sheet.rows if len(row.cells) > 1]  # the others are titles and notes
     if rows and heading(rows[-1].cells[0]) in _TOTALS and rows[-1].cells[0] not in grammars:
         totals = rows.pop()
         notice(f"{sheet.name}, line {totals.line}: this row of totals is left out.")
-    first = next((i for i, row in enumerate(rows) if _holds_chances(row)), None)
-    if first is None:
+    first: int | None
+    if weights:
+        rows = [row._replace(cells=_with_truth_as_numbers(row.cells)) for row in rows]
+    if not isinstance(source, str):
+        first = 1  # a frame always has a header
+    elif weights:
+        first = _first_row_of_weights(sheet, rows)
+    else:
+        first = next((i for i, row in enumerate(rows) if _holds_chances(row)), None)
+    if first is None or first >= len(rows):
         raise sheet.error(None, "has no row of probabilities. Give one for each grammar.")
     body = rows[first:]
     width = max(len(row.cells) for row in body)
@@ -33,7 +43,7 @@ def read_likelihood(
     # R writes a header without a corner cell, so a short header is aligned at the right.
     header = [""] * (width - len(header)) + header
 
-    name_columns, number_columns = _columns(sheet, body, header)
+    name_columns, number_columns = _columns(sheet, body, header, weights)
     table = [[sheet.number(row, column) for column in number_columns] for row in body]
     file_grammars = [row.cell(column) for row in body for column in name_columns]
     file_sentences = [header[column] for column in number_columns]
@@ -58,7 +68,28 @@ def _holds_chances(row: Row) -> bool:
     return any(map(is_number, row.cells)) and not is_header
 
 
-def _columns(sheet: Sheet, body: list[Row], header: list[str]) -> tuple[list[int], list[int]]:
+def _with_truth_as_numbers(cells: list[str]) -> list[str]:
+    """Write TRUE as 1 and FALSE as 0, as a table of which grammar allows what may have them."""
+    return [{"true": "1", "false": "0"}.get(cell.lower(), cell) for cell in cells]
+
+
+def _first_row_of_weights(sheet: Sheet, rows: list[Row]) -> int | None:
+    """Return the index of the first row of weights, which unlike probabilities may be 1, 2, 3."""
+    for index, row in enumerate(rows):
+        has_corner = heading(row.cells[0]) in ("", *_CORNERS)
+        has_words = not all(is_number(cell) for cell in row.cells[1:] if cell)
+        if has_corner or not any(map(is_number, row.cells)) or (has_words and not index):
+            continue
+        if not index and not _holds_chances(row):
+            problem = "may be a header or a grammar's weights. Name the sentences in a header"
+            raise sheet.error(row, f"{problem} whose first cell is `grammar`, and name each row.")
+        return index
+    return None
+
+
+def _columns(
+    sheet: Sheet, body: list[Row], header: list[str], weights: bool
+) -> tuple[list[int], list[int]]:
     """Find which column holds the grammars' names, and which hold probabilities.
 
     Both results are lists of column indices. The first has one entry, or none if the file does not
@@ -71,7 +102,11 @@ def _columns(sheet: Sheet, body: list[Row], header: list[str]) -> tuple[list[int
     }
     numeric = [c for c, column in cells.items() if any(map(is_number, column))]
     distinct = [c for c, column in cells.items() if len(set(column) - {""}) == len(body)]
-    if numeric[:1] == distinct[:1] == [0]:
+    if weights:
+        # Any number may be a weight, so only the header can show that numbers are names.
+        if any(header) and heading(header[0]) in ("", *_CORNERS) and 0 in distinct:
+            return [0], [c for c in numeric if c]
+    elif numeric[:1] == distinct[:1] == [0]:
         # Names such as 0 and 1 look like probabilities. The first column is taken for names if
         # the other columns already hold most of each row's probability.
         sums_without_first = [sum(sheet.number(row, c) for c in numeric[1:]) for row in body]

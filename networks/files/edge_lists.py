@@ -8,11 +8,17 @@ numbered from 1 in scenarios and messages, and from 0 in the code.
 import re
 from typing import NamedTuple
 
-from iterlearn.base.errors import suggestion
+from iterlearn.base.errors import InputError, suggestion
 from iterlearn.base.reading import notice
 from iterlearn.base.tables import Row, Sheet, counts_up, heading, is_number
 from iterlearn.networks.files import times
-from iterlearn.networks.files.edges import Edges, read_weight
+from iterlearn.networks.files.edges import (
+    UNWEIGHTED_ADVICE,
+    Edges,
+    WeightKey,
+    read_weight,
+    unit_weight,
+)
 from iterlearn.networks.files.formats import CONVERSION_ADVICE
 from iterlearn.networks.files.matrices import TWO_MODE_ADVICE
 
@@ -29,6 +35,7 @@ _LEARNER_HEADINGS = (
     "child",
 )
 _WEIGHT_HEADINGS = ("weight", "weights", "strength")
+_MISSING_VALUES = ("NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "NULL")
 _COLUMN_ADVICE = "give the columns' names or numbers, from 1, as `source`, `target` and `weight`"
 
 
@@ -37,7 +44,7 @@ class ColumnKeys(NamedTuple):
 
     source: str | None
     target: str | None
-    weight: str | None
+    weight: WeightKey
 
     @property
     def ends(self) -> tuple[str | None, str | None]:
@@ -45,14 +52,14 @@ class ColumnKeys(NamedTuple):
         return self.source, self.target
 
 
-def _column_by_heading(row: Row, key: str | None, defaults: tuple[str, ...]) -> int | None:
+def _column_by_heading(row: Row, key: WeightKey, defaults: tuple[str, ...]) -> int | None:
     """Find the column headed `key` or, if no key is given, one headed by any of the `defaults`."""
     headings = [heading(cell) for cell in row.cells]
-    candidates = defaults if key is None else (heading(key),)
+    candidates = defaults if key is None or key is False else (heading(key),)
     return next((headings.index(name) for name in candidates if name in headings), None)
 
 
-def _column_by_number(key: str | None, width: int) -> int | None:
+def _column_by_number(key: WeightKey, width: int) -> int | None:
     """Turn a column number from 1 to `width` into an index. Any other key gives None."""
     if key and key.isdecimal() and len(key) < 9 and 1 <= int(key) <= width:
         return int(key) - 1
@@ -93,7 +100,7 @@ def _is_edge(sheet: Sheet, row: Row, source: int, target: int) -> bool:
 
 
 def _read_below_header(
-    sheet: Sheet, header_index: int, source: int, target: int, weight_key: str | None
+    sheet: Sheet, header_index: int, source: int, target: int, weight_key: WeightKey
 ) -> Edges:
     """Read the rows under a header as edges, given the teacher's and the learner's columns."""
     head = sheet.rows[header_index]
@@ -101,20 +108,20 @@ def _read_below_header(
     weight = _column_by_heading(head, weight_key, _WEIGHT_HEADINGS)
     if weight is None:
         weight = _column_by_number(weight_key, len(head.cells))
-    if weight is None and weight_key is not None:
+    if weight is None and isinstance(weight_key, str):
         advice = suggestion(weight_key, head.cells)
         raise sheet.error(head, f"has no column {weight_key!r}. {advice}")
     headings = [heading(cell) for cell in head.cells]
     for column in (source, target, weight):
         if column is not None and head.cell(column) and headings.count(headings[column]) > 1:
             raise sheet.error(head, f"has two columns named {head.cells[column]!r}. Rename one.")
-    if weight is None:
+    if weight is None and weight_key is None:
         _report_unused_columns(sheet, head, body, used=(source, target))
     for row in body:
         if len(row.cells) > max(len(head.cells), head.width):
             raise sheet.error(row, "has more cells than the header. Quote cells that hold commas.")
     direction = _column_by_heading(head, None, ("type",))
-    return _read_edges(sheet, body, source, target, weight, direction)
+    return _read_edges(sheet, body, source, target, weight, weight_key, direction)
 
 
 def _report_unused_columns(sheet: Sheet, head: Row, body: list[Row], used: tuple[int, int]) -> None:
@@ -143,15 +150,15 @@ def by_number(sheet: Sheet, rows: list[Row], header: bool | None, keys: ColumnKe
         end_headings = {heading(first.cell(source)), heading(first.cell(target))}
         headings_are_known = end_headings <= {*_TEACHER_HEADINGS, *_LEARNER_HEADINGS}
         starts_with_weight = weight is not None and is_number(first.cell(weight))
-        weight_has_heading = keys.weight is not None and not starts_with_weight
+        weight_has_heading = isinstance(keys.weight, str) and not starts_with_weight
         header = headings_are_known or weight_has_heading or _has_row_numbers(rows)
         if not header:
             _check_first_row_is_edge(sheet, rows, source, target, weight)
     if header:
         return _read_below_header(sheet, sheet.rows.index(first), source, target, keys.weight)
-    if weight is None and keys.weight is not None:
+    if weight is None and isinstance(keys.weight, str):
         raise sheet.error(None, f"has no header, so `weight` needs a number from 1 to {width}.")
-    return _read_edges(sheet, rows, source, target, weight)
+    return _read_edges(sheet, rows, source, target, weight, keys.weight)
 
 
 def _has_row_numbers(rows: list[Row]) -> bool:
@@ -188,9 +195,7 @@ def _check_first_row_is_edge(
         )
 
 
-def by_position(
-    sheet: Sheet, rows: list[Row], header: bool | None, weight_key: str | None
-) -> Edges:
+def by_position(sheet: Sheet, rows: list[Row], header: bool | None, weight_key: WeightKey) -> Edges:
     """Read the columns as teacher, learner and weight, or refuse the table if that is in doubt."""
     first, width = rows[0], _width(rows)
     first_index = sheet.rows.index(first)
@@ -204,26 +209,27 @@ def by_position(
             )
         return _read_below_header(sheet, first_index, 1, 2, weight_key)
     if header:
-        if width > 2 and len(rows) > 1 and weight_key is None:
+        if width > 2 and len(rows) > 1 and not weight_key:
             _check_first_column(sheet, rows[1:])
         return _read_below_header(sheet, first_index, 0, 1, weight_key)
     if is_konect(sheet):
         weight = _column_by_number(weight_key or "3", width)
-        return _read_edges(sheet, rows, 0, 1, weight)
+        return _read_edges(sheet, rows, 0, 1, weight, weight_key)
     _check_shape(sheet, rows, weight_key)
     if weight_key and weight_key.isdecimal():
         weight = _column_by_number(weight_key, width)
     else:
         weight = 2 if width == 3 else None
     if header is None:
-        _check_first_row_is_edge(sheet, rows, 0, 1, weight)
+        _check_first_row_is_edge(sheet, rows, 0, 1, None if weight_key is False else weight)
     if width == 3 and not weight_key:
         _check_first_column(sheet, rows)
+    if width == 3 and weight_key is None:
         _check_third_column(sheet, rows)
-    return _read_edges(sheet, rows, 0, 1, weight)
+    return _read_edges(sheet, rows, 0, 1, weight, weight_key)
 
 
-def _check_shape(sheet: Sheet, rows: list[Row], weight_key: str | None) -> None:
+def _check_shape(sheet: Sheet, rows: list[Row], weight_key: WeightKey) -> None:
     """Refuse a table without a header if its rows are uneven, too wide, or of another format."""
     if not weight_key and _starts_with_matrix_sizes(rows):
         problem = "looks like Matrix Market's line of sizes. If it is, delete it."
@@ -313,12 +319,13 @@ def _read_edges(
     source: int,
     target: int,
     weight: int | None,
+    weight_key: WeightKey,
     direction: int | None = None,
 ) -> Edges:
     """Read one edge from each row. A row with a single label adds a seat without an edge.
 
-    The last four arguments are column indices. `direction` is that of Gephi's "Type" column,
-    which says "Directed" or "Undirected".
+    `source`, `target`, `weight` and `direction` are column indices. The last is that of Gephi's
+    "Type" column, which says "Directed" or "Undirected".
     """
     edges = Edges()
     lone_labels: list[tuple[Row, str]] = []
@@ -326,11 +333,11 @@ def _read_edges(
     for row in rows:
         teacher, learner = row.cell(source), row.cell(target)
         if teacher and learner:
-            edge_weight = 1.0 if weight is None else read_weight(sheet, row, weight)
+            edge_weight = 1.0 if weight is None else _edge_weight(sheet, row, weight, weight_key)
             if direction is not None:
                 directed = row.cell(direction).lower() != "undirected"
             edges.add(teacher, learner, edge_weight, directed)
-        elif weight is not None and row.cell(weight) not in ("", "0"):
+        elif weight is not None and weight_key is not False and row.cell(weight) not in ("", "0"):
             raise sheet.error(row, "has a weight, but not both a teacher and a learner. Remove it.")
         elif teacher or learner:
             lone_labels.append((row, teacher or learner))
@@ -342,4 +349,26 @@ def _read_edges(
     if lone_labels:
         _, example = lone_labels[0]
         notice(f"{sheet.name}: rows with one label, such as {example!r}, are kept as seats.")
+    _report_missing_values(sheet, edges)
     return edges
+
+
+def _edge_weight(sheet: Sheet, row: Row, column: int, weight_key: WeightKey) -> float:
+    """Read the weight in this column, unless the scenario says that every tie counts as 1."""
+    if weight_key is False:
+        return unit_weight(row.cell(column))
+    try:
+        return read_weight(sheet, row, column)
+    except InputError as error:
+        raise InputError(f"{error.problem} {UNWEIGHTED_ADVICE}") from None
+
+
+def _report_missing_values(sheet: Sheet, edges: Edges) -> None:
+    """Give a notice of a seat whose label is what programs write for a missing value."""
+    for label in _MISSING_VALUES:
+        if (seat := edges.seats.get(label)) is not None:
+            rows = sum(seat in row[:2] for row in edges.rows)
+            notice(
+                f"{sheet.name}: {label!r} is read as a seat, in {rows:,} of the edges. If it marks "
+                'a missing answer, leave those cells empty, as write.csv(na = "") does in R.'
+            )

@@ -1,11 +1,17 @@
 """The common form into which every kind of network file is read."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
 from iterlearn.base import limits
 from iterlearn.base.tables import Row, Sheet
 from iterlearn.networks.network import WEIGHT_LIMIT
+
+# The scenario's `weight` names a column or an attribute. False says that every tie counts as 1.
+WeightKey: TypeAlias = str | Literal[False] | None
+UNWEIGHTED_ADVICE = "To count every tie as 1, set weight = false."
 
 
 @dataclass
@@ -46,3 +52,8 @@ def read_weight(sheet: Sheet, row: Row, column: int) -> float:
     if not 0 <= weight < WEIGHT_LIMIT:
         raise sheet.error(row, f"has the weight {weight:g}. Use finite weights from 0 up.")
     return weight
+
+
+def unit_weight(text: str) -> float:
+    """Return an edge's weight under `weight = false`, which is 1 unless the file gives 0."""
+    return 0.0 if re.fullmatch(r"[-+]?(0+[.,]?0*|[.,]0+)([eE][-+]?\d+)?%?", text.strip()) else 1.0

@@ -50,7 +50,14 @@ def exported(graph: nx.DiGraph, ending: str) -> bytes:
 def _as_edge_list(graph: nx.DiGraph, ending: str) -> bytes:
     """Write CSV or TSV with a row for each edge, and a row for each seat that has no edge."""
     text = io.StringIO()
-    writer = csv.writer(text, delimiter="," if ending == ".csv" else "\t", lineterminator="\n")
+    # Without double quotes round it, a label such as 'a' would be read back without its own.
+    has_single_quotes = any(label.endswith("'") for label in graph)
+    writer = csv.writer(
+        text,
+        delimiter="," if ending == ".csv" else "\t",
+        lineterminator="\n",
+        quoting=csv.QUOTE_NONNUMERIC if has_single_quotes else csv.QUOTE_MINIMAL,
+    )
     writer.writerow(["source", "target", "weight"])
     writer.writerows(
         (as_text(teacher), as_text(learner), weight)

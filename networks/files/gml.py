@@ -102,4 +102,7 @@ def read_gml(path: str, text: str) -> Graph:
             raise _error(path, line, "an edge's source or target is no node's id. Add that node.")
         directed = values.pop("directed", directed_by_default).lower() not in ("0", "false")
         graph.links.append(Link(source, target, directed, values))
+    # The editor yEd marks the boxes that it draws round other nodes.
+    groups = {node for node, values in graph.nodes.items() if values.get("isGroup") == "1"}
+    graph.drop_groups(path, groups)
     return graph

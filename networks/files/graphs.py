@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from iterlearn.base.errors import InputError, brief, suggestion
-from iterlearn.networks.files.edges import Edges
+from iterlearn.base.reading import notice
+from iterlearn.networks.files.edges import UNWEIGHTED_ADVICE, Edges, WeightKey, unit_weight
 from iterlearn.networks.network import WEIGHT_LIMIT, as_label
 
 
@@ -34,7 +35,15 @@ class Graph:
     ids_are_labels: bool = False
     weight_names: tuple[str, ...] = ("weight",)
 
-    def to_edges(self, path: str, weight: str | None, label: str | None) -> Edges:
+    def drop_groups(self, path: str, group_ids: set[str]) -> None:
+        """Remove the nodes that only group others, which are those of `group_ids` with no edge."""
+        linked = {end for link in self.links for end in (link.source, link.target)}
+        if unlinked := (group_ids & self.nodes.keys()) - linked:
+            example = self.nodes[min(unlinked)].get("label") or min(unlinked)
+            notice(f"{path}: nodes that only group others, such as {example!r}, are no seats.")
+            self.nodes = {node: self.nodes[node] for node in self.nodes if node not in unlinked}
+
+    def to_edges(self, path: str, weight: WeightKey, label: str | None) -> Edges:
         """Make a seat of each node, and a weighted edge of each link.
 
         `weight` and `label` name the attributes to use, and are None if the scenario names none.
@@ -47,19 +56,27 @@ class Graph:
         if label not in (None, "id") and label not in columns:
             advice = suggestion(str(label), columns)
             raise InputError(f"{path} has no node attribute {label!r}. {advice}")
+        if label not in columns and "" in self.nodes:
+            raise InputError(
+                f'{path} has a node whose id is empty. Replace id="" with a name, and do the same '
+                'to source="" and target="" in its edges. Or set `label` to an attribute that '
+                "names every node."
+            )
         labels = columns.pop(label) if label in columns else list(self.nodes)
         if len(set(labels)) < len(labels) or "" in labels:
-            raise InputError(f'{path} has repeated or empty labels. Set label = "id".')
+            cure = "Give each node its own." if label == "id" else 'Set label = "id".'
+            raise InputError(f"{path} has repeated or empty labels in {label!r}. {cure}")
         edges = Edges()
         for seat, seat_label in enumerate(labels):
             attributes = {name: column[seat] for name, column in columns.items()}
             edges.set_attributes(seat_label, attributes)
         label_by_id = dict(zip(self.nodes, labels, strict=True))
-        weight_name = self._weight_attribute(path, weight)
+        weight_name = self._weight_attribute(path, None if weight is False else weight)
         for source, target, directed, values in self.links:
             teacher, learner = label_by_id[source], label_by_id[target]
             location = f"{path}: the edge {teacher} → {learner}"
-            edges.add(teacher, learner, as_weight(values.get(weight_name, "1"), location), directed)
+            text = values.get(weight_name, "1")
+            edges.add(teacher, learner, as_weight(text, location, weight is not False), directed)
         return edges
 
     def _default_label_attribute(self, columns: dict[str, list[str]]) -> str | None:
@@ -81,14 +98,19 @@ class Graph:
         return next((spellings[key] for key in wanted if key in spellings), "weight")
 
 
-def as_weight(text: str, location: str) -> float:
-    """Read text as an edge's weight. If it is no valid weight, the error starts with `location`."""
+def as_weight(text: str, location: str, weighted: bool) -> float:
+    """Read text as an edge's weight, or count the edge as 1 if the network is not `weighted`.
+
+    If the text is no valid weight, the error starts with `location`.
+    """
+    if not weighted:
+        return unit_weight(text)
     try:
         value = float(text)
     except ValueError:
         value = math.nan
     if not 0 <= value < WEIGHT_LIMIT:
-        advice = "Give it a number from 0 up, or remove the edge."
+        advice = f"Give it a number from 0 up, or remove the edge. {UNWEIGHTED_ADVICE}"
         raise InputError(f"{location} has the weight {brief(text)}. {advice}")
     return value
 

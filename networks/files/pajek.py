@@ -4,6 +4,7 @@ NetworkX's reader is not used, because it fails on many of them, such as those w
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -51,9 +52,12 @@ def _sections(text: str) -> Iterator[_Section]:
     yield section
 
 
-def read_pajek(path: str, text: str) -> Edges:
-    """Read the first network in a Pajek file, with its partitions and vectors as attributes."""
-    reader, sections = _Reader(path), list(_sections(text))
+def read_pajek(path: str, text: str, by_number: bool, weighted: bool) -> Edges:
+    """Read the first network in a Pajek file, with its partitions and vectors as attributes.
+
+    With `by_number`, seats are named by their vertex numbers, and get the attribute `label`.
+    """
+    reader, sections = _Reader(path, weighted), list(_sections(text))
     starts = [index for index, section in enumerate(sections) if section.kind == "*vertices"]
     if not starts:
         raise InputError(
@@ -74,8 +78,14 @@ def read_pajek(path: str, text: str) -> Edges:
             f"{path} has {len(reader.relations)} relations, whose weights are summed. "
             "To use one alone, delete the others' lines."
         )
-    if len(set(reader.labels)) < len(reader.labels):
-        raise InputError(f"{path} gives two vertices the same label. Rename one.")
+    if by_number:
+        reader.attributes["label"] = dict(enumerate(reader.labels))
+        reader.labels = [str(seat + 1) for seat in range(len(reader.labels))]
+    if repeated := [label for label, count in Counter(reader.labels).items() if count > 1]:
+        raise InputError(
+            f"{path} gives two vertices the same label, {brief(repeated[0])}. "
+            'Set label = "id" to name the seats by their numbers.'
+        )
     seats = {label: seat for seat, label in enumerate(reader.labels)}
     return Edges(seats, reader.links, reader.attributes)
 
@@ -85,6 +95,7 @@ class _Reader:
 
     Attributes:
         path: The file's path, for messages.
+        weighted: Whether the weights are read. If not, every edge counts as 1.
         first_mode_size: In a two-mode network, such as one of people and clubs, the number of
             vertices of the first kind. Otherwise it is 0.
         relations: The numbers of the relations, or kinds of edge, that have been seen.
@@ -93,8 +104,9 @@ class _Reader:
         attributes: For each attribute name, its values by seat number.
     """
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, weighted: bool) -> None:
         self.path = path
+        self.weighted = weighted
         self.first_mode_size = 0
         self.relations: set[str] = set()
         self.labels: list[str] = []
@@ -150,7 +162,7 @@ class _Reader:
         return int(word) - 1
 
     def _weight(self, word: str, line: _Line) -> float:
-        return as_weight(word, f"{self.path}, line {line.number}: the edge")
+        return as_weight(word, f"{self.path}, line {line.number}: the edge", self.weighted)
 
     def _read_vertex(self, line: _Line) -> None:
         """Read a vertex's line: its number, its label, how it is drawn, and named attributes."""
@@ -198,6 +210,8 @@ class _Reader:
         if first_learner not in (0, self.first_mode_size) or row >= row_count:
             raise ValueError
         for learner, word in enumerate(line.words, first_learner):
+            if not self.weighted and not is_number(word):
+                raise ValueError  # In a matrix, a missing value does not show that there is a tie.
             if weight := self._weight(word, line):
                 self.links.append((row, learner, weight, not is_two_mode))
 

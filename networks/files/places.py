@@ -5,7 +5,7 @@ import numpy as np
 from iterlearn.base import limits
 from iterlearn.base.errors import InputError, at
 from iterlearn.base.fields import Count
-from iterlearn.base.tables import read_table
+from iterlearn.base.frames import TableSource, read_source
 from iterlearn.networks.coordinates import coordinates_in
 from iterlearn.networks.files.edges import Edges
 from iterlearn.networks.files.read import add_node_table, to_network
@@ -14,7 +14,7 @@ from iterlearn.networks.topologies import topology
 
 
 @topology
-def places(path: str, neighbours: Count = 4) -> Network:
+def places(path: TableSource, neighbours: Count = 4) -> Network:
     """Each row of a table is a seat, which is tied to the `neighbours` seats nearest to it.
 
     The table names each seat, and gives its `longitude` and `latitude`, or its `x` and `y`.
@@ -22,7 +22,7 @@ def places(path: str, neighbours: Count = 4) -> Network:
     from scipy.spatial import KDTree  # it is slow to import, and seldom needed
 
     with at("path"):
-        table, edges = read_table(path), Edges()
+        table, edges = read_source(path), Edges()
         add_node_table(edges, table)
         seats = to_network(edges, None)
         if not (coordinates := coordinates_in(seats.attributes)):

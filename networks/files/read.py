@@ -8,8 +8,9 @@ import numpy as np
 
 from iterlearn.base.errors import InputError, at
 from iterlearn.base.fields import AnyCase, Label
+from iterlearn.base.frames import INLINE_NAME, TableSource, read_source
 from iterlearn.base.reading import decoded, notice, read_bytes
-from iterlearn.base.tables import Row, Sheet, heading, read_table, table_in
+from iterlearn.base.tables import Row, Sheet, heading, table_in
 from iterlearn.networks.files import formats, tables
 from iterlearn.networks.files.edge_lists import ColumnKeys
 from iterlearn.networks.files.edges import Edges
@@ -27,24 +28,32 @@ _ID_COLUMNS = ("id", "node", "seat", "name", "label", "vertex", "place")
 
 @topology(name="file")
 def read_network(
-    path: str,
+    path: TableSource,
     directed: bool | None = None,
     format: Annotated[Format, AnyCase] | None = None,
     header: bool | None = None,
     source: Label | None = None,
     target: Label | None = None,
-    weight: Label | None = None,
+    weight: Label | Literal[False] | None = None,
     label: str | None = None,
     sheet: Label | None = None,
     decimal: Literal[".", ","] | None = None,
-    nodes: str | None = None,
+    nodes: TableSource | None = None,
 ) -> Network:
     """Read a network from a table or a graph file. docs/networks.md explains each key."""
-    with at("path"):
-        data = read_bytes(path)
-        is_workbook = data.startswith(b"PK") and b"\0" in data  # An xlsx file is a zip archive.
-        text = "" if is_workbook else re.sub(r"\r\n?", "\n", decoded(data))
-        file_format = format or formats.detect_format(path, text)
+    name = path if isinstance(path, str) else INLINE_NAME
+    data, text = b"", ""
+    file_format: str | None = format
+    if isinstance(path, str):
+        with at("path"):
+            data = read_bytes(path)
+            is_workbook = data.startswith(b"PK") and b"\0" in data  # An xlsx file is a zip archive.
+            text = "" if is_workbook else re.sub(r"\r\n?", "\n", decoded(data))
+            file_format = format or formats.detect_format(path, text)
+    elif format not in (None, "edges", "matrix"):
+        raise InputError('should be "edges" or "matrix" for a frame.', "format")
+    else:
+        _refuse_keys(header=header, sheet=sheet, decimal=decimal)
     is_table = file_format in (None, "edges", "matrix")
 
     if is_table:
@@ -52,26 +61,33 @@ def read_network(
     else:
         _refuse_keys(header=header, source=source, target=target, sheet=sheet, decimal=decimal)
     if file_format in ("pajek", "matrix market"):
-        _refuse_keys(label=label, weight=weight)
+        _refuse_keys(weight=weight or None)
+    if file_format == "matrix market":
+        _refuse_keys(label=label)
+    if file_format == "pajek" and label not in (None, "id"):
+        raise InputError('can only be "id" for a Pajek file, to use the vertex numbers.', "label")
 
     with at("path"):
-        if is_table:
+        columns = ColumnKeys(source, target, weight)
+        if not isinstance(path, str):
+            edges = tables.read(read_source(path), file_format, True, columns)
+        elif is_table:
             table = table_in(data, Path(path).name, sheet)
             table.decimal = decimal
-            edges = tables.read(table, file_format, header, ColumnKeys(source, target, weight))
+            edges = tables.read(table, file_format, header, columns)
         elif file_format == "pajek":
-            edges = read_pajek(path, text)
+            edges = read_pajek(path, text, by_number=label == "id", weighted=weight is not False)
         elif file_format == "matrix market":
             edges = read_matrix_market(path, text)
         else:
             edges = _read_graph(path, file_format, data, text).to_edges(path, weight, label)
     if nodes is not None:
         with at("nodes"):
-            add_node_table(edges, read_table(nodes))
+            add_node_table(edges, read_source(nodes))
     if not edges.seats:
-        raise InputError(f"{path} holds no seats.", "path")
-    _report_similar_labels(path, edges)
-    return to_network(edges, directed)
+        raise InputError(f"{name} holds no seats.", "path")
+    _report_similar_labels(name, edges)
+    return to_network(edges, directed, weighted=weight is not False)
 
 
 def _refuse_keys(**keys: object) -> None:
@@ -104,8 +120,11 @@ def _report_similar_labels(path: str, edges: Edges) -> None:
             return
 
 
-def to_network(edges: Edges, directed: bool | None) -> Network:
-    """Build the network. Unless `directed` is None, it overrides each edge's direction."""
+def to_network(edges: Edges, directed: bool | None, weighted: bool = True) -> Network:
+    """Build the network. Unless `directed` is None, it overrides each edge's direction.
+
+    If it is not `weighted`, each tie has the weight 1, however often it is listed.
+    """
     attributes = {
         name: [values.get(seat, "") for seat in range(len(edges.seats))]
         for name, values in edges.attributes.items()
@@ -113,7 +132,12 @@ def to_network(edges: Edges, directed: bool | None) -> Network:
     teachers, learners, weights, directions = np.array(edges.rows, dtype=float).reshape(-1, 4).T
     is_directed = directions > 0 if directed is None else directed
     labels = list(edges.seats)
-    return Network.from_edges(labels, teachers, learners, weights, is_directed, attributes)
+    if weighted:
+        return Network.from_edges(labels, teachers, learners, weights, is_directed, attributes)
+    arcs = np.column_stack([teachers, learners])
+    is_tie, both_ways = weights != 0, np.logical_not(is_directed)
+    arcs = np.unique(np.concatenate([arcs[is_tie], arcs[is_tie & both_ways, ::-1]]), axis=0)
+    return Network.from_edges(labels, arcs[:, 0], arcs[:, 1], np.ones(len(arcs)), True, attributes)
 
 
 def add_node_table(edges: Edges, sheet: Sheet) -> None:

@@ -68,9 +68,7 @@ def _reconcile_nodes(path: str, graph: Graph, group_ids: set[str]) -> None:
     """Add the nodes that only edges mention, and drop edgeless nodes that only group others."""
     linked = dict.fromkeys(end for link in graph.links for end in (link.source, link.target))
     graph.nodes |= {node: {} for node in linked if node not in graph.nodes}
-    if unlinked := group_ids - linked.keys():
-        notice(f"{path}: nodes that only group others, such as {min(unlinked)!r}, are no seats.")
-        graph.nodes = {node: values for node, values in graph.nodes.items() if node not in unlinked}
+    graph.drop_groups(path, group_ids)
 
 
 def read_graphml(path: str, data: bytes) -> Graph:
@@ -88,7 +86,7 @@ def read_graphml(path: str, data: bytes) -> Graph:
     for node in top.iter("node"):
         node_id = _required(path, node, "id")
         graph.nodes.setdefault(node_id, {}).update(_graphml_values(node, node_keys))
-        if node.find("graph/node") is not None:
+        if node.find("graph/node") is not None or "yfiles.foldertype" in node.attrib:
             group_ids.add(node_id)
     enclosing_graph = {child: subgraph for subgraph in top.iter("graph") for child in subgraph}
     for edge in top.iter("edge"):
@@ -143,12 +141,36 @@ def read_gexf(path: str, data: bytes) -> Graph:
         graph.nodes[node_id] = values
         if node.find("nodes/node") is not None:
             group_ids.add(node_id)
+        parents = [node.get("pid"), *(parent.get("for") for parent in node.iterfind("parents/*"))]
+        group_ids.update(parent for parent in parents if parent and parent != node_id)
+    dynamic_keys = {key.get("id") for key in top.iterfind("attributes[@mode='dynamic']/attribute")}
+    titles = (key.get("title", "") for key_id, key in edge_keys.items() if key_id in dynamic_keys)
+    weight_titles = [title for title in titles if title.lower() == "weight"]
     for edge in top.iter("edge"):
         directed = edge.get("type", top.get("defaultedgetype", "")).lower() == "directed"
         source, target = _required(path, edge, "source"), _required(path, edge, "target")
-        graph.links.append(Link(source, target, directed, _gexf_values(path, edge, edge_keys)))
+        values = _gexf_values(path, edge, edge_keys)
+        if (weight := _dynamic_weight(edge, edge_keys, dynamic_keys)) is not None:
+            values["weight"] = weight
+        if "weight" in values:  # Gephi titles it "Weight", and all edges must use one spelling.
+            values |= dict.fromkeys(weight_titles, values["weight"])
+        graph.links.append(Link(source, target, directed, values))
     _reconcile_nodes(path, graph, group_ids)
     return graph
+
+
+def _dynamic_weight(edge: Element, keys: _Declarations, dynamic: set[str | None]) -> str | None:
+    """Return the last of a GEXF edge's weights over time, which overrules its static weight.
+
+    `dynamic` holds the ids of the attributes that are declared to change over time.
+    """
+    for entry in reversed(edge.findall("attvalues/attvalue")):
+        key_id = entry.get("for", entry.get("id"))
+        title = keys[key_id].get("title", "") if key_id in keys else ""
+        is_dynamic = key_id in dynamic or entry.attrib.keys() & {"start", "end", "timestamp"}
+        if is_dynamic and "weight" in (key_id, title.lower()):
+            return entry.get("value")
+    return None
 
 
 def _gexf_values(path: str, element: Element, keys: _Declarations) -> dict[str, str]:

@@ -7,7 +7,7 @@ import unicodedata
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -225,28 +225,52 @@ def _read_delimited(text: str, name: str) -> tuple[str, Iterable[tuple[int, list
     if "\0" in text:
         raise InputError(f"{name} is not a text file. Unpack it, or save it as CSV or xlsx.")
     text = re.sub(r'\A"?sep=."?\n', "\n", text)  # Excel may name the separator on a first line
-
-    unbalanced = text.count('"') % 2
-
-    def split(separator: str) -> Iterable[tuple[int, list[str]]]:
-        """Yield (line number, cells) for each row, refusing a quotation that never ends."""
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        try:
-            for cells in reader:
-                if any("\n" in cell for cell in cells) and unbalanced:
-                    raise csv.Error("a quotation mark is never closed")
-                yield reader.line_num, cells
-        except csv.Error as error:
-            raise InputError(f"{name}, line {reader.line_num}: {error}.") from None
-
-    separator = _detect_separator(text)
+    separator, quote = _detect_dialect(text)
     cells = text.count(separator) + text.count("\n")
     limits.within(cells, limits.FILE_CELLS, f"cells in {name}", "Use a smaller table.")
-    return separator, split(separator)
+    if quote == "'" or separator == "\t":
+        text = _with_stray_quotes_escaped(text, separator, quote)
+    return separator, _split(text, name, separator, quote)
 
 
-def _detect_separator(text: str) -> str:
-    """Detect the character between cells with CleverCSV, from the first rows of data."""
+def _split(text: str, name: str, separator: str, quote: str) -> Iterable[tuple[int, list[str]]]:
+    """Yield (line number, cells) for each row, refusing a quotation that swallows other rows."""
+    parse = partial(csv.reader, delimiter=separator, quotechar=quote, skipinitialspace=True)
+    lines = io.StringIO(text).readlines()
+    reader, start = parse(lines), 0
+    try:
+        for cells in reader:
+            if any("\n" in cell for cell in cells):
+                # A cell of several lines must end at its closing mark, or this raises an error.
+                next(parse(lines[start : reader.line_num], strict=True))
+            start = reader.line_num
+            yield start, cells
+    except csv.Error:
+        raise InputError(
+            f"{name}, line {start + 1}: a quotation mark is never closed, or a cell is too long. "
+            "Close or remove the mark, or save the table as TSV or xlsx."
+        ) from None
+
+
+def _with_stray_quotes_escaped(text: str, separator: str, quote: str) -> str:
+    """Quote each cell that starts with a quotation mark but is not enclosed in a pair of them.
+
+    Such a mark is part of the text, as in a concordance or the name 't Hooft. A pair never spans
+    a tab, and a pair of single marks never spans a line break either.
+    """
+    ends = re.escape(separator) + r"\n"
+    never_inside = r"\t\n" if quote == "'" else r"\t"
+    enclosed = rf"{quote}(?:[^{quote}{never_inside}]|{quote}{quote})*+{quote} *(?![^{ends}])"
+    padding = "" if separator == " " else " *+"
+    return re.sub(
+        rf"(?<![^{ends}]){padding}(?:{enclosed}|({quote}[^{ends}]*))",
+        lambda cell: quote + cell[1].replace(quote, 2 * quote) + quote if cell[1] else cell[0],
+        text,
+    )
+
+
+def _detect_dialect(text: str) -> tuple[str, str]:
+    """Detect the separator and the quotation mark with CleverCSV, from the first rows of data."""
     import clevercsv
 
     lines = [line.strip(" ") for line in text[:_SAMPLE_CHARACTERS].split("\n")[:200]]
@@ -260,7 +284,11 @@ def _detect_separator(text: str) -> str:
     in_every_row = [mark for mark in "\t;|" if all(mark in line for line in sample.split("\n"))]
     candidates = in_every_row or candidates
     dialect = clevercsv.Detector().detect(sample, candidates, method="consistency")
-    return str(dialect.delimiter) if dialect and dialect.delimiter else candidates[0]
+    separator = str(dialect.delimiter) if dialect and dialect.delimiter else candidates[0]
+    # CleverCSV sees only the first rows, so double quotes anywhere in the file overrule it.
+    has_double_quotes = re.search(rf'(?:^|{re.escape(separator)}) ?"', text, re.MULTILINE)
+    is_single = dialect and dialect.quotechar == "'" and not has_double_quotes
+    return separator, "'" if is_single else '"'
 
 
 def _read_workbook(data: bytes, name: str, sheet: str | None) -> Iterable[tuple[int, list[str]]]:

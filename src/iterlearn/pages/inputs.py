@@ -50,7 +50,7 @@ def replaced_files(result: ResultData) -> list[str]:
         return []
     if len(reader.table("edges")) > _MOST_ARROWS * len(result.info["points"]):
         return []
-    return [network[key] for key in ("path", "nodes") if key in network]
+    return [network[key] for key in ("path", "nodes") if isinstance(network.get(key), str)]
 
 
 def _listed_network(result: ResultData) -> Info:

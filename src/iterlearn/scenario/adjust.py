@@ -68,6 +68,8 @@ def _probabilities_beside(data: dict[str, RawToml], key: str) -> dict[str, float
             return {}  # other priors are not lists of probabilities
         if given in (None, "uniform") and not part.isdecimal():
             given = dict.fromkeys(listed.grammars, 1)
+    elif vector.startswith("language.") and value_at(data, ["language", "normalise"]):
+        return {}  # the rows are weights, which need not sum to 1
     elif not re.fullmatch(
         r"start\.(groups\.\d+\.)?(shares|rates)|language\.(likelihood|speech)\.\d+", vector
     ):

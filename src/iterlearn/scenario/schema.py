@@ -22,6 +22,7 @@ from iterlearn.base.fields import (
     Whole,
     plain,
 )
+from iterlearn.base.frames import as_inline, is_frame, is_inline
 from iterlearn.base.registry import Registry
 from iterlearn.models.measures.named import measure
 from iterlearn.models.mechanisms import mechanism
@@ -144,8 +145,11 @@ def tidied(data: dict[str, RawToml]) -> dict[str, RawToml]:
     """Return a copy of scenario data in one standard form.
 
     A single table such as [learners] becomes a list of one, a mechanism's bare name becomes a
-    table, and the keys that each change or case sets become dotted.
+    table, a frame that is given as the network becomes a `file` network, and the keys that each
+    change or case sets become dotted.
     """
+    if is_inline(data.get("network")):
+        data = data | {"network": {"kind": "file", "path": data["network"]}}
     data = data | {key: [data[key]] for key in LISTS if isinstance(data.get(key), dict)}
     if isinstance(listed := data.get("mechanisms"), list | str):
         listed = [listed] if isinstance(listed, str) else listed
@@ -166,12 +170,12 @@ def _flatten_change(table: dict[str, object], prefix: str = "") -> dict[str, obj
     """Turn the nested tables of a change's or a case's `set` into dotted keys.
 
     TOML nests a dotted key that is not in quotes. A table that is one value stays whole: one with a
-    `kind`, one under a quoted dotted key, a prior, seats or attributes.
+    `kind`, one under a quoted dotted key, a prior, seats, attributes or a frame.
     """
     flat: dict[str, object] = {}
     for key, value in table.items():
         nested = "." not in key and key not in ("prior", "seats", "attributes")
-        if isinstance(value, dict) and nested and "kind" not in value:
+        if isinstance(value, dict) and nested and "kind" not in value and not is_inline(value):
             flat |= _flatten_change(value, f"{prefix}{key}.")
         else:
             flat[prefix + key] = value
@@ -179,7 +183,7 @@ def _flatten_change(table: dict[str, object], prefix: str = "") -> dict[str, obj
 
 
 def _without_objects(value: RawToml, key: str) -> RawToml:
-    """Replace the arrays, graphs and registered objects in the value of `key` with plain data."""
+    """Replace the arrays, frames, graphs and registered objects under `key` with plain data."""
 
     def convert(inner: RawToml) -> RawToml:
         """Convert one value and everything inside it, dropping keys that are None."""
@@ -191,6 +195,8 @@ def _without_objects(value: RawToml, key: str) -> RawToml:
             return inner
         if isinstance(inner, nx.Graph):
             return plain(graph_keys(inner))
+        if is_frame(inner):
+            return plain(as_inline(inner))
         for registry in (*PLUGGABLE.values(), measure, mechanism):
             if (table := registry.described(inner)) is not None:
                 return convert(table)
