@@ -105,7 +105,8 @@ def _columns(
     if weights:
         # Any number may be a weight, so only the header can show that numbers are names.
         if any(header) and heading(header[0]) in ("", *_CORNERS) and 0 in distinct:
-            return [0], [c for c in numeric if c]
+            words = [c for c in distinct if c not in numeric]  # better names than row numbers
+            return words[:1] or [0], [c for c in numeric if c]
     elif numeric[:1] == distinct[:1] == [0]:
         # Names such as 0 and 1 look like probabilities. The first column is taken for names if
         # the other columns already hold most of each row's probability.

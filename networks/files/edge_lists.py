@@ -119,7 +119,8 @@ def _read_below_header(
         _report_unused_columns(sheet, head, body, used=(source, target))
     for row in body:
         if len(row.cells) > max(len(head.cells), head.width):
-            raise sheet.error(row, "has more cells than the header. Quote cells that hold commas.")
+            cure = "Quote cells that hold commas, and remove any tab from inside a cell."
+            raise sheet.error(row, f"has more cells than the header. {cure}")
     direction = _column_by_heading(head, None, ("type",))
     return _read_edges(sheet, body, source, target, weight, weight_key, direction)
 

@@ -47,7 +47,10 @@ def without_totals_and_notes(sheet: Sheet) -> list[Row]:
         return rows
     head, width = wide_rows[0], max(len(row.cells) for row in wide_rows)
     extra_columns = [column for column in range(1, width) if head.cell(column) not in labels]
+    lone_labels = {row.cells[0] for row in rows if len(row.cells) == 1}
     for column in extra_columns:
+        if head.cell(column) in lone_labels:
+            return rows  # The column is a seat whose own row is empty.
         is_numeric = all(is_number(row.cell(column)) for row in body)
         if is_numeric and heading(head.cell(column)) not in _TOTAL_HEADINGS:
             return rows  # The column may be a seat that learns but never teaches.

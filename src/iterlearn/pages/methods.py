@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import chain
 
 from iterlearn.base.errors import InputError
+from iterlearn.base.frames import is_inline
 from iterlearn.models.mechanisms.conversation import Conversation
 from iterlearn.pages import phrases
 from iterlearn.pages.founding import founders
@@ -286,6 +287,8 @@ def _in_full(value: object) -> str:
 
 def _swept_values(values: list[object]) -> str:
     """List the values that a swept key takes or, if there are many, say how many."""
+    if all(map(is_inline, values)):
+        return counted(len(values), "given table")
     return "; ".join(map(spelt, values)) if len(values) <= 8 else f"{len(values):,} values"
 
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Mapping
 
+from iterlearn.base.frames import INLINE_NAME, is_inline
 from iterlearn.plots.words import listed
 from iterlearn.results.format import Info
 from iterlearn.results.labels import value_label
 
 # At these values a kind's keys do nothing, so its description leaves them out.
 _NO_EFFECT = {
-    "finite": {"noise": 0},
+    "finite": {"noise": 0, "normalise": False},
     "niyogi": {"noise": 0},
     "bayes": {"weight": 1},
     "utility": {"cost": 0},
@@ -23,6 +24,8 @@ def counted(count: int, noun: str) -> str:
 
 def spelt(value: object) -> str:
     """Return a value as running text. A long or nested list becomes "as in the scenario"."""
+    if is_inline(value):
+        return INLINE_NAME
     if isinstance(value, Mapping):
         return ", ".join(
             f"{key} {spelt(inner)}".removeprefix("kind ") for key, inner in value.items()

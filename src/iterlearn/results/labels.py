@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath, PureWindowsPath
 
+from iterlearn.base.frames import is_inline
 from iterlearn.results.format import Info
 from iterlearn.results.tables import cell
 
@@ -104,6 +105,8 @@ def swept_label(key: str, value: object, scenario: Info) -> str:
     given = next((table for table in tables if value in (table, cell(table))), None)
     if given is None:
         return value_label(with_paths(value, paths))
+    if any(map(is_inline, (given, *given.values()))):
+        return f"table {tables.index(given) + 1}"  # a whole frame would make too long a label
     shortened = {}
     for name, inner in given.items():
         if not (isinstance(inner, list) and inner and isinstance(inner[0], list)):
