@@ -86,7 +86,7 @@ class Finite(Tabled):
                 "is missing. Give a row for each grammar, or a CSV path.", "likelihood"
             )
         with at("likelihood"):
-            if source := _table_source(self.likelihood):
+            if source := self._table_source(self.likelihood):
                 self.grammars, self.sentences, self.likelihood = read_likelihood(
                     source, self.grammars, self.sentences, self.normalise
                 )
@@ -115,6 +115,15 @@ class Finite(Tabled):
         self._log_priors: dict[bytes, Array] = {}
         self._kernels: Kernels | None = None
 
+    def _table_source(self, table: object) -> TableSource | None:
+        """Return a table in the form that `read_likelihood` takes, or None if it is plain numbers.
+
+        A frame that comes with `grammars` is plain numbers, in their order, as any array is.
+        """
+        if is_frame(table) and not len(self.grammars):
+            return as_inline(table)
+        return table if isinstance(table, str) or is_inline(table) else None
+
     def _probabilities(self, table: object, key: str) -> Array:
         """Check the table under `key`, and return it with the shape (grammars, sentences)."""
         rows = rectangular(table, 2, key)
@@ -135,7 +144,7 @@ class Finite(Tabled):
     def _read_speech(self, shape: tuple[int, ...]) -> Array:
         """Read and check the `speech` table, which must have this `shape`, and add the noise."""
         with at("speech"):
-            if source := _table_source(self.spoken):
+            if source := self._table_source(self.spoken):
                 _, _, self.spoken = read_likelihood(
                     source, self.grammars, self.sentences, self.normalise
                 )
@@ -317,13 +326,6 @@ class Finite(Tabled):
     def separation(self, kept: Array) -> float:
         others = np.delete(self.table, kept, axis=0)
         return float(min(distances.root_sine(others, self.table[g]).min() for g in kept) ** 2)
-
-
-def _table_source(table: object) -> TableSource | None:
-    """Return a table in the form that `read_likelihood` takes, or None if it is plain numbers."""
-    if is_frame(table):
-        return as_inline(table)
-    return table if isinstance(table, str) or is_inline(table) else None
 
 
 def _check_names(key: str, names: Sequence[str], count: int, lines: str) -> None:

@@ -238,3 +238,9 @@ def test_sweeping_one_weight_leaves_the_others():
 def test_bad_weights_are_refused(saved, table, normalise, message):
     with pytest.raises(iterlearn.InputError, match=message):
         Finite(["a", "b"], saved(table) if isinstance(table, str) else table, normalise=normalise)
+
+
+def test_a_frame_given_to_the_class_with_its_grammars_goes_by_position():
+    frame = pd.DataFrame([[0.9, 0.1], [0.2, 0.8]], index=["p", "q"])
+    language = iterlearn.agents.Finite(grammars=["a", "b"], likelihood=frame)
+    assert language.table.tolist() == [[0.9, 0.1], [0.2, 0.8]]
