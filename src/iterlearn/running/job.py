@@ -24,8 +24,8 @@ from iterlearn.running.description import (
     describe_numbers,
     kinds_used,
 )
+from iterlearn.running.shipping import ship_by_value
 from iterlearn.running.tasks import Simulate, Solve, Task
-from iterlearn.running.workers import ship_by_value
 from iterlearn.scenario.build import Built, build
 from iterlearn.scenario.data import Scenario, keys_of, resolved
 from iterlearn.theory.influence import influence_of

@@ -3,9 +3,8 @@
 import multiprocessing
 import os
 import signal
-import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
@@ -15,8 +14,9 @@ import cloudpickle
 
 from iterlearn.base import versions
 from iterlearn.base.errors import InputError, brief
-from iterlearn.base.plugin_code import is_loaded_from_file
+from iterlearn.base.reading import announce
 from iterlearn.results.pieces import Piece
+from iterlearn.running.shipping import pickled
 from iterlearn.running.tasks import Task
 
 if TYPE_CHECKING:
@@ -24,18 +24,6 @@ if TYPE_CHECKING:
 
 Outcome = tuple[str, Piece | BaseException]  # a task's key, with its output or its error
 Running = dict[Future[Piece], tuple[str, bytes]]  # each pending task's key and pickled form
-
-
-def ship_by_value(definitions: Iterable[object]) -> None:
-    """Send users' own code along with each task, since a worker may not have their files."""
-    for definition in definitions:
-        module = sys.modules.get(definition.__module__)
-        file = getattr(module, "__file__", None)
-        installed = (
-            file and "site-packages" in file and not is_loaded_from_file(definition.__module__)
-        )
-        if module and file and not installed and module.__name__ != "__main__":
-            cloudpickle.register_pickle_by_value(module)
 
 
 def _perform(payload: bytes, expected: Mapping[str, str]) -> Piece:
@@ -66,6 +54,7 @@ class Workers:
         self.count, self._scheduler, self._stack = count, scheduler, ExitStack()
         self._client: Client | None = None
         self._executor: Executor | None = None
+        self._had_no_workers = False
 
     @property
     def in_this_process(self) -> bool:
@@ -120,7 +109,7 @@ class Workers:
         """Send tasks to the workers a few at a time, and yield their outcomes as they finish."""
         running: Running = {}
         for key, task in tasks:
-            payload = cloudpickle.dumps(task)
+            payload = pickled(task)
             running[self._submit(payload)] = key, payload
             while len(running) >= self._most_pending():
                 yield from self._collect(running)
@@ -184,6 +173,7 @@ class Workers:
 
     def _collect(self, running: Running) -> Iterator[Outcome]:
         """Wait up to five seconds, then take finished tasks from `running` and yield outcomes."""
+        self._announce_if_no_workers()
         done, _ = wait(running, timeout=5, return_when=FIRST_COMPLETED)
         troubled = not done or any(future.cancelled() or future.exception() for future in done)
         if self._client and troubled and not self._reaches_scheduler():
@@ -199,6 +189,19 @@ class Workers:
             yield key, future.exception() or future.result()
         if broken:
             self._stop()
+
+    def _announce_if_no_workers(self) -> None:
+        """Say so once when the Dask scheduler has no workers, which may yet be on their way."""
+        if self._client is None:
+            return
+        has_no_workers = not self._client.nthreads()
+        if has_no_workers and not self._had_no_workers:
+            text = (
+                "The Dask scheduler has no workers, so the run is waiting for one. Unless a "
+                f"cluster is still starting, run `dask worker {self._client.scheduler.address}`."
+            )
+            announce([text])
+        self._had_no_workers = has_no_workers
 
     def _stop(self) -> None:
         """Shut down the executor without waiting, and kill any local worker processes."""
