@@ -22,6 +22,7 @@ from .base.errors import InputError as InputError
 from .base.errors import NoTheory as NoTheory
 from .base.errors import Notice as Notice
 from .base.plugin_code import load_plugin as load_plugin
+from .explorer.launch import explore as explore
 from .fitting.fit import Fit as Fit
 from .fitting.fit import fit as fit
 from .fitting.learners import LearnerFit as LearnerFit

@@ -212,7 +212,11 @@ def explore(
         iterlearn.load_plugin(plugin)
     scenario = iterlearn.Scenario.read(source) if source else None
     sliders = parse_ranges(slider or [], "--slider")
-    server.explore(scenario, sliders, plugins or [], port, not no_browser)
+
+    def on_ready(address: str) -> None:
+        typer.echo(f"Exploring at {address}\nCtrl-C stops it.")
+
+    server.explore(scenario, sliders, plugins or [], port, not no_browser, on_ready)
 
 
 @app.command(cls=_Command)

@@ -6,7 +6,7 @@ import logging
 import socket
 import threading
 import webbrowser
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from weakref import WeakSet
@@ -90,17 +90,20 @@ def explore(
     plugins: Sequence[Path],
     port: int | None,
     browser: bool,
+    on_ready: Callable[[str], None],
+    kinds: bytes | None = None,
 ) -> None:
     """Serve the explorer until Ctrl-C. With no `scenario`, the page offers the bundled examples.
 
     `sliders` gives the two ends of each extra slider, by its key. `browser` says to open the page.
+    `on_ready` is called with the page's address. `kinds`, from `pickled_kinds`, go to each worker.
     """
     if sliders and scenario is None:
         raise InputError("needs a scenario whose key it is. Name one.", "--slider")
     panel = ControlPanel(scenario, sliders) if scenario else None
     sockets = _listen(port)
     with suppress(KeyboardInterrupt):
-        asyncio.run(_serve(panel, plugins, sockets, browser))
+        asyncio.run(_serve(panel, WorkerPool(plugins, kinds), sockets, browser, on_ready))
 
 
 def _listen(port: int | None) -> list[socket.socket]:
@@ -112,18 +115,21 @@ def _listen(port: int | None) -> list[socket.socket]:
             return netutil.bind_sockets(0, _ADDRESS)
         in_use = error.errno == errno.EADDRINUSE
         why = "is in use" if in_use else f"cannot be used ({error.strerror})"
-        cure = "Choose another, or leave --port out to take a free one."
+        cure = "Choose another, or leave it out to take a free one."
         raise InputError(f"port {port} {why}. {cure}", "--port") from None
 
 
 async def _serve(
-    panel: ControlPanel | None, plugins: Sequence[Path], sockets: list[socket.socket], browser: bool
+    panel: ControlPanel | None,
+    workers: WorkerPool,
+    sockets: list[socket.socket],
+    browser: bool,
+    on_ready: Callable[[str], None],
 ) -> None:
     """Answer requests on these sockets until cancelled, and then stop the work of every tab."""
     port = sockets[0].getsockname()[1]
     port_suffix = "" if port == 80 else f":{port}"  # Browsers leave HTTP's default port out.
     hosts = [f"{name}{port_suffix}" for name in (_ADDRESS, "localhost")]
-    workers = WorkerPool(plugins)
     page = template("explorer.html")
     page_variables = {"script": joined_scripts(_SCRIPTS), "hosts": hosts}
     sessions: WeakSet[Session] = WeakSet()
@@ -148,7 +154,7 @@ async def _serve(
     listener = httpserver.HTTPServer(router)
     listener.add_sockets(sockets)
     BaseServer(ioloop.IOLoop.current(), bokeh, listener).start()
-    print(f"Exploring at http://{hosts[0]}/\nCtrl-C stops it.", flush=True)
+    on_ready(f"http://{hosts[0]}/")
     if browser:
         # This has its own thread, because opening some browsers blocks until they are closed.
         threading.Thread(target=webbrowser.open, args=[f"http://{hosts[0]}/"], daemon=True).start()

@@ -14,6 +14,7 @@ from pathlib import Path
 from iterlearn import runs
 from iterlearn.base.errors import InputError, Notice, brief
 from iterlearn.base.plugin_code import load_example_plugin, load_plugin
+from iterlearn.explorer.user_kinds import register_kinds
 from iterlearn.pages import charts, writeup
 from iterlearn.pages.learners import replicate_data
 from iterlearn.pages.wording import prose
@@ -69,10 +70,12 @@ def _simulated_charts(result: ResultData, total: int) -> Info:
     }
 
 
-def _serve_one_scenario(connection: Connection) -> None:
+def _serve_one_scenario(connection: Connection, kinds: bytes | None) -> None:
     """In a worker process, wait for a scenario, and send back its updates or what went wrong."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to handle.
     warnings.simplefilter("ignore", Notice)  # The page shows the notices instead.
+    if kinds:
+        register_kinds(kinds)
     with suppress(EOFError, OSError):
         plugins, scenario = connection.recv()
         follow_the_parent(connection)
@@ -110,14 +113,16 @@ def _plugin_that_raised(error: BaseException | None, plugins: Sequence[Path]) ->
 class Worker:
     """A process that starts as soon as it is created, waits for one scenario, and runs it."""
 
-    def __init__(self) -> None:
+    def __init__(self, kinds: bytes | None) -> None:
         if sys.platform == "win32":
             process_class = multiprocessing.get_context("spawn").Process
         else:
             multiprocessing.set_forkserver_preload(["iterlearn.explorer.preload"])
             process_class = multiprocessing.get_context("forkserver").Process
         self._connection, child_end = multiprocessing.Pipe()
-        self._process = process_class(target=_serve_one_scenario, args=(child_end,), daemon=True)
+        self._process = process_class(
+            target=_serve_one_scenario, args=(child_end, kinds), daemon=True
+        )
         self._process.start()
         child_end.close()
 
@@ -146,16 +151,16 @@ class Worker:
 class WorkerPool:
     """Keeps one spare worker ready, because starting one would noticeably delay the first chart."""
 
-    def __init__(self, plugins: Sequence[Path]) -> None:
-        self.plugins = plugins
-        self._spare: Worker | None = Worker()
+    def __init__(self, plugins: Sequence[Path], kinds: bytes | None) -> None:
+        self.plugins, self._kinds = plugins, kinds
+        self._spare: Worker | None = Worker(self._kinds)
 
     def take(self) -> Worker:
         """Hand over the spare worker, or a new one if there is no spare."""
-        worker = self._spare or Worker()
+        worker = self._spare or Worker(self._kinds)
         self._spare = None
         return worker
 
     def refill(self) -> None:
         """Start a spare worker, unless there already is one."""
-        self._spare = self._spare or Worker()
+        self._spare = self._spare or Worker(self._kinds)
