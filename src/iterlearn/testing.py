@@ -20,6 +20,7 @@ from iterlearn.models.engines.base import Block, simulate
 from iterlearn.models.engines.recording import Recording
 from iterlearn.models.founders import make_founders, needed_columns
 from iterlearn.models.spec import Spec
+from iterlearn.running.shipping import pickled
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import Scenario, ScenarioLike, as_scenario
 from iterlearn.theory.budget import Budget
@@ -281,7 +282,7 @@ def _check_learning(scenario: Scenario) -> None:
 def _spec_as_on_a_worker(scenario: Scenario) -> Spec:
     """Build a spec and pass it through pickling, which shows up a plug-in that cannot travel."""
     with warnings.catch_warnings(action="ignore", category=Notice):
-        spec: Spec = cloudpickle.loads(cloudpickle.dumps(build(scenario).spec))
+        spec: Spec = cloudpickle.loads(pickled(build(scenario).spec))
     return spec
 
 

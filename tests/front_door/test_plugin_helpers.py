@@ -21,6 +21,9 @@ def helped(posterior):
 import numpy as np
 import lab_data.choice
 
+with open(__file__) as left_behind:
+    pass
+
 def certain(size):
     return np.eye(size)[lab_data.choice.index()]
 """,

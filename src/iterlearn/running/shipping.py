@@ -3,7 +3,7 @@
 import functools
 import io
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 
 import cloudpickle
@@ -38,7 +38,12 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]  # cloudpickle has no
     def reducer_override(self, value: object) -> object:
         # The module is made first and filled afterwards, so that two may import each other.
         if isinstance(value, ModuleType) and is_loaded_from_file(value.__name__):
-            contents = {name: x for name, x in vars(value).items() if not name.startswith("__")}
+            contents = {
+                name: member
+                for name, member in vars(value).items()
+                # Reading a table leaves a file and a reader behind, and neither can be pickled.
+                if not name.startswith("__") and not isinstance(member, Iterator)
+            }
             return _empty_module, (value.__name__,), contents
         # A function under functools.cache would otherwise be sent by its name alone.
         if isinstance(value, functools._lru_cache_wrapper) and (

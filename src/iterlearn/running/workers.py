@@ -192,7 +192,7 @@ class Workers:
 
     def _announce_if_no_workers(self) -> None:
         """Say so once when the Dask scheduler has no workers, which may yet be on their way."""
-        if self._client is None:
+        if self._client is None or self._client.scheduler is None:
             return
         has_no_workers = not self._client.nthreads()
         if has_no_workers and not self._had_no_workers:
