@@ -1,4 +1,4 @@
-"""Iterated learning on networks, with exact theory beside every simulation.
+"""Iterated learning on networks, with exact theory wherever it exists.
 
 Start with `run`, `predict` and `Scenario`. The decorators `policy`, `rule`, `language`,
 `topology`, `schedule`, `preference`, `measure`, `mechanism` and `agent` add your own kinds, and

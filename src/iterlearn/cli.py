@@ -81,7 +81,7 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Iterated learning on networks, with exact theory beside every simulation."""
+    """Iterated learning on networks, with exact theory wherever it exists."""
 
 
 def _read_scenario(
