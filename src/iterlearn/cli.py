@@ -17,7 +17,7 @@ from typer.core import TyperCommand
 import iterlearn
 from iterlearn import runs
 from iterlearn.base import files
-from iterlearn.base.errors import InputError, Notice, suggestion
+from iterlearn.base.errors import InputError, Notice, naming_flags, suggestion
 from iterlearn.base.machine import collect_less
 from iterlearn.pages.figure_process import figure_process_ready
 
@@ -564,7 +564,7 @@ def main() -> None:
     previous_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     os.environ.setdefault("MPLBACKEND", "Agg")
     collect_less()
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), naming_flags():
         warnings.showwarning = _print_notice
         warnings.simplefilter("always", Notice)
         try:

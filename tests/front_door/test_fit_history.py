@@ -198,7 +198,7 @@ def test_a_stated_least_change_gives_the_p_among_corpora_that_reach_it():
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"least_change": 0.1}, "Add --null"),
+        ({"least_change": 0.1}, "Add `null`"),
         ({"least_change": 1, "null": {APPEAL: 1}}, "should be from 0 to 0.[0-9]+, the change in"),
         ({"least_change": -0.1, "null": {APPEAL: 1}}, "should be from 0 to"),
         ({"null": {"network.size": 3}}, "must hold a key that is free"),
@@ -264,7 +264,7 @@ def test_contexts_are_not_pooled_in_silence():
         (WIDE, {"where": "context=negtive"}, "Did you mean 'Negative'"),
         (WIDE, {"where": "context"}, "COLUMN=VALUE"),
         (WIDE, {"time": ["to", "from"]}, "line 2: to is after from"),
-        (WIDE, {"tokens": "do"}, "Add --variant"),
+        (WIDE, {"tokens": "do"}, "Add `variant`"),
         (LONG, {"variant": "form", "against": ["others"]}, "no row has form = 'others'"),
         (LONG, {"variant": "form", "against": ["DO"]}, "Name it once"),
     ],

@@ -30,7 +30,7 @@ def read_columns(table, count, against, where=(), sheet=None):
 @pytest.mark.parametrize(("new", "old"), PAIRS)
 def test_variants_stay_apart_unless_both_are_named(new, old):
     table = by_form(new, old)
-    with pytest.warns(iterlearn.Notice, match="kept apart .* give --count once for each"):
+    with pytest.warns(iterlearn.Notice, match="kept apart .* list both in `count`"):
         assert read_forms(table, [new]) == (NEW, [100] * 3)
     assert read_forms(table, [old], [new]) == (OLD, [100] * 3)
     assert read_forms(table, [new, old]) == ([100] * 3, [100] * 3)
@@ -39,7 +39,7 @@ def test_variants_stay_apart_unless_both_are_named(new, old):
 @pytest.mark.parametrize(("new", "old"), PAIRS)
 def test_where_selects_one_spelling(new, old):
     table = by_form(new, old).assign(other=1)
-    with pytest.warns(iterlearn.Notice, match="kept apart .* give --where once for each"):
+    with pytest.warns(iterlearn.Notice, match="kept apart .* list both in `where`"):
         assert read_columns(table, "n", "other", {"form": old}) == OLD
     assert read_columns(table, "n", "other", [f"form={new}", f"FORM={old}"]) == NEW + OLD
 

@@ -136,7 +136,7 @@ def test_swept_keys_may_nest_but_never_undo_a_setting():
 
 def test_a_folder_with_anything_else_is_kept(tmp_path):
     (tmp_path / "thesis.tex").write_text("mine")
-    with pytest.raises(iterlearn.InputError, match=r"thesis\.tex.*--force"):
+    with pytest.raises(iterlearn.InputError, match=r"thesis\.tex.*force=True"):
         iterlearn.run(scenario(), tmp_path)
     iterlearn.run(scenario(), tmp_path, force=True, plots=False)
     with pytest.raises(iterlearn.InputError, match="different scenario"):
@@ -389,5 +389,5 @@ def test_every_example_runs_and_agrees_with_its_exact_theory(name):
 
 def test_a_slow_mesa_run_suggests_arrays(monkeypatch):
     monkeypatch.setattr("iterlearn.running.job._SLOW_MESA_LESSONS", 10)
-    with pytest.warns(iterlearn.Notice, match="--engine array"):
+    with pytest.warns(iterlearn.Notice, match="engine='array'"):
         iterlearn.run(scenario())

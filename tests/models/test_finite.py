@@ -241,7 +241,7 @@ def test_a_wait_that_rounding_would_decide_is_left_out():
         (lai(size=10**6), "too many totals"),
         (lai(size=50, shocks=[{"start": 1, "bias": 1}]), "no longer whole numbers"),
         (scenario(**crowd(3, 3, depth=2)), "several generations"),
-        (scenario(network={"kind": "ring", "size": 5000}), "Without `--finite`"),
+        (scenario(network={"kind": "ring", "size": 5000}), "Without `finite=True`"),
         (scenario(**FREQUENCY, **crowd(3, 4)), "only in a chain"),
     ],
 )

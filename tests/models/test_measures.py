@@ -132,7 +132,7 @@ def test_a_model_stops_and_plain_theory_follows_only_where_that_changes_nothing(
         model.step()
     one = scenario(**DRIFT, stop="fixed").set({"teaching.teachers": "one"})
     assert predicted(one, "share:b") == pytest.approx([0.4] * 4)
-    with pytest.raises(iterlearn.NoTheory, match="--finite"):
+    with pytest.raises(iterlearn.NoTheory, match="finite=True"):
         iterlearn.predict(one.set({"language.noise": 0.1}))
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from iterlearn.agents.languages.capabilities import Proportions, Tabled
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array
-from iterlearn.base.errors import InputError, NoTheory
+from iterlearn.base.errors import InputError, NoTheory, argument
 from iterlearn.base.reading import announce
 from iterlearn.models.measures.named import measure as measure_kinds
 from iterlearn.models.measures.plan import measure_plan
@@ -67,7 +67,7 @@ def _notices_of_unsolved_measures(built: Built, theory: Theory, finite: bool) ->
     """Return a notice for each measure in `record.measures` that the theory does not cover."""
     solved = {name.partition(":")[0] for name in theory.means}
     asked = (measure_kinds.as_table(entry)["kind"] for entry in built.keys.record.measures or ())
-    hint = "" if finite else " `--finite` may have some."
+    hint = "" if finite else f" {argument('finite', True)} may have some."
     return [
         f"The measure `{name}` has no theory here.{hint}" for name in asked if name not in solved
     ]

@@ -10,6 +10,8 @@ from typing import Self
 
 # This holds the keys of the `at` blocks that are open, outermost first.
 _enclosing_keys: ContextVar[tuple[str, ...]] = ContextVar("keys", default=())
+# This is no ContextVar, because it must also hold in the threads that a command starts.
+_on_command_line = False
 
 
 class InputError(ValueError):
@@ -75,6 +77,39 @@ def at(key: str = "", source: str = "") -> Iterator[None]:
 def full_key(key: str) -> str:
     """Prefix a key with those of the enclosing `at` blocks, as in "network.size"."""
     return ".".join(part for part in (*_enclosing_keys.get(), key) if part)
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """Make messages name flags, and not Python's arguments, inside the `with` block."""
+    global _on_command_line
+    before, _on_command_line = _on_command_line, True
+    try:
+        yield
+    finally:
+        _on_command_line = before
+
+
+def worded(python: str, command_line: str) -> str:
+    """Choose the wording that suits how iterlearn was called.
+
+    Text that a run stores should give both wordings instead, since either user may read it.
+    """
+    return command_line if _on_command_line else python
+
+
+def argument_key(name: str) -> str:
+    """Name an argument as the key of an error: said_total in Python, or else --said-total."""
+    return worded(name, f"--{name.replace('_', '-')}")
+
+
+def argument(name: str, value: str | bool | None = None) -> str:
+    """Name an argument in a sentence, with any value: `force=True` in Python, or else --force."""
+    flag = argument_key(name)
+    return worded(
+        f"`{name}`" if value is None else f"`{name}={value!r}`",
+        f"{flag} {value}" if isinstance(value, str) else flag,
+    )
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:

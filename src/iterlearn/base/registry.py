@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar, get_type_hints, overload
 
 from pydantic import ValidationError, create_model
 
-from iterlearn.base.errors import InputError, Notice, brief, raised_at, suggestion
+from iterlearn.base.errors import InputError, Notice, brief, raised_at, suggestion, worded
 from iterlearn.base.fields import Table, key_names, plain, validated
 from iterlearn.base.overrides import is_built_in
 from iterlearn.base.plugin_code import EXAMPLE_MODULE
@@ -246,9 +246,10 @@ class Registry(Generic[T]):
         if name not in self.kinds:
             _load_entry_points()
         if name not in self.kinds:
+            loader = worded("`iterlearn.load_plugin(FILE)`", "--plugin FILE")
             raise InputError(
                 f"unknown {self.noun} {brief(name)}. {suggestion(name, self.kinds)} "
-                "If it is your own, load it with --plugin FILE."
+                f"If it is your own, load it with {loader}."
             )
         return self.kinds[name]
 

@@ -15,7 +15,7 @@ from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.capabilities import Counted, Listed, Proportions
 from iterlearn.agents.lesson_table import learn_for_reuse
 from iterlearn.base.arrays import Array, Rng, pick
-from iterlearn.base.errors import InputError, NoTheory
+from iterlearn.base.errors import InputError, NoTheory, argument, argument_key
 from iterlearn.base.tables import best_matches
 from iterlearn.fitting.columns import Table
 from iterlearn.fitting.likelihood import MARGIN
@@ -36,12 +36,12 @@ def counted_language(spec: Spec) -> Counted:
 
 
 def sentence_order(
-    language: Counted, columns: list[str], total: str | None, flag: str
+    language: Counted, columns: list[str], total: str | None, name: str
 ) -> list[int]:
     """Return the index of the sentence that each column counts, followed by any without a column.
 
     Columns that all bear the names of sentences are matched by name, and others by position. One
-    sentence may lack a column if there is a `total`. `flag` names the option in an error.
+    sentence may lack a column if there is a `total`. `name` is the argument, for an error.
     """
     names = language.sentence_names
     in_order = list(range(len(names)))
@@ -49,8 +49,9 @@ def sentence_order(
     if len(columns) != len(names) and not one_is_implied:
         raise InputError(
             f"needs a column for each of the language's {len(names)} variants or sentences, in "
-            f"its order ({', '.join(names[:8])}), or for all but the last with {flag}-total.",
-            flag,
+            f"its order ({', '.join(names[:8])}), or for all but the last with "
+            f"{argument(f'{name}_total')}.",
+            argument_key(name),
         )
     matches = [best_matches(column, names) for column in columns]
     named = [names.index(match[0]) for match in matches if len(match) == 1]

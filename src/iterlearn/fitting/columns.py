@@ -11,7 +11,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from iterlearn import runs
-from iterlearn.base.errors import InputError, brief, suggestion
+from iterlearn.base.errors import InputError, argument, argument_key, brief, suggestion, worded
 from iterlearn.base.reading import notice
 from iterlearn.base.tables import (
     Row,
@@ -74,7 +74,7 @@ class Table:
         self.rows = self._all_rows
         for column, values in accepted_values.items():
             spellings = self.match_values(column, values)
-            self.warn_of_similar_values(column, spellings, "--where")
+            self.warn_of_similar_values(column, spellings, "where")
             self.rows = [row for row in self.rows if row.cell(column) in spellings]
 
     def _data_rows(self) -> list[Row]:
@@ -128,8 +128,12 @@ class Table:
             matched.add(matches[0])
         return matched
 
-    def warn_of_similar_values(self, column: int, named: set[str], flag: str) -> None:
-        """Give a notice of spellings that resemble a named one, since they may be typing slips."""
+    def warn_of_similar_values(self, column: int, named: set[str], name: str) -> None:
+        """Give a notice of spellings that resemble a named one, since they may be typing slips.
+
+        `name` is the argument that named them.
+        """
+        cure = worded(f"list both in {argument(name)}", f"give {argument(name)} once for each")
         named_by_loose_value = {loose_value(value): value for value in sorted(named)}
         for value, rows in Counter(row.cell(column) for row in self.rows).items():
             similar = named_by_loose_value.get(loose_value(value))
@@ -137,7 +141,7 @@ class Table:
                 notice(
                     f"In {self.header.cells[column]}, {brief(value, 30)} ({rows:,} of the rows) "
                     f"is kept apart from {brief(similar, 30)}. "
-                    f"If they are the same, give {flag} once for each."
+                    f"If they are the same, {cure}."
                 )
 
     def count(self, row: Row, column: int) -> float:
@@ -209,6 +213,6 @@ def _parse_where(where: Where) -> dict[str, list[str]]:
     for text in as_list(where):
         name, equals, value = (part.strip() for part in text.partition("="))
         if not (name and equals):
-            raise InputError(f"{brief(text)} needs the form COLUMN=VALUE.", "--where")
+            raise InputError(f"{brief(text)} needs the form COLUMN=VALUE.", argument_key("where"))
         conditions.setdefault(name, []).append(value)
     return conditions

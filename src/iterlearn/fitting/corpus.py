@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from iterlearn.base.arrays import Array
-from iterlearn.base.errors import InputError, brief
+from iterlearn.base.errors import InputError, argument, brief, worded
 from iterlearn.base.reading import notice
 from iterlearn.fitting import dates
 from iterlearn.fitting.columns import Names, Source, Table, Where, as_list, loose_value
@@ -56,16 +56,20 @@ def read_corpus(
         raise InputError("needs the column of the marked variant.", "count")
     if variant is None:
         if tokens is not None:
-            raise InputError("counts the tokens of a row's variant. Add --variant.", "tokens")
+            problem = f"counts the tokens of a row's variant. Add {argument('variant')}."
+            raise InputError(problem, "tokens")
         if bool(against) == (total is not None):
-            raise InputError("give the rival variants with --against, or all of them with --total.")
+            raise InputError(
+                f"give the rival variants with {argument('against')}, "
+                f"or all of them with {argument('total')}."
+            )
         other_names = against if total is None else [total]
         table = Table(source, sheet, [*time_names, *count, *other_names], where)
         counts, totals = _counts_from_columns(table, count, against, total)
     else:
         if total is not None:
-            cure = "Name the rivals with --against, or leave it out for all other values."
-            raise InputError(f"does not go with --variant. {cure}", "total")
+            cure = f"Name the rivals with {argument('against')}, or leave it out for all others."
+            raise InputError(f"does not go with {argument('variant')}. {cure}", "total")
         token_names = [tokens] if tokens else []
         table = Table(source, sheet, [*time_names, variant, *token_names], where)
         counts, totals = _counts_from_values(table, variant, count, against, tokens)
@@ -119,11 +123,11 @@ def _counts_from_values(
     column = table.column_index(variant)
     marked, rivals = table.match_values(column, count), table.match_values(column, against)
     if marked & rivals:
-        problem = f"{brief(min(marked & rivals))} is in --count too. Name it once."
+        problem = f"{brief(min(marked & rivals))} is in {argument('count')} too. Name it once."
         raise InputError(problem, "against")
     rows_by_value = Counter(row.cell(column) for row in table.rows)
     if not rivals:
-        table.warn_of_similar_values(column, marked, "--count")
+        table.warn_of_similar_values(column, marked, "count")
         rivals = {value for value in rows_by_value if loose_value(value) not in _MISSING}
     included = marked | rivals
     left_out = [
@@ -158,8 +162,9 @@ def _warn_of_pooled_contexts(table: Table, corpus: Corpus) -> None:
         contexts = contexts[(contexts["year"] >= 3) & (contexts["total"] >= 30)]
         rates = contexts["count"] / contexts["total"]
         if len(rates) > 1 and rates.max() - rates.min() >= _NOTABLE_RATE_GAP:
+            value = rates.idxmax()
+            example = worded(f"`where={ {name: value} }`", f"--where {name}={value}")
             notice(
                 f"The {values.nunique()} values of {name!r} are pooled, though rates run from "
-                f"{rates.min():.0%} to {rates.max():.0%}. To fit one, add as in "
-                f"--where {name}={rates.idxmax()}."
+                f"{rates.min():.0%} to {rates.max():.0%}. To fit one, add as in {example}."
             )

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import special
 
 from iterlearn.base.arrays import Array
-from iterlearn.base.errors import InputError, brief
+from iterlearn.base.errors import InputError, argument, argument_key, brief
 from iterlearn.base.reading import announce, notice
 from iterlearn.fitting.bootstrap import (
     FEWEST_CORPORA,
@@ -141,7 +141,7 @@ def fit(
         problem = f"should be 0, or at least {FEWEST_CORPORA} so that p can reach 5%."
         raise InputError(problem, "bootstrap")
     if not free:
-        raise InputError("needs at least one key.", "--free")
+        raise InputError("needs at least one key.", argument_key("free"))
 
     marked, rivals = as_list(count), as_list(against)
     corpus = read_corpus(counts, time, marked, rivals, total, sheet, where, variant, tokens)
@@ -305,11 +305,13 @@ def _curves(
 def _design(corpus: Corpus, origin: float, years_per_generation: float) -> Design:
     """Convert the dates of a corpus to generations, counted from the year `origin`."""
     if not 0 < years_per_generation < math.inf:
-        raise InputError("should be a number above 0.", "years-per-generation")
+        raise InputError("should be a number above 0.", argument_key("years_per_generation"))
     if not origin <= corpus.years.min():
         raise InputError(f"is after the earliest date, {corpus.years.min():g}. Lower it.", "origin")
     if not (corpus.years.max() - origin) / years_per_generation <= _MOST_GENERATIONS:
-        raise InputError(f"gives over {_MOST_GENERATIONS:,} generations.", "years-per-generation")
+        raise InputError(
+            f"gives over {_MOST_GENERATIONS:,} generations.", argument_key("years_per_generation")
+        )
     return Design((corpus.years - origin) / years_per_generation, corpus.totals)
 
 
@@ -326,23 +328,25 @@ def _covering_the_dates(scenario: Scenario, design: Design, finite: bool) -> Sce
 def _check_null(held: Mapping[str, float], keys: FreeKeys, free: Bounds) -> None:
     """Refuse a null unless it holds free keys at values that the full model could also take."""
     for key, value in held.items():
+        place, free_name = f"{argument_key('null')} {key}", argument("free")
         if key not in free:
-            raise InputError("must hold a key that is free. Add it to --free.", f"--null {key}")
+            raise InputError(f"must hold a key that is free. Add it to {free_name}.", place)
         low, high = free[key]
         is_number = isinstance(value, int | float) and not isinstance(value, bool)
         if not (is_number and low <= value <= high):
-            problem = f"needs a number from {low:g} to {high:g}, as in --free, not {brief(value)}."
-            raise InputError(problem, f"--null {key}")
+            problem = f"needs a number from {low:g} to {high:g}, as in {free_name}"
+            raise InputError(f"{problem}, not {brief(value)}.", place)
         if keys.is_integer[keys.keys.index(key)] and value % 1:
-            raise InputError("needs a whole number.", f"--null {key}")
+            raise InputError("needs a whole number.", place)
 
 
 def _check_least_change(least: float, design: Design, corpus: Corpus, has_test: bool) -> None:
-    """Refuse `--least-change` without a test of drift, or above the corpus's own change in rate."""
+    """Refuse `least_change` without a test of drift, or above the corpus's own change in rate."""
     if not has_test:
-        raise InputError("is for the test of a null. Add --null, with a bootstrap.", "least-change")
+        problem = f"is for the test of a null. Add {argument('null')}, with a bootstrap."
+        raise InputError(problem, argument_key("least_change"))
     if not (least >= 0 and changed_enough(design, corpus.counts, least)):
         # It is rounded down, so that the number in the message would be accepted.
         most = math.floor(1000 * float(rate_change(design, corpus.counts)) + 1e-9) / 1000
         problem = f"should be from 0 to {most:g}, the change in these counts' rate, not {least:g}."
-        raise InputError(problem, "least-change")
+        raise InputError(problem, argument_key("least_change"))

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from iterlearn.base.arrays import Array
-from iterlearn.base.errors import InputError, NoTheory
+from iterlearn.base.errors import InputError, NoTheory, argument_key
 from iterlearn.fitting.search import IMPOSSIBLE, Search
 from iterlearn.results.format import Info
 from iterlearn.scenario.build import build
@@ -40,7 +40,9 @@ def trial_values(free: Bounds) -> dict[str, float]:
     values = {}
     for key, (low, high) in free.items():
         if not -math.inf < low < high < math.inf:
-            raise InputError("needs a key of the model, with LOW below HIGH.", f"--free {key}")
+            raise InputError(
+                "needs a key of the model, with LOW below HIGH.", f"{argument_key('free')} {key}"
+            )
         values[key] = round((low + high) / 2) if high - low >= 2 else high
     return values
 
@@ -61,14 +63,16 @@ class FreeKeys:
 
     def __init__(self, base: Scenario, free: Bounds) -> None:
         if len(free) > _MOST_KEYS:
-            raise InputError(f"takes at most {_MOST_KEYS} keys.", "--free")
+            raise InputError(f"takes at most {_MOST_KEYS} keys.", argument_key("free"))
         for key in free:
             if key.partition(".")[0] in _RUN_SETTINGS:
                 problem = "is no number of the model, so it cannot be fitted."
-                raise InputError(problem, f"--free {key}")
+                raise InputError(problem, f"{argument_key('free')} {key}")
         self.base, self.keys = base, list(free)
         other_values = trial_values(free)
-        self._ranges = [Range.of(base, key, *free[key], "--free", other_values) for key in free]
+        self._ranges = [
+            Range.of(base, key, *free[key], argument_key("free"), other_values) for key in free
+        ]
         self.is_integer = np.array([each.whole for each in self._ranges], dtype=bool)
         self._log_keys = {
             each.key for each in self._ranges if not each.whole and 0 < 100 * each.low <= each.high

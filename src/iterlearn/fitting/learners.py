@@ -12,7 +12,7 @@ import pandas as pd
 from iterlearn.agents.languages.capabilities import Counted
 from iterlearn.base import limits
 from iterlearn.base.arrays import Array
-from iterlearn.base.errors import InputError, WrongValue
+from iterlearn.base.errors import InputError, WrongValue, argument_key
 from iterlearn.base.reading import announce
 from iterlearn.fitting.answers import (
     AnswerModel,
@@ -140,8 +140,8 @@ def fit_learners(
     language = _shared_language(keys_by_model, free)
 
     heard, said = as_list(heard), as_list(said)
-    heard_order = sentence_order(language, heard, heard_total, "--heard")
-    said_order = sentence_order(language, said, said_total, "--said")
+    heard_order = sentence_order(language, heard, heard_total, "heard")
+    said_order = sentence_order(language, said, said_total, "said")
     totals = list(dict.fromkeys(name for name in (heard_total, said_total) if name))
     experiment = Table(table, sheet, [*heard, *said, *totals], where)
     heard_counts = read_counts(experiment, heard, heard_total, heard_order)
@@ -196,9 +196,11 @@ def _combinations(compare: Mapping[str, Sequence[object]]) -> list[dict[str, obj
     values_by_key = as_data({"values": dict(compare)})["values"]
     for key, values in values_by_key.items():
         if not (isinstance(values, list) and values):
-            raise InputError("needs a list of values.", f"--compare {key}")
+            raise InputError("needs a list of values.", f"{argument_key('compare')} {key}")
     model_count = np.prod([float(len(values)) for values in values_by_key.values()])
-    limits.within(float(model_count), _MOST_MODELS, "models", "Compare fewer.", "--compare")
+    limits.within(
+        float(model_count), _MOST_MODELS, "models", "Compare fewer.", argument_key("compare")
+    )
     combinations = itertools.product(*values_by_key.values())
     return [dict(zip(values_by_key, values, strict=True)) for values in combinations]
 
@@ -221,7 +223,7 @@ def _shared_language(keys_by_model: list[FreeKeys], free: Bounds) -> Counted:
         values = trial_values({key: free[key] for key in keys.keys})
         languages.append(counted_language(build(adjusted(keys.base, values)).spec))
     if len({tuple(language.sentence_names) for language in languages}) > 1:
-        raise InputError("the models need the same variants or sentences.", "--compare")
+        raise InputError("the models need the same variants or sentences.", argument_key("compare"))
     return languages[0]
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse, special
 
 from iterlearn.base.arrays import Array, Rng
-from iterlearn.base.errors import NoTheory, suggestion
+from iterlearn.base.errors import NoTheory, argument_key, suggestion
 from iterlearn.fitting.likelihood import log_probabilities
 from iterlearn.fitting.search import LEVEL
 from iterlearn.models.spec import Spec
@@ -121,7 +121,7 @@ def _check_measure(measure: str, available: Iterable[str]) -> None:
     usable = [name for name in available if name.startswith(("rate", "share:", "class:"))]
     if measure not in usable:
         cure = suggestion(measure, usable)
-        raise NoTheory(f"theory gives no rate named {measure!r}. {cure}", "--measure")
+        raise NoTheory(f"theory gives no rate named {measure!r}. {cure}", argument_key("measure"))
 
 
 class MeanCurve:
@@ -180,7 +180,7 @@ class OneHistory:
             _, distributions = solve_with_laws(spec)
         except NoTheory as error:
             problem = f"needs the population's whole distribution. Here {error.problem}"
-            raise type(error)(problem, "--finite") from None
+            raise type(error)(problem, argument_key("finite")) from None
         _check_measure(measure, distributions.measures)
         self.chain = distributions.chain(measure)
         self.states = sum(len(rates) for rates in self.chain.values)

@@ -2,6 +2,7 @@
 
 from scipy import special
 
+from iterlearn.base.errors import argument
 from iterlearn.fitting.free import AT_BOUND, UNIDENTIFIED
 from iterlearn.results.format import Info
 
@@ -86,7 +87,7 @@ def _null_test(null: Info) -> list[str]:
 
 
 def _history_assumptions(info: Info) -> list[str]:
-    """State what a `--finite` fit assumed, with a caution if its path misses the counts."""
+    """State what a `finite` fit assumed, with a caution if its path misses the counts."""
     seats, deviance = info["model"]["seats"], info["model"]["deviance"]
     sentences = [
         f"This is one history of {seats:,} {'seats' if seats > 1 else 'seat'}, with "
@@ -98,7 +99,8 @@ def _history_assumptions(info: Info) -> list[str]:
         sentences.append(
             f"Caution: the inferred path misses the counts, by a deviance of {deviance:,.0f} "
             f"over {info['rows']:,} rows. There may be too few seats to make such rates, or texts "
-            "may differ, which would pass for drift. Try more seats, or --likelihood beta-binomial."
+            "may differ, which would pass for drift. Try more seats, or "
+            f"{argument('likelihood', 'beta-binomial')}."
         )
     return sentences
 
@@ -114,7 +116,7 @@ def _mean_curve_caution(sd: float | None) -> list[str]:
     return [
         f"Caution: only the model's mean curve was fitted, and its replicates {problem}. "
         "One history can stray far from the mean by drift alone, so this is no test of the model. "
-        "--finite fits one history."
+        f"{argument('finite', True)} fits one history."
     ]
 
 

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from iterlearn.agents.beliefs import Depiction
 from iterlearn.agents.languages.capabilities import Discrete, Listed, Meaningful, Rated
 from iterlearn.base import files
-from iterlearn.base.errors import InputError
+from iterlearn.base.errors import InputError, argument
 from iterlearn.models.measures.plan import measure_plan
 from iterlearn.models.spec import Spec
 from iterlearn.theory.base import LABELS
@@ -201,7 +201,8 @@ def info_in(folder: Path) -> Info | None:
 
 def damaged(path: Path) -> InputError:
     """Make the error to raise when one of a result's files cannot be trusted."""
-    return InputError(f"{path} is missing, damaged or edited. Run the scenario again with --force.")
+    cure = f"Run the scenario again with {argument('force', True)}."
+    return InputError(f"{path} is missing, damaged or edited. {cure}")
 
 
 def verified(folder: Path, name: str, info: Info) -> Path:

@@ -10,7 +10,7 @@ from pathlib import Path
 import filelock
 
 from iterlearn.base import files, versions
-from iterlearn.base.errors import InputError
+from iterlearn.base.errors import InputError, argument
 from iterlearn.base.reading import notice
 from iterlearn.results import ownership, pieces
 from iterlearn.results.format import (
@@ -28,7 +28,12 @@ from iterlearn.results.stores import TableWriter, writing
 from iterlearn.running.checkpoint import CHECKPOINT_ENDING
 
 _LOCK = ".iterlearn.lock"
-_CURE = "Choose another --out, or add --force to replace the files that iterlearn wrote."
+
+
+def _cure() -> str:
+    """Advise a user whose folder holds something other than this run."""
+    out, force = argument("out"), argument("force", True)
+    return f"Choose another {out}, or add {force} to replace the files that iterlearn wrote."
 
 
 class Folder:
@@ -53,8 +58,8 @@ class Folder:
             lock.acquire(timeout=0)
         except (OSError, NotImplementedError) as error:
             if isinstance(error, filelock.Timeout) and _can_lock(self.path):
-                problem = f"another run is writing to {self.path}. Wait, or choose another --out."
-                raise InputError(problem) from None
+                cure = f"Wait, or choose another {argument('out')}."
+                raise InputError(f"another run is writing to {self.path}. {cure}") from None
             notice(f"{self.path} cannot be locked, so take care that no other run writes to it.")
         try:
             ownership.publish(self.path)  # in case a run was killed as it finished
@@ -109,7 +114,7 @@ class Folder:
                 else None
             )
             raise InputError(
-                f"{self.path} holds {contents or self._describe_contents(saved, info)}. {_CURE}"
+                f"{self.path} holds {contents or self._describe_contents(saved, info)}. {_cure()}"
             )
         self._remove_unfinished_work()
         self.parts.mkdir()
@@ -174,7 +179,7 @@ class Folder:
         ):
             raise InputError(
                 f"{self.path} holds a run that gave other numbers, so its plug-ins changed, or "
-                f"what they read. {_CURE}"
+                f"what they read. {_cure()}"
             )
         write_info(self.parts / STAGED, info)
         (self.parts / STAGED).rename(self.path / STAGED)  # from here on, readers see the new one

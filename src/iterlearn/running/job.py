@@ -67,7 +67,10 @@ class Job:
             with at(source=scenario.source):
                 self._add_point(setting, self._last_built)
         if self._mesa_lessons > _SLOW_MESA_LESSONS and not self._agent_classes:
-            self.notices.append("This is a large run. With --engine array it is many times faster.")
+            self.notices.append(
+                "This is a large run. With --engine array (in Python, `engine='array'`) "
+                "it is many times faster."
+            )
         for agent_class in self._agent_classes:
             # This is imported late because Mesa takes a second to import.
             from iterlearn.models.learners.agents import notices_about

@@ -10,7 +10,7 @@ import pyarrow as pa
 from rich.console import Console
 from rich.progress import Progress
 
-from iterlearn.base.errors import InputError, brief
+from iterlearn.base.errors import InputError, argument, brief
 from iterlearn.base.machine import cores
 from iterlearn.base.reading import announce
 from iterlearn.pages.report import PAGE, report
@@ -87,7 +87,8 @@ def run(
                 info = job.info() | {"identity": info["identity"]}
             _run_on_disk(job, info, pool, progress, folder, force)
         else:
-            announce([*job.notices, f"{folder.path} already holds this run. --force repeats it."])
+            cure = f"{argument('force', True)} repeats it."
+            announce([*job.notices, f"{folder.path} already holds this run. {cure}"])
         result = load(folder.path)
         if out is not None and plots and (must_run or not (folder.path / PAGE).exists()):
             report(result)

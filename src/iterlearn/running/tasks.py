@@ -14,7 +14,7 @@ from iterlearn.models.engines.checkpoints import CheckpointStore
 from iterlearn.models.engines.recording import Recording
 from iterlearn.models.spec import Spec
 from iterlearn.results.pieces import Solved
-from iterlearn.theory.base import Laws, Theory
+from iterlearn.theory.base import PREDICT_FINITE, Laws, Theory
 from iterlearn.theory.budget import Budget
 from iterlearn.theory.solve import joined, solve, solve_finite
 
@@ -66,7 +66,7 @@ class Solve:
             work = _QUICK_DISTRIBUTIONS if has_all_means else _QUICK_FINITE
             exact = joined(exact, solve_finite(self.spec, Budget(work)))
         except TooLarge:
-            reason = "too large for a run. `iterlearn predict --finite` tries harder."
+            reason = f"too large for a run. {PREDICT_FINITE} tries harder."
             solved.about["no_finite"] = reason
         except InputError as error:
             solved.about["no_finite"] = error.problem

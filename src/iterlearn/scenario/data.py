@@ -16,7 +16,7 @@ import tomli_w
 from iterlearn import runs
 from iterlearn.agents.agent_kinds import agent
 from iterlearn.base import limits
-from iterlearn.base.errors import InputError, at, brief, printable, suggestion
+from iterlearn.base.errors import InputError, at, brief, printable, suggestion, worded
 from iterlearn.base.fields import plain, validated
 from iterlearn.base.plugin_code import load_example_plugin
 from iterlearn.base.reading import decoded, notice, read_bytes, reading
@@ -254,14 +254,18 @@ def single(scenario: ScenarioLike) -> Scenario:
     """Return the argument as a `Scenario`, refusing one that has cases or a sweep."""
     scenario = as_scenario(scenario)
     if names := scenario.sweep.get("case"):
-        cure = f"Pick it with --set case=NAME. The cases are {brief(names)[1:].removesuffix(']')}."
+        listed = brief(names)[1:].removesuffix("]")
+        cure = f"Pick it with {_how_to_set('case', 'NAME')}. The cases are {listed}."
         raise InputError(f"holds many scenarios, and this needs one. {cure}", "cases")
     if scenario.sweep:
-        key = next(iter(scenario.sweep))
-        raise InputError(
-            f"holds many scenarios, and this needs one. Pick it with --set {key}=….", "sweep"
-        )
+        cure = f"Pick it with {_how_to_set(next(iter(scenario.sweep)), '…')}."
+        raise InputError(f"holds many scenarios, and this needs one. {cure}", "sweep")
     return scenario
+
+
+def _how_to_set(key: str, value: str) -> str:
+    """Show, for a message, how the user would set a key."""
+    return worded(f"`scenario.set({{{key!r}: {value}}})`", f"--set {key}={value}")
 
 
 def notices_of_overridden(scenario: Scenario, keys: Iterable[str]) -> list[str]:
@@ -276,7 +280,7 @@ def notices_of_overridden(scenario: Scenario, keys: Iterable[str]) -> list[str]:
         if names:
             notices.append(
                 f"These cases keep their own {key}: {', '.join(names)}. "
-                "To change one, pick it with --set case=NAME."
+                f"To change one, pick it with {_how_to_set('case', 'NAME')}."
             )
     return notices
 

@@ -15,6 +15,8 @@ from iterlearn.theory.budget import Budget
 from iterlearn.theory.features import change_points, features, users_model
 
 # A solver refuses with this when the scenario is not its kind, so that another's reason is shown.
+# A run stores its reasons for having no theory, so they must suit both kinds of user.
+PREDICT_FINITE = "`iterlearn predict --finite` (in Python, `finite=True`)"
 NOT_APPLICABLE = "iterlearn has no formula for this kind of language"
 
 LABELS = {

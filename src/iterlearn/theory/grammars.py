@@ -14,7 +14,7 @@ from iterlearn.base.arrays import Array
 from iterlearn.base.errors import NoTheory
 from iterlearn.models.measures.plan import measure_plan
 from iterlearn.models.spec import Spec, Stop
-from iterlearn.theory.base import NOT_APPLICABLE, Solver, Theory, overrides
+from iterlearn.theory.base import NOT_APPLICABLE, PREDICT_FINITE, Solver, Theory, overrides
 from iterlearn.theory.budget import Budget
 from iterlearn.theory.features import features, redraw_settings
 from iterlearn.theory.numerics import counts, measure_values
@@ -149,5 +149,5 @@ def _check_stop_changes_nothing(spec: Spec, stop: Stop, matrices: Matrices) -> N
     if not only_grammars_matter or spec.outcomes.by_type or not all(stays):
         raise NoTheory(
             "`stop` depends on the whole population, so this needs the theory of a finite one. "
-            "Try `predict --finite`."
+            f"Try {PREDICT_FINITE}."
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from iterlearn.base.arrays import Array
 from iterlearn.models.spec import Spec
-from iterlearn.theory.base import NOT_APPLICABLE, Theory
+from iterlearn.theory.base import NOT_APPLICABLE, PREDICT_FINITE, Theory
 from iterlearn.theory.budget import Budget, none_because
 from iterlearn.theory.features import features
 from iterlearn.theory.finite.profiles import ProfileSolver, list_profiles
@@ -38,7 +38,7 @@ class Selection(ProfileSolver):
             return (
                 f"each learner {what}, so what it learns depends on the exact mix of speakers "
                 "around it. There is theory for a population where anyone may teach anyone, and "
-                "`iterlearn predict --finite` also covers very small networks"
+                f"{PREDICT_FINITE} also covers very small networks"
             )
         many_teacher_eras = [now for _, now in spec.eras if now.teaching.many]
         if any(now.teachers.parent or now.teachers.cohort for now in many_teacher_eras):

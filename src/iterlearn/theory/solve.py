@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from iterlearn.base.errors import NoTheory
+from iterlearn.base.errors import NoTheory, argument
 from iterlearn.models.spec import Spec
 from iterlearn.theory.base import NOT_APPLICABLE, Laws, Solver, Theory
 from iterlearn.theory.budget import Budget, none_because
@@ -91,7 +91,7 @@ def solve_exactly(spec: Spec) -> Theory:
             raise
         if next(iter(general.means)) in general.sds:
             return general
-        hint = "Without `--finite`, the means are exact here already."
+        hint = f"Without {argument('finite', True)}, the means are exact here already."
         raise type(error)(f"{error.problem} {hint}") from None
 
 
