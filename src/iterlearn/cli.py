@@ -432,10 +432,17 @@ def fit_learners(
     heard: Annotated[list[str], typer.Option(metavar="COLUMN", help="Once for each variant.")],
     said: Annotated[list[str], typer.Option(metavar="COLUMN", help="Once for each variant.")],
     heard_total: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="In place of the last --heard.")
+        str | None, typer.Option(metavar="COLUMN|N", help="In place of the last --heard.")
     ] = None,
     said_total: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="In place of the last --said.")
+        str | None, typer.Option(metavar="COLUMN|N", help="In place of the last --said.")
+    ] = None,
+    person: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Whose trial a row is.")
+    ] = None,
+    variant: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Names a trial's variant, which --said then picks."),
     ] = None,
     free: Annotated[
         list[str] | None, typer.Option(metavar="KEY=LOW:HIGH", help="A key to fit.")
@@ -463,6 +470,8 @@ def fit_learners(
         said=said,
         heard_total=heard_total,
         said_total=said_total,
+        person=person or (),
+        variant=variant,
         free=parse_ranges(free or [], "--free"),
         compare=alternatives(compare or [], "--compare"),
         where=where or (),

@@ -3,7 +3,6 @@
 A row is one person's lesson and answer. Both are counts of the language's sentences or variants.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -15,9 +14,7 @@ from iterlearn.agents.languages.adults import Adults
 from iterlearn.agents.languages.capabilities import Counted, Listed, Proportions
 from iterlearn.agents.lesson_table import learn_for_reuse
 from iterlearn.base.arrays import Array, Rng, pick
-from iterlearn.base.errors import InputError, NoTheory, argument, argument_key
-from iterlearn.base.tables import best_matches
-from iterlearn.fitting.columns import Table
+from iterlearn.base.errors import NoTheory
 from iterlearn.fitting.likelihood import MARGIN
 from iterlearn.models.spec import Spec
 from iterlearn.theory.numerics.seats import Groups
@@ -33,55 +30,6 @@ def counted_language(spec: Spec) -> Counted:
         problem = f"has its own `{min(overridden)}`, so the chance of an answer is unknown."
         raise NoTheory(problem, "language")
     return language
-
-
-def sentence_order(
-    language: Counted, columns: list[str], total: str | None, name: str
-) -> list[int]:
-    """Return the index of the sentence that each column counts, followed by any without a column.
-
-    Columns that all bear the names of sentences are matched by name, and others by position. One
-    sentence may lack a column if there is a `total`. `name` is the argument, for an error.
-    """
-    names = language.sentence_names
-    in_order = list(range(len(names)))
-    one_is_implied = total is not None and len(columns) == len(names) - 1
-    if len(columns) != len(names) and not one_is_implied:
-        raise InputError(
-            f"needs a column for each of the language's {len(names)} variants or sentences, in "
-            f"its order ({', '.join(names[:8])}), or for all but the last with "
-            f"{argument(f'{name}_total')}.",
-            argument_key(name),
-        )
-    matches = [best_matches(column, names) for column in columns]
-    named = [names.index(match[0]) for match in matches if len(match) == 1]
-    if len(set(named)) == len(columns):
-        return named + [sentence for sentence in in_order if sentence not in named]
-    if one_is_implied and len(columns) == 1 and language.marked_sentence == 1:
-        return [1, 0]  # a lone column counts the marked variant
-    return in_order
-
-
-def read_counts(table: Table, names: Sequence[str], total: str | None, order: list[int]) -> Array:
-    """Read the columns `names` as counts of shape (rows, sentences), in the language's order.
-
-    `order` comes from `sentence_order`. A sentence without a column gets the rest of the `total`.
-    """
-    columns = [table.column_index(name) for name in names]
-    total_column = None if total is None else table.column_index(total)
-    counts = np.empty((len(table.rows), len(order)))
-    for index, row in enumerate(table.rows):
-        row_counts = [table.count(row, column) for column in columns]
-        if total_column is not None:
-            counted = sum(row_counts)
-            remainder = table.total(row, total_column, counted) - counted
-            if len(row_counts) < len(order):
-                row_counts.append(remainder)
-            elif remainder:
-                problem = f"the counts sum to {counted:g}, and not to their {total}. Mend it."
-                raise table.sheet.error(row, problem)
-        counts[index, order] = row_counts
-    return counts
 
 
 @dataclass

@@ -41,6 +41,16 @@ def loose_value(text: str) -> str:
     return re.sub(r"^(\d+)\.0+$", r"\1", words).casefold()
 
 
+def is_missing(text: str) -> bool:
+    """Tell whether a cell holds a missing value, as spreadsheets, R and pandas write one."""
+    return loose_value(text) in ("", "na", "nan")
+
+
+def listed(rows_by_value: Counter[str]) -> str:
+    """List the commonest values of a column for a notice, each with its number of rows."""
+    return ", ".join(f"{brief(x, 30)} ({rows:,})" for x, rows in rows_by_value.most_common(8))
+
+
 class Table:
     """A table with a header, reduced to the rows that the user selected with `where`.
 
@@ -157,10 +167,14 @@ class Table:
     def total(self, row: Row, column: int, part: float) -> float:
         """Read a cell that holds a total, which must be at least the `part` that it includes."""
         total = self.count(row, column)
+        self.check_total(row, part, total)
+        return total
+
+    def check_total(self, row: Row, part: float, total: float) -> None:
+        """Refuse a row in which a count is above the total that includes it."""
         if part > total:
             problem = f"the count {part:g} is above its total, {total:g}. Mend it."
             raise self.sheet.error(row, problem)
-        return total
 
 
 def _ambiguity(subject: str, matches: list[str]) -> str:

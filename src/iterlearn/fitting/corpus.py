@@ -11,9 +11,8 @@ from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, argument, brief, worded
 from iterlearn.base.reading import notice
 from iterlearn.fitting import dates
-from iterlearn.fitting.columns import Names, Source, Table, Where, as_list, loose_value
+from iterlearn.fitting.columns import Names, Source, Table, Where, as_list, is_missing, listed
 
-_MISSING = ("", "na", "nan")  # how spreadsheets, R and pandas write a missing value
 _MOST_CONTEXTS = 12  # a column with more values than this is not taken for linguistic contexts
 _NOTABLE_RATE_GAP = 0.1  # pooling contexts whose rates differ by this much earns a notice
 
@@ -128,15 +127,10 @@ def _counts_from_values(
     rows_by_value = Counter(row.cell(column) for row in table.rows)
     if not rivals:
         table.warn_of_similar_values(column, marked, "count")
-        rivals = {value for value in rows_by_value if loose_value(value) not in _MISSING}
+        rivals = {value for value in rows_by_value if not is_missing(value)}
     included = marked | rivals
-    left_out = [
-        f"{brief(value, 30)} ({rows:,})"
-        for value, rows in rows_by_value.most_common()
-        if value not in included
-    ]
-    if left_out:
-        notice(f"Rows of other variants are left out: {', '.join(left_out[:8])}.")
+    if left_out := Counter({x: rows for x, rows in rows_by_value.items() if x not in included}):
+        notice(f"Rows of other variants are left out: {listed(left_out)}.")
     table.rows = [row for row in table.rows if row.cell(column) in included]
     if tokens is None:
         totals = np.ones(len(table.rows))

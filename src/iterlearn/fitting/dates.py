@@ -8,6 +8,7 @@ import numpy as np
 from dateutil import parser
 
 from iterlearn.base.arrays import Array
+from iterlearn.base.reading import notice
 from iterlearn.base.tables import Row, Sheet, is_number
 
 # A year may be marked as uncertain, as in c1450, a1450 or ?1450. The mark is ignored.
@@ -17,6 +18,13 @@ _PERIOD = re.compile(
     rf"{_UNCERTAIN}(\d{{3,4}})\?? ?(?:-|–|—|to) ?{_UNCERTAIN}(\d{{2,4}})\??", re.IGNORECASE
 )
 _DECADE = re.compile(rf"{_UNCERTAIN}(\d{{2,3}}0)['’]?s", re.IGNORECASE)
+# A period with only one end, such as Pre-1100, after 1700 or 1700+. One of the groups is the year.
+_OPEN_PERIOD = re.compile(
+    r"(?:pre|post|before|after|until|till|up to|to|by|since|from|[<>]=?|[≤≥])[-–. ]*"
+    rf"{_UNCERTAIN}(\d{{3,4}})\??"
+    rf"|{_UNCERTAIN}(\d{{3,4}}) ?(?:[-–—+]|onwards?|(?:and|or) (?:earlier|later|before|after))",
+    re.IGNORECASE,
+)
 
 
 class _Readings(NamedTuple):
@@ -27,7 +35,10 @@ class _Readings(NamedTuple):
 
 
 def years(sheet: Sheet, rows: list[Row], column: int) -> Array:
-    """Return each row's date in years, shape (rows,). A period or a decade gives its middle."""
+    """Return each row's date in years, shape (rows,). A period or a decade gives its middle.
+
+    A period with only one end gives that end, with a notice.
+    """
     first_row_by_text = {row.cell(column): row for row in reversed(rows)}
     distinct_rows = sorted(first_row_by_text.values())
     _refuse_possible_centuries(sheet, distinct_rows, column)
@@ -49,6 +60,16 @@ def years(sheet: Sheet, rows: list[Row], column: int) -> Array:
                 "or a day such as 1350-03-25.",
             )
         year_by_text[row.cell(column)] = possible_years.pop()
+    open_periods = [
+        f"{text!r} as {year:g}"
+        for text, year in year_by_text.items()
+        if _OPEN_PERIOD.fullmatch(text)
+    ]
+    if open_periods:
+        notice(
+            f"{sheet.name}: a period with one end is dated at that end: "
+            f"{', '.join(open_periods[:8])}. For another date, write both ends, as in 1000-1100."
+        )
     return np.array([year_by_text[row.cell(column)] for row in rows], dtype=float)
 
 
@@ -73,6 +94,9 @@ def _readings(sheet: Sheet, row: Row, column: int) -> _Readings:
         return _Readings(year, year) if abs(year) < 10_000 and "%" not in text else no_date
     if match := _YEAR.fullmatch(text):
         year = float(match[1].replace(",", "."))
+        return _Readings(year, year)
+    if match := _OPEN_PERIOD.fullmatch(text):
+        year = float(match[1] or match[2])
         return _Readings(year, year)
     if match := _DECADE.fullmatch(text):
         year = int(match[1]) + 5.0

@@ -23,6 +23,7 @@ from iterlearn.fitting.bootstrap import (
 )
 from iterlearn.fitting.columns import Names, Source, Where, as_list
 from iterlearn.fitting.corpus import Corpus, read_corpus
+from iterlearn.fitting.display import as_html
 from iterlearn.fitting.free import Bounds, FreeKeys, without_sweep
 from iterlearn.fitting.likelihood import Likelihood, Score, fit_logistic
 from iterlearn.fitting.progress import counting_calls
@@ -78,6 +79,9 @@ class Fit:
 
     def __repr__(self) -> str:
         return f"{self.parameters.to_string(index=False)}\n{self.verdict}"
+
+    def _repr_html_(self) -> str:
+        return as_html(self.parameters, self.verdict, self.plot())
 
 
 def fit(

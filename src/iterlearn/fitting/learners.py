@@ -14,14 +14,10 @@ from iterlearn.base import limits
 from iterlearn.base.arrays import Array
 from iterlearn.base.errors import InputError, WrongValue, argument_key
 from iterlearn.base.reading import announce
-from iterlearn.fitting.answers import (
-    AnswerModel,
-    Answers,
-    counted_language,
-    read_counts,
-    sentence_order,
-)
-from iterlearn.fitting.columns import Names, Source, Table, Where, as_list
+from iterlearn.fitting.answers import AnswerModel, Answers, counted_language
+from iterlearn.fitting.columns import Names, Source, Where, as_list
+from iterlearn.fitting.display import as_html
+from iterlearn.fitting.experiment import Counts, read_answers
 from iterlearn.fitting.free import Bounds, FreeKeys, trial_values, without_sweep
 from iterlearn.fitting.progress import counting_calls
 from iterlearn.fitting.saving import save
@@ -47,7 +43,7 @@ class LearnerFit:
     Args:
         info: What fit.json holds.
         scenario: The best model, with its fitted values.
-        data: For each row, the share of the first column's variant that was `heard` and `said`.
+        data: For each person, the share of the first column's variant that was `heard` and `said`.
         simulated: That variant's share in simulated answers, shape (models, experiments, rows).
     """
 
@@ -84,6 +80,9 @@ class LearnerFit:
     def __repr__(self) -> str:
         return f"{self.parameters.to_string(index=False)}\n{self.verdict}"
 
+    def _repr_html_(self) -> str:
+        return as_html(self.parameters, self.verdict, self.plot())
+
 
 def fit_learners(
     scenario: ScenarioLike,
@@ -91,8 +90,8 @@ def fit_learners(
     *,
     heard: Names,
     said: Names,
-    heard_total: str | None = None,
-    said_total: str | None = None,
+    heard_total: str | int | None = None,
+    said_total: str | int | None = None,
     free: Bounds | None = None,
     compare: Mapping[str, Sequence[object]] | None = None,
     where: Where = (),
@@ -100,17 +99,19 @@ def fit_learners(
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
     progress: bool = False,
+    person: Names = (),
+    variant: str | None = None,
 ) -> LearnerFit:
-    """Fit a scenario's learners to a table in which a row is what one person heard and then said.
+    """Fit a scenario's learners to a table of what people heard and then said.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
         table: A table's path, or a pandas frame.
         heard: A column of counts for each variant or sentence, in the language's order.
         said: The columns that count what was said, in the same way.
-        heard_total: The column of all items heard. The last variant then needs no column, or
-            for `frequency` the unmarked one.
-        said_total: The column of all items said, which works in the same way.
+        heard_total: The column of all items heard, or their number in every row. The last variant
+            then needs no column, or for `frequency` the unmarked one.
+        said_total: The same for all items said.
         free: The lowest and highest value of each key to fit.
         compare: Values for some keys. Each combination is a model, and is fitted separately.
         where: The rows to keep, as in {"condition": "adults"}.
@@ -118,6 +119,9 @@ def fit_learners(
         seed: The random seed of the search, and of the simulated answers.
         out: A folder for the fit, the best scenario and a plot.
         progress: Whether to show a progress bar.
+        person: For one row a trial, the column or columns that tell whose trial it is. What a
+            person said is summed, and each of their rows repeats the counts that they heard.
+        variant: With `person`, a column that names the variant said. `said` is then its values.
 
     Example:
         >>> fit = fit_learners(
@@ -139,20 +143,11 @@ def fit_learners(
         build(adjusted(keys_by_model[0].base, trial_values(free)))
     language = _shared_language(keys_by_model, free)
 
-    heard, said = as_list(heard), as_list(said)
-    heard_order = sentence_order(language, heard, heard_total, "heard")
-    said_order = sentence_order(language, said, said_total, "said")
-    totals = list(dict.fromkeys(name for name in (heard_total, said_total) if name))
-    experiment = Table(table, sheet, [*heard, *said, *totals], where)
-    heard_counts = read_counts(experiment, heard, heard_total, heard_order)
-    said_counts = read_counts(experiment, said, said_total, said_order)
-    spoke = said_counts.any(axis=1)
-    if not spoke.any():
-        raise experiment.sheet.error(None, "has no row in which anything was said.")
-    lines = np.array([row.line for row in experiment.rows])
-    answers = Answers(heard_counts[spoke], said_counts[spoke], lines[spoke])
+    heard_counts = Counts.of(language, "heard", as_list(heard), heard_total)
+    said_counts = Counts.of(language, "said", as_list(said), said_total, variant)
+    answers = read_answers(table, sheet, where, heard_counts, said_counts, as_list(person))
 
-    plotted_sentence = said_order[0]
+    plotted_sentence = said_counts.order[0]
     models = [
         _fit_model(setting, keys, answers, plotted_sentence, seed, progress)
         for setting, keys in zip(settings, keys_by_model, strict=True)
@@ -162,8 +157,8 @@ def fit_learners(
 
     names = language.sentence_names
     column_sentences = [
-        *zip(heard, heard_order, strict=False),
-        *zip(said, said_order, strict=False),
+        *zip(heard_counts.columns, heard_counts.order, strict=False),
+        *zip(said_counts.columns, said_counts.order, strict=False),
     ]
     info: Info = {
         "format": 1,
