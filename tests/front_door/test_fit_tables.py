@@ -84,6 +84,13 @@ def test_trials_that_cannot_be_read_are_refused(changes, message):
         log_likelihood(TRIALS, **BY_WORD | changes)
 
 
+def test_a_named_index_is_a_column_of_the_frame():
+    assert log_likelihood(TRIALS.set_index(["who", "noun"]), **BY_WORD) == EXPECTED
+    assert log_likelihood(TRIALS.set_index("who", drop=False), **BY_WORD) == EXPECTED
+    with pytest.raises(iterlearn.InputError, match="a path or a pandas frame, not a Series"):
+        log_likelihood(TRIALS["saw"], **BY_WORD)
+
+
 def test_flags_are_named_only_on_the_command_line(cli):
     flags = "synthetic-answers --heard heard --said said"
     _, _, errors = cli("fit-learners", "experiment", *flags.split())

@@ -206,14 +206,31 @@ def _is_totals_row(row: Row) -> bool:
 def _read_sheet(source: Source, sheet: str | None) -> Sheet:
     """Read a pandas frame, a bundled table or a file as rows of text."""
     if isinstance(source, pd.DataFrame):
-        lines = [source.columns, *source.itertuples(index=False)]
-        rows = [
-            Row(number, [trimmed(str(cell)) for cell in line])
-            for number, line in enumerate(lines, start=1)
-        ]
-        return Sheet("the counts", rows, decimal=".")
+        return _frame_as_sheet(source)
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            f"the table should be a path or a pandas frame, not a {type(source).__name__}. "
+            "Convert it with pandas.DataFrame."
+        )
     is_bundled = os.fspath(source) in runs.TABLES and not Path(source).exists()
     return read_table(runs.path(os.fspath(source)) if is_bundled else Path(source), sheet)
+
+
+def _frame_as_sheet(frame: pd.DataFrame) -> Sheet:
+    """Turn a frame into rows of text, in which a missing value is an empty cell.
+
+    A named index, such as `groupby` and `crosstab` leave, is read like any other column.
+    """
+    if frame.columns.nlevels > 1:
+        raise InputError("the frame has several rows of column names. Give each column one name.")
+    if levels := [x for x in frame.index.names if x is not None and x not in frame.columns]:
+        frame = frame.reset_index(levels)
+    lines = [frame.columns, *frame.astype(object).where(frame.notna(), "").itertuples(index=False)]
+    rows = [
+        Row(number, [trimmed(str(cell)) for cell in line])
+        for number, line in enumerate(lines, start=1)
+    ]
+    return Sheet("the given table", [rows[0], *(x for x in rows[1:] if any(x.cells))], decimal=".")
 
 
 def _parse_where(where: Where) -> dict[str, list[str]]:
