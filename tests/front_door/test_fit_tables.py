@@ -84,6 +84,11 @@ def test_trials_that_cannot_be_read_are_refused(changes, message):
         log_likelihood(TRIALS, **BY_WORD | changes)
 
 
+def test_people_whose_names_look_alike_are_kept_apart_with_a_notice():
+    with pytest.warns(iterlearn.Notice, match="'P1' is kept apart from 'p1'"):
+        assert log_likelihood(TRIALS.replace("p2", "P1"), **BY_WORD) == EXPECTED
+
+
 def test_a_named_index_is_a_column_of_the_frame():
     assert log_likelihood(TRIALS.set_index(["who", "noun"]), **BY_WORD) == EXPECTED
     assert log_likelihood(TRIALS.set_index("who", drop=False), **BY_WORD) == EXPECTED

@@ -13,7 +13,7 @@ from iterlearn.base.errors import InputError, argument, argument_key, brief
 from iterlearn.base.reading import notice
 from iterlearn.base.tables import best_matches
 from iterlearn.fitting.answers import Answers
-from iterlearn.fitting.columns import Source, Table, Where, is_missing, listed
+from iterlearn.fitting.columns import Source, Table, Where, is_missing, listed, loose_value
 
 
 @dataclass
@@ -161,6 +161,8 @@ def read_answers(
 def _by_person(table: Table, trials: Answers, person: list[str]) -> Answers:
     """Sum what each person said over their trials, which must all state the same lesson."""
     columns = [table.column_index(name) for name in person]
+    for column in columns:
+        _warn_of_similar_names(table, column)
     first_trial: dict[tuple[str, ...], int] = {}
     said = np.zeros_like(trials.said)
     for index, row in enumerate(table.rows):
@@ -179,6 +181,19 @@ def _by_person(table: Table, trials: Answers, person: list[str]) -> Answers:
         said[first] += trials.said[index]
     firsts = list(first_trial.values())
     return Answers(trials.heard[firsts], said[firsts], trials.lines[firsts])
+
+
+def _warn_of_similar_names(table: Table, column: int) -> None:
+    """Give a notice if two names such as p1 and P1 may be one person, typed in two ways."""
+    first_spelling: dict[str, str] = {}
+    for name in dict.fromkeys(row.cell(column) for row in table.rows):
+        similar = first_spelling.setdefault(loose_value(name), name)
+        if similar != name:
+            notice(
+                f"In {table.header.cells[column]}, {brief(name, 30)} is kept apart from "
+                f"{brief(similar, 30)}. If they are the same, spell them alike."
+            )
+            return
 
 
 def _is_digits(text: str) -> bool:
