@@ -64,7 +64,7 @@ def test_dense_pieces_go_to_a_linear_solver(quick, monkeypatch):
 
 def test_an_answer_that_cannot_be_trusted_is_refused():
     rng = np.random.default_rng(1)
-    arcs = sparse.block_diag([rng.random((30, 30)), rng.random((30, 30))]).toarray()
+    arcs = np.kron(np.eye(2), rng.random((30, 30)))
     arcs[0, 40], arcs[50, 1] = 1e-15, 3e-15
     with pytest.raises(iterlearn.NoTheory, match="weakly tied"):
         random_walks.long_run_shares(Network(60, sparse.csr_array(arcs)).chances)
