@@ -75,7 +75,9 @@ class Mixture(Rule):
             divisions, _ = _divisions(longest, len(pseudo_counts))
             batch_size = max(_BATCH_CELLS // (divisions.size + longest), 1)
             batch, waiting = waiting[:batch_size], waiting[batch_size:]
-            beliefs[np.ix_(batch, allowed)] = _expected_shares(table, pseudo_counts, lessons[batch])
+            beliefs[batch[:, None], allowed] = _expected_shares(
+                table, pseudo_counts, lessons[batch]
+            )
         return beliefs
 
 

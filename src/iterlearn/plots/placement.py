@@ -152,7 +152,7 @@ def spread_on_map(points: Array, largest_radius: float) -> tuple[Array, float]:
     rank[np.argsort(place_of, kind="stable")] = np.arange(len(known)) - np.repeat(
         counts.cumsum() - counts, counts
     )
-    offsets = 1.6 * radius * pack_in_disc(counts.max())[rank] * (counts[place_of, None] > 1)
+    offsets = 1.6 * radius * pack_in_disc(int(counts.max()))[rank] * (counts[place_of, None] > 1)
     xy = np.full(points.shape, np.nan)
     xy[known] = places[place_of] + offsets
     unknown = np.flatnonzero(np.isnan(xy[:, 0]))
