@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from iterlearn.base import limits
-from iterlearn.base.arrays import Array
+from iterlearn.base.arrays import Array, running_sums
 from iterlearn.base.errors import InputError, at, brief, suggestion
 from iterlearn.base.fields import Label, Table, Whole, validated
 
@@ -190,7 +190,7 @@ class Network:
             return None
         chances, counts = self.chances.data, self.teacher_counts
         even = np.allclose(chances * np.repeat(counts, counts), 1, 1e-12, 0)
-        return None if even else np.append(0, chances.cumsum())
+        return None if even else running_sums(chances)
 
     @cached_property
     def most_teachers(self) -> int:

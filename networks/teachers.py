@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from iterlearn.base.arrays import Array, Rng
+from iterlearn.base.arrays import Array, Rng, running_sums
 from iterlearn.networks.network import Network
 
 _WORTH_COMPILING = 200_000  # arrows
@@ -156,13 +156,6 @@ class Teachers:
         first, end = chances.indptr[seats], chances.indptr[seats + 1]
         learner, arrow, counts = share_out(first, end, items, sums, rng)
         return learner, chances.indices[arrow].astype(int), counts
-
-
-def running_sums(weights: Array) -> Array:
-    """Return the cumulative sums with a 0 in front, so that entry i is the sum of the first i."""
-    sums = np.zeros(len(weights) + 1)
-    np.cumsum(weights, out=sums[1:])
-    return sums
 
 
 def draw_from_ranges(sums: Array, first: Array, end: Array, rng: Rng) -> Array:

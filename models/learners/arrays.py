@@ -69,7 +69,7 @@ class ArrayLearners(Learners):
         """Teach one chunk of newcomers, and return their lessons if the simulation keeps them."""
         simulation, kept = self.simulation, []
         now, state = simulation.now, simulation.state
-        if self._outcomes and "prior" not in state.columns:
+        if self._outcomes:
             return self._teach_by_outcomes(self._outcomes, chunk, rng)
         for rows, items in now.by_length(chunk, state.columns["type"]) if len(chunk) else ():
             lessons = simulation.source.draw(rows, items, rng)
@@ -81,9 +81,12 @@ class ArrayLearners(Learners):
     def _update_outcomes(self) -> None:
         """List the outcomes of this generation's lessons in a large run, if they have changed."""
         now, state = self.simulation.now, self.simulation.state
+        if not self._compiled or "prior" in state.columns:  # a list holds for one prior only
+            self._outcomes = None
+            return
         varies = any(learner_type.reads_generation for learner_type in now.types)
         wanted = now, state.generation if varies else 0
-        if self._compiled and wanted != self._outcomes_are_for:
+        if wanted != self._outcomes_are_for:
             self._outcomes = outcomes_by_type(now, state.generation, len(state.all_rows))
             self._outcomes_are_for = wanted
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from iterlearn.base.arrays import Array, Rng
+from iterlearn.base.arrays import Array, Rng, running_sums
 from iterlearn.models.history import LessonParts, Lessons
 from iterlearn.models.lessons.base import LessonSource
-from iterlearn.networks.teachers import running_sums, share_out
+from iterlearn.networks.teachers import share_out
 
 
 class OverheardLessons(LessonSource):

@@ -68,9 +68,8 @@ def check_priors(packed: Array, like: object, language: Language) -> None:
             name = type(like).__name__
             raise InputError(f"wrote a prior that is no {name} distribution, in {brief(packed)}.")
     elif language.offers(Listed):
-        wrong = ~((fold(np.minimum, packed) >= 0) & (np.abs(fold(np.add, packed) - 1) <= 1e-6))[
-            :, 0
-        ]
+        lowest, total = fold(np.minimum, packed)[:, 0], fold(np.add, packed)[:, 0]
+        wrong = ~((lowest >= 0) & (np.abs(total - 1) <= 1e-6))
         if wrong.any():
             raise InputError(
                 f"wrote the prior {brief(packed[wrong][0].tolist())}, which is no distribution. "

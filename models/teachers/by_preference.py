@@ -7,7 +7,7 @@ from scipy import sparse
 
 from iterlearn.agents.languages.base import Language
 from iterlearn.agents.languages.capabilities import Listed
-from iterlearn.base.arrays import Array, Rng
+from iterlearn.base.arrays import Array, Rng, running_sums
 from iterlearn.models.history import History, LessonParts
 from iterlearn.models.teachers.base import ElderVectors, TeacherSampler
 from iterlearn.models.teachers.candidates import CandidateLists, Weights
@@ -17,7 +17,6 @@ from iterlearn.networks.teachers import (
     Teachers,
     draw_from_ranges,
     normalised_runs,
-    running_sums,
     share_out,
 )
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from iterlearn.agents.languages.capabilities import Listed
-from iterlearn.base.arrays import Array, Rng
+from iterlearn.base.arrays import Array, Rng, running_sums
 from iterlearn.models.conditions import Conditions
 from iterlearn.models.state import State
 from iterlearn.models.teachers.candidates import CandidateLists
 from iterlearn.networks.preferences import with_listed_arrows
-from iterlearn.networks.teachers import normalised_runs, reweighted_runs, running_sums
+from iterlearn.networks.teachers import normalised_runs, reweighted_runs
 
 
 class PartnerSampler:

@@ -136,6 +136,13 @@ def multinomial(items: int | Array, chances: Array, rng: Rng) -> Array:
     return counts
 
 
+def running_sums(weights: Array) -> Array:
+    """Return the cumulative sums with a 0 in front, so that entry i is the sum of the first i."""
+    sums = np.zeros(len(weights) + 1)
+    np.cumsum(weights, out=sums[1:])
+    return sums
+
+
 def span(rows: Array) -> Array | slice:
     """Turn ascending row numbers into a slice if they are consecutive, since a slice is faster."""
     first, last = int(rows[0]), int(rows[-1])

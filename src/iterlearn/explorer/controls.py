@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+from iterlearn.base.errors import worded
 from iterlearn.explorer.candidates import Candidates, Control
 from iterlearn.explorer.opening import is_marked, opening_point
 from iterlearn.explorer.runnable import RunnableOptions
@@ -49,7 +50,8 @@ class ControlPanel:
         built = build(self.initial_scenario)
         self.inputs = built.inputs
         requested = [
-            Range.of(self.initial_scenario, key, *ends, "--slider") for key, ends in sliders.items()
+            Range.of(self.initial_scenario, key, *ends, worded("sliders", "--slider"))
+            for key, ends in sliders.items()
         ]
         initial_data = resolved(self.initial_scenario)
         self._candidates = Candidates(initial_data, built.spec, given.sweep, requested)

@@ -36,8 +36,7 @@ def main() -> None:
     try:
         server.explore(scenario, sliders, [], port, browser, on_ready, kinds)
     except InputError as error:
-        argument = error.key.replace("--slider", "sliders").replace("--port", "port")
-        answer(type(error)(error.problem, argument, error.source))
+        answer(error)
 
 
 def _interrupt_when_told() -> None:

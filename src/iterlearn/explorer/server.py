@@ -18,7 +18,7 @@ from bokeh.server.server import BaseServer
 from bokeh.server.tornado import BokehTornado
 from tornado import httpserver, httputil, ioloop, netutil, routing, web
 
-from iterlearn.base.errors import InputError
+from iterlearn.base.errors import InputError, argument_key, worded
 from iterlearn.explorer.controls import ControlPanel
 from iterlearn.explorer.session import Session
 from iterlearn.explorer.worker import WorkerPool
@@ -99,7 +99,9 @@ def explore(
     `on_ready` is called with the page's address. `kinds`, from `pickled_kinds`, go to each worker.
     """
     if sliders and scenario is None:
-        raise InputError("needs a scenario whose key it is. Name one.", "--slider")
+        raise InputError(
+            "needs a scenario whose key it is. Name one.", worded("sliders", "--slider")
+        )
     panel = ControlPanel(scenario, sliders) if scenario else None
     sockets = _listen(port)
     with suppress(KeyboardInterrupt):
@@ -116,7 +118,7 @@ def _listen(port: int | None) -> list[socket.socket]:
         in_use = error.errno == errno.EADDRINUSE
         why = "is in use" if in_use else f"cannot be used ({error.strerror})"
         cure = "Choose another, or leave it out to take a free one."
-        raise InputError(f"port {port} {why}. {cure}", "--port") from None
+        raise InputError(f"port {port} {why}. {cure}", argument_key("port")) from None
 
 
 async def _serve(

@@ -68,7 +68,7 @@ class Fit:
 
     @property
     def verdict(self) -> str:
-        """Which curve fits better, in words."""
+        """A paragraph that says whether the model or a logistic curve fits the corpus better."""
         return str(self.info["verdict"])
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":

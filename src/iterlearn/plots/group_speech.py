@@ -109,7 +109,7 @@ class GrammarValues:
             chart.label(ax, mean[-1], f"{round(values[-1, 0], decimals) + 0:.4g}")
 
     def add_legend(self, ax: Axes) -> None:
-        """Explain the line and the band."""
+        """Add a legend for the speakers' mean and for the band that holds their middle 80%."""
         line = Line2D([], [], color=style.colour(0), linewidth=2)
         band = Patch(color=style.colour(0), alpha=0.25, linewidth=0)
         style.legend(ax, [line, band], ["mean", "middle 80%"], self.title)
