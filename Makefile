@@ -9,7 +9,7 @@ ON_PATH = echo "$(CURDIR)/src" > "$$($(BIN)/python -c 'import sysconfig; print(s
 # Without bytecode, each of the tests' many processes would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: example test test-slow check format
+.PHONY: example test test-slow check format docs redraw
 
 example: $(VENV)/.installed
 	$(BIN)/iterlearn run villages
@@ -31,6 +31,14 @@ format: $(VENV)/.installed-dev
 	$(BIN)/ruff format .
 	$(BIOME) format --write
 
+# A warning, such as a broken link, fails the build.
+docs: $(VENV)/.installed-docs
+	$(BIN)/sphinx-build --quiet --fresh-env --nitpicky --fail-on-warning --conf-dir docs/tools docs build/docs
+	@echo "Open build/docs/index.html"
+
+redraw: $(VENV)/.installed-dev
+	$(BIN)/python docs/tools/redraw.py
+
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "iterlearn needs Python 3.11 or later. Try: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
@@ -40,7 +48,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	$(ON_PATH)
 	touch $@
 
-$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet -c constraints.txt -e ".[dev]"
+$(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[$*]"
 	$(ON_PATH)
 	touch $@ $(VENV)/.installed

@@ -44,7 +44,7 @@ class Language(ABC):
 
     A subclass sets `family` and writes five methods: `prior`, `founders`, `speak`, `posterior`
     and `measures`. A lesson is an array of sufficient statistics, and the lessons of two teachers
-    add up unless `join_lessons` says otherwise. docs/extending.md has a whole example.
+    add up unless `join_lessons` says otherwise. docs/how-to/own-language.md has an example.
     `SimpleLanguage` needs only two methods.
     """
 

@@ -40,7 +40,7 @@ def read_network(
     decimal: Literal[".", ","] | None = None,
     nodes: TableSource | None = None,
 ) -> Network:
-    """Read a network from a table or a graph file. docs/networks.md explains each key."""
+    """Read a network from a table or a graph file. docs/how-to/network-files.md has each key."""
     name = path if isinstance(path, str) else INLINE_NAME
     data, text = b"", ""
     file_format: str | None = format

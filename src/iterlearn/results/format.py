@@ -18,7 +18,7 @@ from iterlearn.models.spec import Spec
 from iterlearn.theory.base import LABELS
 from iterlearn.theory.features import features
 
-Info: TypeAlias = dict[str, Any]  # JSON, as docs/results.md describes it
+Info: TypeAlias = dict[str, Any]  # JSON, as docs/reference/results.md describes it
 
 FORMAT = 1
 RECORD = "run.json"

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Result(ResultData):
     """The tables of a run, as pandas frames that are read when first used.
 
-    `run` and `load` make one. docs/results.md lists the columns.
+    `run` and `load` make one. docs/reference/results.md lists the columns.
 
     Args:
         folder: Where the tables are.

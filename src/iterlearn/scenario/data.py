@@ -32,7 +32,7 @@ class Scenario:
     """A study, as data. It never changes: `set` returns a copy.
 
     Args:
-        keys: Those of a scenario file (docs/scenarios.md), with a dict for each table. NumPy
+        keys: Those of a scenario file (docs/reference/keys.md), with a dict for each table. NumPy
             arrays, NetworkX graphs and registered functions or objects may stand for values.
 
     Example:

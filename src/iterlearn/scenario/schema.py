@@ -105,7 +105,7 @@ class RecordKeys(Table):
 
 
 class ScenarioKeys(Table):
-    """The top-level keys of a scenario, as docs/scenarios.md describes them."""
+    """The top-level keys of a scenario, as docs/reference/keys.md describes them."""
 
     title: Label = ""
     description: Label | None = None
