@@ -19,10 +19,11 @@ from iterlearn import runs
 from iterlearn.base import files
 from iterlearn.base.errors import InputError, Notice, naming_flags, suggestion
 from iterlearn.base.machine import collect_less
+from iterlearn.cli import fitting
+from iterlearn.cli.common import Out, Plugins, Settings, Source, print_table, read_scenario
 from iterlearn.pages.figure_process import figure_process_ready
 
 if TYPE_CHECKING:
-    import pandas as pd
     from typer._click import Context
 
 app = typer.Typer(
@@ -31,28 +32,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-Source = Annotated[
-    str, typer.Argument(metavar="SCENARIO", help="A TOML file, or an example's name.")
-]
-Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in network.size=1000."),
-]
-Plugins = Annotated[
-    list[Path] | None,
-    typer.Option("--plugin", metavar="FILE", help="A Python file that registers your own kinds."),
-]
-Out = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="The folder. Default: under results/.")
-]
-Where = Annotated[
-    list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Keep only these rows.")
-]
-Sheet = Annotated[str | None, typer.Option(help="The sheet to read, if an xlsx file has several.")]
-Seed = Annotated[int, typer.Option(help="The seed of the search and of its simulations.")]
-
-_KEYS_NOT_IN_TITLES = ("replicates", "seed", "engine", "record", "generations", "description")
 
 
 class _Command(TyperCommand):
@@ -84,62 +63,6 @@ def _options(
     """Iterated learning on networks, with exact theory wherever it exists."""
 
 
-def _read_scenario(
-    source: str, settings: list[str] | None, plugins: list[Path] | None
-) -> "iterlearn.Scenario":
-    """Load the `--plugin` files, read the scenario, and apply the `--set` flags to it.
-
-    Settings that change the model are added to the title, and the description is then dropped.
-    """
-    from iterlearn.base.reading import announce
-    from iterlearn.results.labels import title_with
-    from iterlearn.scenario.data import notices_of_overridden
-    from iterlearn.scenario.data import settings as parse_settings
-
-    for plugin in plugins or []:
-        iterlearn.load_plugin(plugin)
-    scenario = iterlearn.Scenario.read(source)
-    changes = parse_settings(settings or [])
-    model_settings = {k: v for k, v in changes.items() if not k.startswith(_KEYS_NOT_IN_TITLES)}
-    if model_settings and "title" not in changes:
-        title = scenario.to_dict().get("title")
-        if isinstance(title, str):
-            changes["title"] = title_with(title, model_settings, scenario.set(changes).to_dict())
-            changes.setdefault("description", None)  # it may state an outcome that they undo
-    scenario = scenario.set(changes)
-    announce(notices_of_overridden(scenario, changes))
-    return scenario
-
-
-def _print_table(table: "pd.DataFrame", most_rows: int = 24) -> None:
-    """Print the first rows of a data frame, and say how many more there are."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    def format_cell(value: object) -> Text:
-        """Format one cell, with missing values blank and booleans as "yes" or "no"."""
-        if value is None or value != value:  # only NaN differs from itself
-            return Text("")
-        if isinstance(value, float):
-            return Text(f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}")
-        return Text({"True": "yes", "False": "no"}.get(str(value), str(value)))
-
-    columns = []
-    for name in table.columns:
-        is_numeric = table[name].dtype.kind in "if"
-        columns.append(
-            Column(Text(name), justify="right" if is_numeric else "left", overflow="fold")
-        )
-    display = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False)
-    for row in table.head(most_rows).itertuples(index=False):
-        display.add_row(*map(format_cell, row))
-    Console(width=None if sys.stdout.isatty() else 160).print(display)
-    if len(table) > most_rows:
-        typer.echo(f"… and {len(table) - most_rows:,} more rows")
-
-
 @app.command(cls=_Command)
 def run(
     source: Source,
@@ -156,7 +79,7 @@ def run(
 ) -> None:
     """Simulate a scenario. Repeat the command to resume an interrupted run."""
     with figure_process_ready(not no_plots):
-        scenario = _read_scenario(source, settings, plugins)
+        scenario = read_scenario(source, settings, plugins)
         out = out or Path("results", scenario.name)
         result = iterlearn.run(
             scenario,
@@ -172,7 +95,7 @@ def run(
     from iterlearn.results.format import theory_note
 
     typer.echo(f"{result.title} (seed {result.info['seed']})")
-    _print_table(reader_of(result).brief_summary())
+    print_table(reader_of(result).brief_summary())
     notes = map(theory_note, result.info["points"])
     if result.swept:
         typer.echo(
@@ -232,7 +155,7 @@ def predict(
     from iterlearn.results.tables import csv_text
     from iterlearn.theory.base import LABELS
 
-    table = iterlearn.predict(_read_scenario(source, settings, plugins), finite)
+    table = iterlearn.predict(read_scenario(source, settings, plugins), finite)
     typer.echo(csv_text(table), nl=False)
     typer.echo(f"Theory: {LABELS[table.attrs['kind']]}", err=True)
 
@@ -254,14 +177,14 @@ def plan(
     from iterlearn.results.ownership import write_outputs
     from iterlearn.results.tables import csv_text
 
-    scenario = _read_scenario(source, settings, plugins)
+    scenario = read_scenario(source, settings, plugins)
     table = iterlearn.plan(scenario, epsilon, delta)
     about = table.attrs
     overview = table.drop(columns=["lengths", "shortfall"]).reset_index()
     typer.echo(
         f"Theorem {about['theorem']}: keep the {about['meaning']} within {about['target']:g}"
     )
-    _print_table(overview if overview["note"].any() else overview.drop(columns="note"))
+    print_table(overview if overview["note"].any() else overview.drop(columns="note"))
     out = out or Path("results", f"{scenario.name}-plan")
     written = files.csv_files("plan.csv", csv_text(overview))
     written["plan.png"] = rendered(plots.schedules(table), "png")
@@ -282,7 +205,7 @@ def network(
     """Draw or export the teacher network, by the file's ending."""
     from iterlearn.pages.report import write_network
 
-    write_network(_read_scenario(source, settings, plugins), out)
+    write_network(read_scenario(source, settings, plugins), out)
     typer.echo(f"Wrote {out}")
 
 
@@ -344,149 +267,8 @@ def draw(
     typer.echo(f"Wrote {save(figure, out)}")
 
 
-@app.command(cls=_Command)
-def fit(
-    source: Source,
-    counts: Annotated[Path, typer.Argument(metavar="COUNTS", help="A CSV, TSV or xlsx table.")],
-    time: Annotated[list[str], typer.Option(metavar="COLUMN", help="The dates. Two are a period.")],
-    count: Annotated[
-        list[str],
-        typer.Option(metavar="COLUMN", help="The marked variant's counts. Several are summed."),
-    ],
-    free: Annotated[list[str], typer.Option(metavar="KEY=LOW:HIGH", help="A key to fit.")],
-    against: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="A rival's counts.")
-    ] = None,
-    total: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="The counts of all variants, in place of --against."),
-    ] = None,
-    years_per_generation: Annotated[float, typer.Option(metavar="Y")] = 25.0,
-    origin: Annotated[
-        float | None, typer.Option(metavar="YEAR", help="The year of generation 0.")
-    ] = None,
-    likelihood: Annotated[str, typer.Option(help="binomial or beta-binomial.")] = "binomial",
-    measure: Annotated[str, typer.Option(help="The measure that the counts estimate.")] = "rate",
-    where: Where = None,
-    variant: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="Names a row's variant, which --count then picks."),
-    ] = None,
-    tokens: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="With --variant. Default: one a row.")
-    ] = None,
-    finite: Annotated[
-        bool, typer.Option("--finite", help="Fit one history, and not the mean curve.")
-    ] = False,
-    null: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Test against this value.")
-    ] = None,
-    bootstrap: Annotated[int, typer.Option(metavar="N", help="Corpora to draw for p.")] = 999,
-    least_change: Annotated[
-        float | None,
-        typer.Option(metavar="RATE", help="The least change that you would have studied."),
-    ] = None,
-    sheet: Sheet = None,
-    seed: Seed = 0,
-    out: Out = None,
-    settings: Settings = None,
-    plugins: Plugins = None,
-) -> None:
-    """Fit scenario keys to dated corpus counts, beside a logistic curve."""
-    from iterlearn.scenario.data import settings as parse_settings
-    from iterlearn.scenario.ranges import parse_ranges
-
-    scenario = _read_scenario(source, settings, plugins)
-    out = out or Path("results", f"{scenario.name}-fit")
-    fitted = iterlearn.fit(
-        scenario,
-        counts,
-        time=time,
-        count=count,
-        free=parse_ranges(free, "--free"),
-        against=against or (),
-        total=total,
-        years_per_generation=years_per_generation,
-        origin=origin,
-        likelihood=likelihood,
-        measure=measure,
-        sheet=sheet,
-        seed=seed,
-        out=out,
-        where=where or (),
-        variant=variant,
-        tokens=tokens,
-        finite=finite,
-        null=parse_settings(null or [], "--null"),
-        bootstrap=bootstrap,
-        least_change=least_change,
-        progress=True,
-    )
-    _print_fit(fitted, out)
-
-
-@app.command(cls=_Command)
-def fit_learners(
-    source: Source,
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A CSV, TSV or xlsx table.")],
-    heard: Annotated[list[str], typer.Option(metavar="COLUMN", help="Once for each variant.")],
-    said: Annotated[list[str], typer.Option(metavar="COLUMN", help="Once for each variant.")],
-    heard_total: Annotated[
-        str | None, typer.Option(metavar="COLUMN|N", help="In place of the last --heard.")
-    ] = None,
-    said_total: Annotated[
-        str | None, typer.Option(metavar="COLUMN|N", help="In place of the last --said.")
-    ] = None,
-    person: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="Whose trial a row is.")
-    ] = None,
-    variant: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="Names a trial's variant, which --said then picks."),
-    ] = None,
-    free: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=LOW:HIGH", help="A key to fit.")
-    ] = None,
-    compare: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=A,B", help="A model for each value.")
-    ] = None,
-    where: Where = None,
-    sheet: Sheet = None,
-    seed: Seed = 0,
-    out: Out = None,
-    settings: Settings = None,
-    plugins: Plugins = None,
-) -> None:
-    """Fit learners to what people heard and then said in an experiment."""
-    from iterlearn.scenario.data import alternatives
-    from iterlearn.scenario.ranges import parse_ranges
-
-    scenario = _read_scenario(source, settings, plugins)
-    out = out or Path("results", f"{scenario.name}-fit")
-    fitted = iterlearn.fit_learners(
-        scenario,
-        table,
-        heard=heard,
-        said=said,
-        heard_total=heard_total,
-        said_total=said_total,
-        person=person or (),
-        variant=variant,
-        free=parse_ranges(free or [], "--free"),
-        compare=alternatives(compare or [], "--compare"),
-        where=where or (),
-        sheet=sheet,
-        seed=seed,
-        out=out,
-        progress=True,
-    )
-    _print_fit(fitted, out)
-
-
-def _print_fit(fitted: "iterlearn.Fit | iterlearn.LearnerFit", out: Path) -> None:
-    """Print a fit's parameters, its verdict and the files that it wrote."""
-    _print_table(fitted.parameters)
-    typer.echo(f"{fitted.verdict}\nFiles in {out}: fit.json, fit.png, fitted.toml")
+app.command(cls=_Command)(fitting.fit)
+app.command(cls=_Command)(fitting.fit_learners)
 
 
 @app.command(cls=_Command)
@@ -504,7 +286,7 @@ def reproduce(
         typer.echo(f"\n{title}")
         claims = rows["where"] + ": " + rows["claim"] + "\n  " + rows["quantity"]
         claims += ("\n  " + rows["source"]).where(~rows["source"].str.startswith("The paper,"), "")
-        _print_table(
+        print_table(
             rows.assign(claim=claims)[["claim", "theory", "agents", "holds", "agree"]], len(rows)
         )
     typer.echo(f"The page and its figures: {out / 'index.html'}")
