@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import api
 import nbclient
 import nbformat
 from page_examples import DOCS, blocks_of, pages, pictures_of, run_page
@@ -42,6 +43,7 @@ def jobs() -> dict[Path, Callable[[], None]]:
     with_examples = [page for page in pages() if any(b.is_example for b in blocks_of(page))]
     return {
         **{page: partial(redraw_page, page) for page in with_examples},
+        **{page: partial(api.write, page) for page in api.PAGES},
         notebook: partial(redraw_notebook, notebook),
         explorer: partial(save_explorer, explorer),
     }

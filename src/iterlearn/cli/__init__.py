@@ -68,16 +68,32 @@ def run(
     source: Source,
     out: Out = None,
     settings: Settings = None,
-    engine: Annotated[str | None, typer.Option(metavar="E", help="mesa or array.")] = None,
-    workers: Annotated[int, typer.Option(metavar="N", help="Processes to use.")] = 1,
+    engine: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The engine, mesa or array, in place of the scenario's."),
+    ] = None,
+    workers: Annotated[
+        int, typer.Option(metavar="N", help="The number of processes to run at once.")
+    ] = 1,
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler.")
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", help="Run on the Dask cluster whose scheduler has this address."
+        ),
     ] = None,
     plugins: Plugins = None,
-    no_plots: Annotated[bool, typer.Option("--no-plots", help="Write the tables only.")] = False,
-    force: Annotated[bool, typer.Option("--force", help="Replace earlier results.")] = False,
+    no_plots: Annotated[
+        bool,
+        typer.Option("--no-plots", help="Write the tables, but no pictures and no report page."),
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace the results of another run in that folder.")
+    ] = False,
 ) -> None:
-    """Simulate a scenario. Repeat the command to resume an interrupted run."""
+    """Simulate a scenario, and save its tables and pictures.
+
+    To resume a run that was interrupted, repeat the command.
+    """
     with figure_process_ready(not no_plots):
         scenario = read_scenario(source, settings, plugins)
         out = out or Path("results", scenario.name)
@@ -113,21 +129,38 @@ def run(
 def explore(
     source: Annotated[
         str | None,
-        typer.Argument(metavar="[SCENARIO]", help="Default: a choice of the bundled examples."),
+        typer.Argument(
+            metavar="[SCENARIO]",
+            help="A scenario file, or the name of a bundled example. Without it, the page offers"
+            " all the examples.",
+        ),
     ] = None,
     slider: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=LOW:HIGH", help="One more slider.")
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=LOW:HIGH", help="Add a slider that moves this key from LOW to HIGH."
+        ),
     ] = None,
     port: Annotated[
         int | None,
-        typer.Option(metavar="N", min=0, max=65535, help="Default: 5006, or a free one."),
+        typer.Option(
+            metavar="N",
+            min=0,
+            max=65535,
+            help="The port of the page's address. By default 5006, or a free port if that is "
+            "taken.",
+        ),
     ] = None,
     no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="Only print the address.")
+        bool,
+        typer.Option("--no-browser", help="Print the page's address, and do not open a browser."),
     ] = False,
     plugins: Plugins = None,
 ) -> None:
-    """Move sliders in a browser, and watch theory and simulation follow."""
+    """Explore a scenario with sliders in a browser.
+
+    The theory and the simulation are drawn again whenever you move a slider.
+    """
     from iterlearn.explorer import server
     from iterlearn.scenario.ranges import parse_ranges
 
@@ -148,10 +181,19 @@ def predict(
     settings: Settings = None,
     plugins: Plugins = None,
     finite: Annotated[
-        bool, typer.Option("--finite", help="For the scenario's own number of seats.")
+        bool,
+        typer.Option(
+            "--finite",
+            help="Solve for the scenario's own number of seats, and never for an infinite "
+            "population.",
+        ),
     ] = False,
 ) -> None:
-    """Print the theory as CSV, without simulating."""
+    """Work out a scenario's results without simulating.
+
+    It prints the theory as CSV, with the columns generation, measure, mean and sd. A line on
+    standard error says whether that is exact, or the limit for an infinite population.
+    """
     from iterlearn.results.tables import csv_text
     from iterlearn.theory.base import LABELS
 
@@ -164,14 +206,30 @@ def predict(
 def plan(
     source: Source,
     epsilon: Annotated[
-        float, typer.Option(metavar="E", help="The risk of loss, or drift, to allow.")
+        float,
+        typer.Option(
+            metavar="E",
+            help="The largest chance of losing the language that you accept. Where grammars are "
+            "numbers, how far their mean may drift.",
+        ),
     ],
-    delta: Annotated[float | None, typer.Option(metavar="D", help="For Theorems 2 and 5.")] = None,
+    delta: Annotated[
+        float | None,
+        typer.Option(
+            metavar="D",
+            help="Where grammars are listed, count those within this distance of the founders' "
+            "as the same language (Theorem 2). For regression, the drift to allow in place "
+            "of E (Theorem 5).",
+        ),
+    ] = None,
     out: Out = None,
     settings: Settings = None,
     plugins: Plugins = None,
 ) -> None:
-    """Compare the schedules that sustain a language."""
+    """Work out how long lessons must be to keep a language.
+
+    It compares a fixed length with schedules of lengths that change over the generations.
+    """
     from iterlearn import plots
     from iterlearn.plots.style import rendered
     from iterlearn.results.ownership import write_outputs
@@ -197,12 +255,16 @@ def network(
     source: Source,
     out: Annotated[
         Path,
-        typer.Option(metavar="FILE", help="png, svg, pdf, csv, tsv, graphml, gml, gexf or net."),
+        typer.Option(
+            metavar="FILE",
+            help="The file to write. Its ending is png, svg or pdf for a picture, and csv, tsv, "
+            "graphml, gml, gexf or net for data.",
+        ),
     ],
     settings: Settings = None,
     plugins: Plugins = None,
 ) -> None:
-    """Draw or export the teacher network, by the file's ending."""
+    """Draw a scenario's network, or export it as data."""
     from iterlearn.pages.report import write_network
 
     write_network(read_scenario(source, settings, plugins), out)
@@ -212,13 +274,20 @@ def network(
 @app.command(cls=_Command)
 def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `run` wrote.")],
-    format: Annotated[str, typer.Option(metavar="F", help="png, svg or pdf.")] = "png",
-    gif: Annotated[bool, typer.Option("--gif", help="Also animate the spread.")] = False,
+    format: Annotated[
+        str, typer.Option(metavar="ENDING", help="The pictures' format: png, svg or pdf.")
+    ] = "png",
+    gif: Annotated[
+        bool, typer.Option("--gif", help="Also animate the network over the generations.")
+    ] = False,
     measure: Annotated[
-        str | None, typer.Option(metavar="M", help="Plot this measure alone.")
+        str | None, typer.Option(metavar="NAME", help="Plot this measure alone.")
     ] = None,
 ) -> None:
-    """Rebuild the pictures and the page from saved results."""
+    """Rebuild the pictures and pages of a saved result.
+
+    It writes the pictures, report.html and methods.md, and simulates nothing.
+    """
     written = iterlearn.report(folder, format=format, gif=gif, measure=measure)
     typer.echo(f"Files in {folder}: {', '.join(path.name for path in written)}")
 
@@ -226,21 +295,48 @@ def report(
 @app.command(cls=_Command)
 def draw(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `run` wrote.")],
-    picture: Annotated[str, typer.Argument(metavar="PICTURE", help="flows or ancestry.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="png, svg or pdf.")],
+    picture: Annotated[
+        str,
+        typer.Argument(
+            metavar="PICTURE",
+            help="Either flows, for which groups learn from which, or ancestry, for one "
+            "speaker's line of teachers.",
+        ),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="The file to write, ending in png, svg or pdf.")
+    ],
     by: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The groups: type, or a seat attribute.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Group the speakers by type, or by this attribute of their seats."
+        ),
     ] = None,
     generation: Annotated[
-        int | None, typer.Option(metavar="T", help="Default: all for flows, the last for ancestry.")
+        int | None,
+        typer.Option(
+            metavar="T",
+            help="The generation to draw. By default, all of them for flows, and the last for "
+            "ancestry.",
+        ),
     ] = None,
-    seat: Annotated[str | None, typer.Option(metavar="S", help="Whose ancestry to draw.")] = None,
-    replicate: Annotated[int, typer.Option(metavar="N", help="A recorded replicate.")] = 0,
+    seat: Annotated[
+        str | None,
+        typer.Option(metavar="S", help="The seat of the speaker whose ancestry to draw."),
+    ] = None,
+    replicate: Annotated[
+        int, typer.Option(metavar="N", help="The replicate to draw, which must have been recorded.")
+    ] = 0,
     at: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="A sweep's point, or case=NAME.")
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=VALUE",
+            help="Choose a point of a sweep by giving each swept key's value, or a case with "
+            "case=NAME.",
+        ),
     ] = None,
 ) -> None:
-    """Draw who taught whom from saved results, for groups or a speaker of your choice."""
+    """Draw who taught whom in a saved result."""
     from iterlearn import plots
     from iterlearn.plots.style import save
     from iterlearn.scenario.data import settings as parse_settings
@@ -276,10 +372,14 @@ def reproduce(
     out: Out = None,
     paper: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Such as kirby-2015, or all. Default: the founding two."),
+        typer.Option(
+            metavar="NAME",
+            help="A paper, such as kirby-2015, or all. By default, Chazelle and Wang 2017 and "
+            "Lai 2008.",
+        ),
     ] = None,
 ) -> None:
-    """Recompute papers' claims and figures."""
+    """Recompute the claims and figures of published papers."""
     out = out or Path("results", "reproduce")
     table = iterlearn.reproduce(out, progress=True, paper=paper)
     for title, rows in table.groupby("paper", sort=False):
@@ -297,12 +397,18 @@ def reproduce(
 
 @app.command(cls=_Command)
 def examples(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="The example to print or copy.")
+    ] = None,
     copy: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Copy its files to this folder, to edit.")
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Copy the example's scenario, and any Python file that it needs, to this folder.",
+        ),
     ] = None,
 ) -> None:
-    """List the bundled scenarios, or print or copy one to start from."""
+    """List the bundled examples, or print or copy one."""
     if name is None and copy is None:
         for example, title in runs.examples().items():
             typer.echo(f"{example:24}{title}")

@@ -12,18 +12,26 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Source = Annotated[
-    str, typer.Argument(metavar="SCENARIO", help="A TOML file, or an example's name.")
+    str,
+    typer.Argument(metavar="SCENARIO", help="A scenario file, or the name of a bundled example."),
 ]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a key, as in network.size=1000."),
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Change a key of the scenario, as in network.size=1000."
+    ),
 ]
 Plugins = Annotated[
     list[Path] | None,
-    typer.Option("--plugin", metavar="FILE", help="A Python file that registers your own kinds."),
+    typer.Option(
+        "--plugin",
+        metavar="FILE",
+        help="Load a Python file that defines your own policies, languages or other plug-ins.",
+    ),
 ]
 Out = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="The folder. Default: under results/.")
+    Path | None,
+    typer.Option(metavar="DIR", help="The folder to write to. By default, one under results/."),
 ]
 
 _KEYS_NOT_IN_TITLES = ("replicates", "seed", "engine", "record", "generations", "description")
