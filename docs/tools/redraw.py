@@ -13,6 +13,7 @@ from pathlib import Path
 import api
 import nbclient
 import nbformat
+from gallery import gallery_jobs
 from page_examples import DOCS, blocks_of, pages, pictures_of, run_page
 from pictures import save_explorer, save_small
 
@@ -44,6 +45,7 @@ def jobs() -> dict[Path, Callable[[], None]]:
     return {
         **{page: partial(redraw_page, page) for page in with_examples},
         **{page: partial(api.write, page) for page in api.PAGES},
+        **gallery_jobs(),
         notebook: partial(redraw_notebook, notebook),
         explorer: partial(save_explorer, explorer),
     }
