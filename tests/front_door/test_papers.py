@@ -1,5 +1,7 @@
 """The machinery of `reproduce`. The whole command takes minutes, so .ci/run runs it once."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -22,6 +24,39 @@ def test_verdicts_come_from_the_numbers():
     ]
     assert all(claim.evidence.agree for claim in found)
     assert found[2].evidence.theory == pytest.approx(0.82437381373)
+
+
+def test_our_extensions_of_lai_have_their_values_and_are_marked_as_ours():
+    ours = list(lai._extension_claims())
+    assert [claim.evidence.theory for claim in ours] == pytest.approx([0.4878145, 43, 19, 10, 111])
+    assert all(claim.holds and claim.evidence.agree for claim in ours)
+    assert all(claim.source.startswith("Not Lai's claim") for claim in ours)
+
+
+def test_half_enclisis_flips_with_shorter_lessons():
+    short = list(lai._short_lesson_claims())
+    assert [claim.evidence.theory for claim in short] == [12, 46, 7509]
+    assert all(not claim.holds and claim.evidence.agree for claim in short)
+
+
+def test_raffertys_rate_of_mixing_holds_for_one_item_but_not_for_two():
+    one_item, two_items = chazelle_wang._mixing_claims()
+    assert (one_item.holds, two_items.holds) == (True, False)
+
+
+@pytest.mark.parametrize(("bits", "items"), [(15, 1), (15, 2), (60, 1), (60, 2)])
+def test_mixing_time_matches_a_walk_that_flips_one_bit_at_a_time(bits, items):
+    # A bit flips if every item hides it, and the learner then guesses it wrongly.
+    flip, differing = (1 / bits) ** items / 2, np.arange(bits + 1)
+    walk = np.diag(flip * (bits - differing[:-1]), 1) + np.diag(flip * differing[1:], -1)
+    walk += np.diag(1 - walk.sum(axis=1))
+    prior = np.array([math.comb(bits, count) / 2**bits for count in range(bits + 1)])
+    mixed = chazelle_wang._mixing_time(bits, items)
+    before, after = (
+        np.abs(np.linalg.matrix_power(walk, steps)[0] - prior).sum() / 2
+        for steps in (mixed - 1, mixed)
+    )
+    assert before > 0.25 >= after
 
 
 @pytest.mark.parametrize(("theory", "status"), [(0.5, 0), (0.6, 1)])

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from scipy import stats
 
 from iterlearn.agents import Rafferty, root_sine, total_variation
 from iterlearn.papers.evidence import (
@@ -20,6 +21,8 @@ from iterlearn.plots.words import axis_label
 from iterlearn.results.measures import Name
 from iterlearn.scenario.build import build
 from iterlearn.scenario.data import Scenario, keys_of
+from iterlearn.theory.budget import Budget
+from iterlearn.theory.numerics.matrices import Matrices
 
 _EPSILON = 0.1
 _ON_MESA = {"engine": "mesa", "replicates": 300}
@@ -45,6 +48,7 @@ def _example(name: str, **changes: object) -> Scenario:
 def claims() -> Iterator[Claim]:
     """Yield every claim of the paper that we test."""
     yield from _finite_claims()
+    yield from _mixing_claims()
     yield from _formula_claims()
     yield from _continuous_claims()
 
@@ -107,6 +111,52 @@ def _finite_claims() -> Iterator[Claim]:
             f"chance that nobody strays in {keys_of(scenario).generations} generations; ε = 0.1",
         )
         yield Claim(where, statement, evidence, evidence.theory >= 1 - _EPSILON)
+
+
+def _mixing_claims() -> Iterator[Claim]:
+    """Yield the claim that fixed lessons soon lose Rafferty's language, for two lesson lengths.
+
+    With n = 2^bits grammars, the paper's O(log n log log n) generations are O(bits · ln bits). No
+    computation proves a rate of growth, so the verdict is whether the mixing time grows by no more
+    than that from 15 bits to 60.
+    """
+    few, many = 15, 60
+    allowed_growth = many * np.log(many) / (few * np.log(few))
+    for items, lesson in ((1, "one item"), (2, "two items")):
+        short, long = (_mixing_time(bits, items) for bits in (few, many))
+        yield Claim(
+            "§2.3",
+            f"With {lesson} a lesson, Rafferty's language is lost in O(log n log log n) steps.",
+            Evidence(
+                f"mixing time with {many} bits, one hidden; {short} with {few} bits, "
+                f"so that rate allows {short * allowed_growth:.0f}",
+                long,
+            ),
+            long <= short * allowed_growth,
+            "§2.3 reports this from Rafferty et al., whom we have not read. The test is ours.",
+        )
+
+
+def _mixing_time(bits: int, items: int) -> int:
+    """Return the first generation in which a chain is within ¼ of its prior, in total variation.
+
+    The language is Rafferty's, with one bit hidden. It must have more than eight `bits`, so that
+    theory's states are the numbers of bits that differ from the founder's. Grammars at the same
+    distance are equally likely, so those states give the same total variation as the grammars do.
+    """
+    chain = Scenario(
+        generations=1,
+        language={"kind": "rafferty", "bits": bits, "hidden": 1},
+        teaching={"items": items},
+        start={"grammar": "0" * bits},
+    )
+    matrices = Matrices(build(chain).spec, Budget())
+    matrix, chances = matrices.at(1)[0], matrices.start(0)[0]
+    prior = stats.binom.pmf(np.arange(bits + 1), bits, 0.5)
+    generation = 0
+    while total_variation(chances, prior) > 0.25:
+        chances, generation = chances @ matrix, generation + 1
+    return generation
 
 
 def _formula_claims() -> Iterator[Claim]:

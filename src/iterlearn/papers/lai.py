@@ -89,14 +89,17 @@ def _flip_evidence(scenario: Scenario, conditions: str) -> Evidence:
 
 
 def claims() -> Iterator[Claim]:
-    """Yield every claim of the paper that we test."""
+    """Yield every claim of the paper that we test, and then our own about its extensions."""
     yield from _lai_model_claims()
+    yield from _short_lesson_claims()
+    yield from _misprint_claims()
     yield from _batch_learner_claims()
     yield from _other_learner_claims()
+    yield from _extension_claims()
 
 
 def _lai_model_claims() -> Iterator[Claim]:
-    """Yield the claims of sections 4 and 5, about Lai's own model."""
+    """Yield the claims of section 5, about Lai's own model."""
     evidence = _flip_evidence(
         _lai_scenario(0.64, size=40_000, generations=330), "64 enclitics in 100"
     )
@@ -155,13 +158,28 @@ def _lai_model_claims() -> Iterator[Claim]:
         evidence,
         abs(evidence.theory - 0.5) < 0.01,
     )
-    evidence = _flip_evidence(_lai_scenario(0.5, 10, 40), "from 0.5, with 10 items")
-    yield Claim(
-        "§5, Figure 3",
-        "Nor does it with that figure's shorter lessons.",
-        evidence,
-        np.isinf(evidence.theory),
-    )
+
+
+def _short_lesson_claims() -> Iterator[Claim]:
+    """Yield the claim that 50% enclisis is stable, for three shorter lessons of her Figure 3."""
+    # Over thousands of generations, chance would swamp the slow rise in any population that we
+    # could simulate. So the last of these has theory alone.
+    late_flip = flip_generation(_lai_scenario(0.5, 50, 10_000)) or np.inf
+    for items, evidence in (
+        (10, _flip_evidence(_lai_scenario(0.5, 10, 40), "from 0.5")),
+        (20, _flip_evidence(_lai_scenario(0.5, 20, 80), "from 0.5")),
+        (50, Evidence("generation of the flip; from 0.5; her runs end at 300", late_flip)),
+    ):
+        yield Claim(
+            "§5, Figure 3",
+            f"Nor does it with lessons of {items} items.",
+            evidence,
+            np.isinf(evidence.theory),
+        )
+
+
+def _misprint_claims() -> Iterator[Claim]:
+    """Yield the claims that two formulas of section 4 work as they are printed."""
     evidence = Evidence(
         "the largest E[α|k] under it; EP needs more than ½", _largest_alpha_as_printed(100)
     )
@@ -308,6 +326,35 @@ def _other_learner_claims() -> Iterator[Claim]:
         evidence,
         abs(evidence.theory - 0.4) > 0.01,
     )
+
+
+def _extension_claims() -> Iterator[Claim]:
+    """Yield our own claims about three causes of change that Lai names but does not model."""
+
+    def our_claim(cause: str, statement: str, evidence: Evidence, value: float) -> Claim:
+        """Make a claim that holds if theory gives `value`, to three decimal places."""
+        source = "Not Lai's claim. She leaves this open, and the model and the value are ours."
+        holds = abs(evidence.theory - value) < 5e-4
+        return Claim(f"Our {cause}", statement, evidence, holds, source)
+
+    with_cost = _lai_scenario(0.05).set({"learners.0.policy": {"kind": "utility", "cost": 0}})
+    evidence = Evidence(
+        "the least cost that brings a flip within 300 generations",
+        tipping_point(with_cost, "learners.0.policy.cost"),
+    )
+    statement = "From 5% enclisis, a flip takes a production cost of 0.488."
+    yield our_claim("cost", statement, evidence, 0.488)
+    for bias, generation in ((0.1, 43), (0.25, 19), (0.5, 10)):
+        shocked = _lai_scenario(0.05, generations=generation + 10).set(
+            {"shocks": [{"start": 1, "bias": bias}]}
+        )
+        evidence = _flip_evidence(shocked, "the shock starts in generation 1")
+        statement = f"A lasting bias of {bias} flips 5% enclisis in generation {generation}."
+        yield our_claim("shock", statement, evidence, generation)
+    aligning = _lai_scenario(0.64, generations=200, size=5000).set({"learners.0.alignment": 0.5})
+    evidence = _flip_evidence(aligning, "64 enclitics in 100")
+    statement = "An alignment of ½ brings the flip from 64% forward to generation 111."
+    yield our_claim("alignment", statement, evidence, 111)
 
 
 def figures() -> Iterator[tuple[str, str, Figure]]:
