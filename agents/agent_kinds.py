@@ -113,7 +113,7 @@ agent: Registry[AgentSetting] = _AgentRegistry(
     attributes. It may declare `traits`, as a mechanism does. It runs on the Mesa engine only.
 
     Args:
-        name: Its `kind` in scenarios. By default, its own name in lower case.
+        name: What scenarios call it. By default, the function's or class's name in lower case.
 
     Example:
         >>> @iterlearn.agent

@@ -238,6 +238,8 @@ class MultiNormal(Distribution):
 class Beta(Distribution):
     """A Beta belief about a rate, with pseudo-counts `a` and `b`.
 
+    The pseudo-counts act as items heard with and without the variant, so the mean is a / (a + b).
+
     `packed` has shape (..., 2), and holds (a, b). A learner who is certain that the rate is θ is
     stored as (θ, −1).
     """

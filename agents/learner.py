@@ -52,7 +52,7 @@ class Model(Protocol):
 
 
 class Learner(mesa.Agent, StoredAgent):  # type: ignore[misc]
-    """The learner who holds one seat. When a new one takes the seat, `arrive` starts it afresh.
+    """The Mesa agent that holds one seat. When a new learner takes it, `arrive` starts it afresh.
 
     Subclass it, and override any of `step`, `pick_teacher`, `speak`, `learn`, `infer`, `choose`
     and `arrive`. Draw from `self.rng` or `self.random`, which both follow the seed.
@@ -62,15 +62,17 @@ class Learner(mesa.Agent, StoredAgent):  # type: ignore[misc]
         seat: The label of its node in `model.graph`.
 
     Attributes:
+        seat: The label of its node in `model.graph`.
         type: Its entry in `[[learners]]`, from which it has its `prior`, `rule` and `policy`.
-        generation: In which it arrived.
+        generation: The generation in which it took the seat.
         lesson: What it heard, or None for a founder.
         posterior: Its belief after the lesson.
-        choice: What its policy made of the posterior.
-        grammar: What it drew from that: an index, a number or a vector.
+        choice: The chance that its policy gave each grammar.
+        grammar: The grammar that it drew from `choice`: an index, a number or a vector.
+        rate: Its trait of that name in a language that has one, such as `clitics`, or else None.
 
     Example:
-        >>> class Snob(Learner):
+        >>> class Snob(iterlearn.agents.Learner):
         ...     def pick_teacher(self, elders):
         ...         return max(elders, key=lambda elder: self.model.graph.out_degree(elder.seat))
         >>> star = iterlearn.Scenario.read("chain").set({"network": {"kind": "star", "size": 4}})

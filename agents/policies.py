@@ -33,7 +33,7 @@ class Situation(NamedTuple):
 
 
 class Policy(ABC):
-    """Turns a posterior into the chance of choosing each grammar.
+    """The base class of policies, which turn a posterior into the chance of choosing each grammar.
 
     iterlearn then makes the random choice, which lets it also work out the result exactly. A
     function under `@iterlearn.policy` is the short way to write a policy.
@@ -133,14 +133,15 @@ policy: Registry[Policy] = Registry(
     Inputs(("language", "prior", "lesson", "generation"), ("rng", "traits"), main="posterior"),
     doc="""Register a function from a posterior to the chance of choosing each grammar.
 
-    It gets `posterior`, `prior`, `lesson`, `generation`, `language`, `traits` or `rng` by naming
-    them, and a first argument with any other name gets the posterior. Its other parameters become
-    scenario keys. One that takes `rng` has no theory. A subclass of `iterlearn.agents.Policy` will
-    do too.
+    iterlearn fills in any parameter called `posterior`, `prior`, `lesson`, `generation`,
+    `language`, `traits` or `rng`. A first parameter with any other name gets the posterior, and the
+    rest become scenario keys. A policy that takes `rng` has no theory. You may also register a
+    subclass of `iterlearn.agents.Policy`. docs/how-to/extending.md explains each parameter.
 
     Args:
-        name: Its `kind` in scenarios. By default, its own name in lower case.
-        batched: Whether it takes a row for each learner, which is far quicker.
+        name: What scenarios call it. By default, the function's or class's name in lower case.
+        batched: Whether the function takes many learners in one call, as arrays with a row for
+            each. That is far quicker.
 
     Example:
         >>> @iterlearn.policy
@@ -197,7 +198,7 @@ class _FunctionPolicy(Policy):
 @policy
 @dataclass
 class Sample(Policy):
-    """Draws a grammar from the posterior."""
+    """The sampling policy, which chooses each grammar with its posterior probability."""
 
     def choose(self, posterior: Belief, situation: Situation) -> Belief:
         return posterior
@@ -210,7 +211,7 @@ class Sample(Policy):
 @policy
 @dataclass
 class Map(Policy):
-    """Takes the most probable grammar, and splits ties evenly."""
+    """The MAP (maximum a posteriori) policy: it takes the most probable grammar, splitting ties."""
 
     def choose(self, posterior: Belief, situation: Situation) -> Belief:
         return posterior.mode() if isinstance(posterior, Distribution) else best(posterior)
@@ -227,7 +228,7 @@ class Map(Policy):
 @policy
 @dataclass
 class Mean(Policy):
-    """Takes the posterior's mean, where grammars are numbers."""
+    """A policy that takes the posterior's mean, where grammars are numbers."""
 
     def check(self, language: Language) -> None:
         if language.offers(Discrete):
@@ -252,7 +253,7 @@ class Mean(Policy):
 @policy
 @dataclass
 class Always(Policy):
-    """Takes one grammar, whatever it hears: an immigrant, or a stubborn speaker.
+    """A policy that takes one grammar whatever it hears, like an immigrant or a stubborn speaker.
 
     Args:
         grammar: The grammar's name or, where grammars are numbers, its value.
@@ -303,7 +304,7 @@ def best(weights: Array) -> Array:
 @policy
 @dataclass
 class Power(Policy):
-    """Chooses in proportion to posterior^exponent: sampling at 1, and MAP at infinity.
+    """A policy that chooses in proportion to posterior^exponent. At 1 it samples, and at ∞ is MAP.
 
     Args:
         exponent: The power to which the posterior is raised, which must be at least 0.05.
@@ -327,7 +328,7 @@ class Power(Policy):
 @policy
 @dataclass
 class Utility(Policy):
-    """Maximises expected utility, and splits ties evenly.
+    """A policy that takes the grammar with the highest expected utility, and splits ties evenly.
 
     Args:
         matrix: For listed grammars, the utilities, with a row for each grammar that is chosen and

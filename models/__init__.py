@@ -1,4 +1,4 @@
-"""The simulation: its state, one generation's loop, the mechanisms, and the two engines."""
+"""The simulation itself: the Mesa model, mechanisms, and the long run of a transition matrix."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

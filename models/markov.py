@@ -26,15 +26,17 @@ def _recurrent_classes(rows: Array) -> list[Array]:
 
 
 def stationary_laws(matrix: ArrayLike) -> Array:
-    """Return the stationary distribution of each recurrent class, as (classes, states).
+    """Return the long-run shares of the grammars, as an array of shape (classes, grammars).
 
-    Every stationary distribution of the matrix is a mixture of these rows.
+    Each row is a stationary distribution: shares that another generation leaves unchanged. There
+    is a row for each recurrent class, which is a set of grammars that lead to one another and are
+    never left. Every stationary distribution of the matrix is a mixture of these rows.
 
     Args:
         matrix: A transition matrix, as from `iterlearn.transition_matrix`.
 
     Example:
-        >>> stationary_laws([[0.9, 0.1], [0.3, 0.7]]).round(2).tolist()
+        >>> iterlearn.models.stationary_laws([[0.9, 0.1], [0.3, 0.7]]).round(2).tolist()
         [[0.75, 0.25]]
     """
     rows = _checked(matrix)
@@ -63,7 +65,8 @@ def _state_reduction(rows: Array) -> Array:
 def second_eigenvalue(matrix: ArrayLike) -> float:
     """Return the second largest modulus among the eigenvalues of a transition `matrix`.
 
-    It is 1 if the chain is periodic or has more than one recurrent class.
+    The nearer it is to 1, the more slowly a chain of learners forgets its first grammar. It is 1 if
+    the chain cycles for ever, or if `stationary_laws` has more than one row.
     """
     moduli = np.sort(np.abs(np.linalg.eigvals(_checked(matrix))))
     return min(float(moduli[-2]), 1.0) if len(moduli) > 1 else 0.0
@@ -72,8 +75,8 @@ def second_eigenvalue(matrix: ArrayLike) -> float:
 def mixing_time(matrix: ArrayLike, distance: float = 0.25) -> float:
     """Return the number of generations until the chain is near its stationary distribution.
 
-    Near means within `distance` in total variation, from every starting state. The time is infinite
-    if the `matrix` never gets there.
+    Near means within `distance` in total variation, whichever grammar the chain starts from. The
+    time is infinite if the chain never gets there. `matrix` is from `iterlearn.transition_matrix`.
     """
     rows, stationary = _checked(matrix), stationary_laws(matrix)
     if not 0 < distance < 1:

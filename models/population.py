@@ -48,7 +48,7 @@ class AgentModel(mesa.Model):  # type: ignore[misc]
         self.measure()
 
     def step(self) -> None:
-        """Run one generation: `begin`, `replace`, `teach`, `adapt` and `measure`."""
+        """Run one generation: replace learners, teach them, apply the mechanisms and measure."""
         advance(self)
 
     def begin(self) -> None:

@@ -64,7 +64,7 @@ schedule: Registry[Schedule] = Registry(
     Its other parameters become keys of `teaching.items`. The items are rounded up.
 
     Args:
-        name: Its `kind` in scenarios. By default, its own name in lower case.
+        name: What scenarios call it. By default, the function's or class's name in lower case.
         batched: Whether it takes all the generations at once, as an array.
 
     Example:

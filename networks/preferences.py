@@ -137,15 +137,19 @@ preference: Registry[Preference] = Registry(
     ),
     doc="""Register a function that says how much learners like to hear each teacher.
 
-    A scenario names it in `teaching.prefer`. It either returns a weight for each grammar, and may
-    take `shares` (around the learner) or `teacher_shares`, `language` and `generation`. Or it
-    returns one weight, and takes `teacher`, `learner` or both, which are dicts of a seat's
-    attributes with its `seat`. Or it takes any of `age`, `types` and `traits`, which have an entry
-    for each of a learner's possible teachers, and returns a weight for each. Its other parameters
-    become scenario keys.
+    A scenario names it in `teaching.prefer`. The names of its parameters say what it weighs:
+
+    - To weigh grammars, take `shares` (around the learner) or `teacher_shares`, and if you wish
+      `language` and `generation`. Return a weight for each grammar.
+    - To weigh seats, take `teacher`, `learner` or both. Each is a dict of a seat's attributes, with
+      its label under "seat". Return one weight.
+    - To weigh speakers, take any of `age`, `types` and `traits`, which have an entry for each of a
+      learner's possible teachers. Return a weight for each teacher.
+
+    Its other parameters become scenario keys.
 
     Args:
-        name: Its `kind` in scenarios. By default, its own name in lower case.
+        name: What scenarios call it. By default, the function's or class's name in lower case.
         batched: Whether it takes all the learners' shares or possible teachers in one call, which
             is far quicker.
 

@@ -56,11 +56,11 @@ topology: Registry[Callable[[int], Network]] = Registry(
     Inputs(("seed", "rng")),
     doc="""Register a function that returns a NetworkX graph, with arrows from teacher to learner.
 
-    If it is random, it gets `seed` or `rng` by naming them. Its other parameters become keys of
-    `[network]`.
+    A random network should take a parameter called `seed` or `rng`, which iterlearn fills in from
+    the scenario's seed. The function's other parameters become keys of `[network]`.
 
     Args:
-        name: Its `kind` in scenarios. By default, its own name in lower case.
+        name: What scenarios call it. By default, the function's or class's name in lower case.
 
     Example:
         >>> import networkx as nx

@@ -24,5 +24,5 @@ def plugin_path(name: str) -> Path | None:
 
 
 def examples() -> dict[str, str]:
-    """Return each bundled scenario's name and title. Any command takes the name for a path."""
+    """Return a dict of the bundled examples' titles, by name. A name can stand for a scenario."""
     return {name: tomllib.loads(path(name).read_text("utf-8"))["title"] for name in names()}

@@ -43,9 +43,9 @@ class Language(ABC):
     """A set of grammars, with the way that each produces items and that learners infer them.
 
     A subclass sets `family` and writes five methods: `prior`, `founders`, `speak`, `posterior`
-    and `measures`. A lesson is an array of sufficient statistics, and the lessons of two teachers
-    add up unless `join_lessons` says otherwise. docs/how-to/own-language.md has an example.
-    `SimpleLanguage` needs only two methods.
+    and `measures`. A lesson is an array of the counts or sums that a learner needs, and the
+    lessons of two teachers add up unless `join_lessons` says otherwise.
+    docs/how-to/own-language.md has an example. `SimpleLanguage` needs only two methods.
     """
 
     # The class of its posteriors. A language whose posteriors are plain vectors has none.
@@ -240,7 +240,7 @@ class Language(ABC):
         return ", ".join(f"{number:.4g}" for number in np.ravel(grammar))
 
     def grammar_colour(self, grammar: Array) -> float:
-        """Return the number by which pictures colour one such `grammar`. Set `colour_label` too."""
+        """Return the number by which pictures colour a `grammar`. `colour_label` names it."""
         return float(np.ravel(grammar)[0])
 
     def recorded(self, adults: Adults, lesson: Array | None) -> dict[str, Array]:
@@ -286,7 +286,7 @@ language: Registry[Language] = Registry(
     Its parameters, or annotated fields, become keys of `[language]`.
 
     Args:
-        name: Its `kind` in scenarios. By default, its own name in lower case.
+        name: What scenarios call it. By default, the function's or class's name in lower case.
 
     Example:
         >>> from iterlearn.agents import Finite

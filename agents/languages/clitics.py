@@ -49,10 +49,13 @@ class _Start(Start):
 @language
 @dataclass(eq=False)
 class Clitics(Rated, Listed):
-    """An EP speaker always uses enclisis, and a CIP speaker uses it at the rate that it heard.
+    """Lai's language of Portuguese pronouns, with the older grammar CIP and the newer EP.
+
+    An EP speaker always uses enclisis, which puts the pronoun after the verb. A CIP speaker uses it
+    at the rate that it heard. docs/papers/lai.md explains the model.
 
     Example:
-        >>> Clitics.threshold(100)
+        >>> iterlearn.agents.Clitics.threshold(100)
         80
     """
 

@@ -63,7 +63,7 @@ class Finite(Tabled):
 
     Example:
         >>> import numpy as np
-        >>> coin = Finite(["fair", "bent"], [[0.5, 0.5], [0.25, 0.75]])
+        >>> coin = iterlearn.agents.Finite(["fair", "bent"], [[0.5, 0.5], [0.25, 0.75]])
         >>> coin.posterior(prior=np.array([0.5, 0.5]), lesson=np.array([0, 1])).round(3)
         array([0.4, 0.6])
     """

@@ -114,7 +114,7 @@ def _map_elements(function: Callable[..., object], *arrays: Array) -> Array:
 @language
 @dataclass(eq=False)
 class Rafferty(Masked):
-    """A grammar is a string of bits, and a sentence shows all but some of them.
+    """A language whose grammar is a string of bits. Each sentence hides some, and shows the rest.
 
     A lesson from one grammar has the shape (..., 2). It holds an integer with the values of the
     bits that were heard, and a mask of the bits that no sentence revealed.

@@ -142,22 +142,23 @@ class _Mappings(Finite, Meaningful):
 @language
 @dataclass(eq=False, init=False, repr=False)
 class Signals(_Mappings):
-    """A grammar gives each meaning a signal, and is named by them, as in aa-ab-bb-ba.
+    """A language whose grammar gives each meaning a signal, and is named by them: aa-ab-bb-ba.
 
     Its priors include "compressible" and { regularity = α }.
 
     Args:
-        meanings: How many values each feature has.
-        signals: How many letters each position has.
+        meanings: For each feature of a meaning, the number of values that it can take.
+        signals: For each position in a signal, the number of letters that can stand there.
         error: The chance of saying another signal than the one that was meant.
-        speaker: A "literal" one means its grammar's signal. A "careful" one does so with chance
-            1/a, if a meanings share it, and otherwise means any. { ambiguity = γ } weighs its
-            own signal down by a^γ.
+        speaker: A "literal" speaker aims for its grammar's signal. If n meanings share that signal,
+            a "careful" speaker aims for it with chance 1/n, and otherwise for any signal. With
+            { ambiguity = γ }, a speaker divides the weight of its own signal by n^γ.
         assume: Whether learners take speakers to be "literal", or know the "speaker".
-        classes: By "structure", or by the "pattern" of how often each signal is used.
+        classes: Whether to classify grammars by their "structure", or by the "pattern" of how often
+            each signal is used.
 
     Example:
-        >>> language = Signals(speaker="careful")
+        >>> language = iterlearn.agents.Signals(speaker="careful")
         >>> language.size, len(language.default_classes()["compositional"])
         (256, 8)
     """

@@ -34,9 +34,10 @@ class SimpleLanguage(Language, Generic[Item]):
     Example:
         >>> import iterlearn
         >>> @iterlearn.language
-        ... class Vowel(SimpleLanguage):
+        ... class Vowel(iterlearn.agents.SimpleLanguage):
         ...     def say(self, grammar, items, rng):
         ...         return [rng.normal(grammar, 30) for _ in range(items)]
+        ...
         ...     def learn(self, lesson, rng):
         ...         return np.median(lesson, axis=0)
         >>> iterlearn.testing.check_language(Vowel, start={"grammar": [500, 1500]})
@@ -50,7 +51,7 @@ class SimpleLanguage(Language, Generic[Item]):
 
     @abstractmethod
     def learn(self, lesson: list[Item], rng: Rng) -> Array:
-        """Return the grammar that one learner takes from `lesson`, as long as the founders'."""
+        """Return the grammar that one learner takes from `lesson`: a vector like the founders'."""
 
     def prior(self, given: object) -> Certain:
         if given is not None:

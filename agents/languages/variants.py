@@ -41,7 +41,7 @@ class Variants(Proportions):
         variants: The names of the variants.
 
     Example:
-        >>> words = Variants(["sofa", "couch", "settee"])
+        >>> words = iterlearn.agents.Variants(["sofa", "couch", "settee"])
         >>> words.posterior(words.prior(1), np.array([4, 1, 0])).mean
         array([0.625, 0.25 , 0.125])
     """

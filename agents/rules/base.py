@@ -184,14 +184,15 @@ rule: Registry[Rule] = Registry(
     Inputs(("language", "prior", "items", "rng"), ("by_teacher",), main="lesson"),
     doc="""Register a function from a lesson to a belief, of the kind that the language uses.
 
-    It gets `lesson`, `language`, `prior`, `items` (the sentences in order), `by_teacher` (the
-    lesson with a row for each teacher) or `rng` by naming them. A first argument with any other
-    name gets the lesson, and its other parameters become scenario keys. A subclass of
-    `iterlearn.agents.Rule` will do too.
+    iterlearn fills in any parameter called `lesson`, `language`, `prior`, `items` (the sentences in
+    order), `by_teacher` (the lesson with a row for each teacher) or `rng`. A first parameter with
+    any other name gets the lesson, and the rest become scenario keys. You may also register a
+    subclass of `iterlearn.agents.Rule`.
 
     Args:
-        name: Its `kind` in scenarios. By default, its own name in lower case.
-        batched: Whether it takes a row for each learner, which is far quicker.
+        name: What scenarios call it. By default, the function's or class's name in lower case.
+        batched: Whether the function takes many learners in one call, as arrays with a row for
+            each. That is far quicker.
 
     Example:
         >>> @iterlearn.rule
@@ -261,7 +262,7 @@ class _FunctionRule(Rule):
 @rule
 @dataclass
 class Bayes(Rule):
-    """Applies Bayes' rule to the whole lesson.
+    """The usual rule, which applies Bayes' rule to the whole lesson.
 
     Args:
         weight: How much each item counts for. Below 1, the prior has more influence.

@@ -16,7 +16,7 @@ from iterlearn.base.arrays import Array, Rng, fold, normalised
 @rule
 @dataclass
 class Mle(Rule):
-    """Takes the grammar under which the lesson is likeliest, and splits ties evenly."""
+    """A rule that takes the grammar under which the lesson is likeliest, and splits ties evenly."""
 
     citation = "Galves and Galves 1995; Niyogi and Berwick 1998"
     needs_a_table = True
@@ -31,7 +31,7 @@ class Mle(Rule):
 @rule
 @dataclass
 class Subset(Rule):
-    """Takes the grammar with the fewest sentences, among those that parse the most items."""
+    """A rule that takes the grammar with fewest sentences, of those that parse the most items."""
 
     citation = "Niyogi 2006"
     needs_a_table = True

@@ -28,7 +28,7 @@ _BATCH_CELLS = 2_000_000  # lessons are processed in batches whose arrays have a
 @rule
 @dataclass
 class Mixture(Rule):
-    """Infers the share of each grammar among its teachers, rather than a single grammar.
+    """A rule that infers the share of each grammar among the teachers, and not a single grammar.
 
     Args:
         concentration: The α of the Dirichlet prior over shares. As it falls to 0, the learner

@@ -45,7 +45,7 @@ class _Online(Rule):
 @rule
 @dataclass
 class Trigger(_Online):
-    """On an item that it cannot parse, tries another grammar and moves if that one parses it.
+    """A rule that tries another grammar on an item that it cannot parse, and moves if that one can.
 
     Args:
         single_value: Whether the single-value constraint holds. The learner then flips one of its
@@ -156,7 +156,7 @@ def _two_grammar_belief(weight: float | Array) -> Array:
 @rule
 @dataclass
 class Briscoe(_Binary):
-    """Keeps a fraction, and takes the second grammar if that ends above ½.
+    """A rule that keeps a fraction, and takes the second grammar if that ends above ½.
 
     An item that favours either grammar adds 1 to the denominator, and the others are skipped.
 
@@ -222,7 +222,7 @@ class Briscoe(_Binary):
 @rule
 @dataclass
 class Pearl(_Binary):
-    """Keeps a weight w on the second grammar, and moves it a little after each item.
+    """A rule that keeps a weight w on the second grammar, and moves it a little after each item.
 
     The update is w ← (memory·w + step·x)/(memory + step), where x is 1 if the item favours the
     second grammar and 0 if it favours the first. An item that favours neither is skipped.
@@ -262,7 +262,7 @@ class Pearl(_Binary):
 @rule
 @dataclass
 class Yang(_Binary):
-    """Keeps a weight on each of two grammars, and tries one of them at random on each item.
+    """A rule that keeps a weight on each of two grammars, and tries one at random on each item.
 
     The weights are the probabilities of being tried. The grammar that was tried is rewarded if it
     parses the item, and otherwise the other grammar is.

@@ -149,14 +149,19 @@ measure: Registry[Measure] = Registry(
     Inputs({*_INPUTS, "language", "graph"} - {"teacher_grammar"}, ("teacher_grammar", "traits")),
     doc="""Register a function from one generation of one replicate to a number, or a dict of them.
 
-    A scenario asks for it in `record.measures`. It gets any of these by naming them: `shares`, by
-    grammar; `grammar`, `teacher_grammar`, `speech`, `posterior`, `born`, `types`, `seats` and
-    `traits`, by seat; `generation`, `language` and `graph`. Its other parameters become scenario
-    keys. NaN leaves the replicate out of the mean.
+    A scenario asks for it in `record.measures`. iterlearn fills in these parameters by name:
+
+    - `shares`, with an entry for each grammar;
+    - `grammar`, `teacher_grammar`, `speech`, `posterior`, `born`, `types`, `seats` and `traits`,
+      with an entry for each seat;
+    - `generation`, `language` and `graph`.
+
+    Its other parameters become scenario keys. Returning NaN leaves the replicate out of the mean.
 
     Args:
-        name: Its name in scenarios and tables. By default, its own name in lower case.
-        batched: Whether it takes a row for each population, which is far quicker.
+        name: What scenarios and tables call it. By default, the function's name in lower case.
+        batched: Whether the function takes many replicates in one call, as arrays with a row for
+            each. That is far quicker.
 
     Example:
         >>> @iterlearn.measure

@@ -88,7 +88,7 @@ mechanism: Registry[Mechanism] = Registry(
     that table.
 
     Args:
-        name: Its `kind` in scenarios. By default, its own name in lower case.
+        name: What scenarios call it. By default, the function's or class's name in lower case.
 
     Example:
         >>> @iterlearn.mechanism

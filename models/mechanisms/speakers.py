@@ -109,8 +109,13 @@ class Previous:
 class Speakers:
     """The present holders of one replicate's seats, as arrays with a row for each seat.
 
-    iterlearn makes one for each call of a mechanism's method, from that `call`, the `replicates`
-    and their `rows` of the state. Do not keep it, or its arrays, from one call to the next.
+    iterlearn makes one for each call of a mechanism's method. Do not keep it, or its arrays, from
+    one call to the next.
+
+    Args:
+        call: The call of the method that it is made for.
+        replicates: The numbers of the replicates that it shows.
+        rows: Their rows of the state.
 
     Attributes:
         generation: The number of the generation, which is 0 for the founders.
@@ -122,7 +127,8 @@ class Speakers:
         traits: An array for each declared trait, by name. They may be written.
         type: The position of each speaker's `[[learners]]` table, from 0.
         born: The generation in which each speaker took its seat.
-        previous: The same five as the last generation ended, read-only.
+        previous: `grammar`, `prior`, `traits`, `type` and `born` as they were when the last
+            generation ended. A newcomer's row has the speaker that it replaced. It is read-only.
         graph: The NetworkX DiGraph, with arrows from teacher to learner.
     """
 
@@ -197,11 +203,12 @@ class Speakers:
         self.simulation.graph.set(graph)
 
     def teachers(self) -> TeachersHeard:
-        """Return arrays `learner`, `teacher`, `generation` and `items`, with one entry a pair.
+        """Return who taught whom, as arrays `learner`, `teacher`, `generation` and `items`.
 
-        The first two are indices of seats. `generation` is the one in which the teacher was born,
-        and `items` is how many it gave. `traits[NAME]` has each teacher's value of a trait, even
-        if that teacher left its seat long ago. Call this in `on_adulthood`.
+        Each has an entry for every pair of a learner and one of its teachers. `learner` and
+        `teacher` are indices of seats. `generation` is the one in which the teacher was born, and
+        `items` is how many it gave. `traits[NAME]` has each teacher's value of a trait, even if
+        that teacher left its seat long ago. Call this in `on_adulthood`.
         """
         if self._call.hook != "on_adulthood":
             raise InputError("called teachers() before the lessons. Call it in on_adulthood.")

@@ -1,6 +1,8 @@
-"""Contract checks for plug-ins. Each raises InputError or AssertionError, saying what is wrong.
+"""Checks for your own plug-ins, to call from a script or a test suite.
 
-Pass a registered name, function or object, or a table with `kind` and its keys.
+A check returns nothing if all is well. Otherwise it raises an `InputError` or an `AssertionError`
+that says what is wrong. Give it a registered function or class, its name, an object of that class,
+or a dict with its `kind` and keys.
 """
 
 import warnings
@@ -78,8 +80,8 @@ def check_policy(
     """Check that choices are probabilities, alone or in a batch, and that engines and theory agree.
 
     Args:
-        policy: The one to check. By default it is tried on a table of three grammars.
-        language: One to try it on.
+        policy: The policy to check. By default it is tried on a table of three grammars.
+        language: A language to try it on, as you would give it in a scenario.
         start: The keys of `[start]` for that language.
         prior: The learners' prior.
     """
@@ -94,8 +96,8 @@ def check_rule(
     """Check that beliefs are probabilities, and engines and theory agree, for one teacher or many.
 
     Args:
-        rule: The one to check. By default it is tried on a table of two grammars.
-        language: One to try it on.
+        rule: The rule to check. By default it is tried on a table of two grammars.
+        language: A language to try it on, as you would give it in a scenario.
         start: The keys of `[start]` for that language.
         prior: The learners' prior.
     """
@@ -117,7 +119,7 @@ def check_language(language: object, start: object, prior: object = None) -> Non
     """Check that a language can be learned from one teacher or many, however often they redraw.
 
     Args:
-        language: The one to check.
+        language: The language to check.
         start: The keys of its `[start]`.
         prior: The learners' prior.
     """
@@ -134,8 +136,8 @@ def check_measure(measure: object, language: object = None, start: object = None
     """Check that a measure is finite, for a subset of seats too, and engines and theory agree.
 
     Args:
-        measure: The one to check. By default it is tried on a table of three grammars.
-        language: One to try it on.
+        measure: The measure to check. By default it is tried on a table of three grammars.
+        language: A language to try it on, as you would give it in a scenario.
         start: The keys of `[start]` for that language.
     """
     nodes, halves = list("pqrs"), {"half": list("xxyy")}
@@ -154,9 +156,9 @@ def check_mechanism(
     """Check that what a mechanism writes is sound, that a seed repeats it, and that engines agree.
 
     Args:
-        mechanism: The one to check. By default it is tried on a ring of six seats and a table of
-            two grammars, with one teacher a lesson and with many.
-        language: One to try it on.
+        mechanism: The mechanism to check. By default it is tried on a ring of six seats and a table
+            of two grammars, with one teacher a lesson and with many.
+        language: A language to try it on, as you would give it in a scenario.
         start: The keys of `[start]` for that language.
         scenario: A scenario to try it in instead, for three generations. The mechanism takes the
             place of any that the scenario lists under the same name.
@@ -204,9 +206,9 @@ def check_preference(preference: object, language: object = None, start: object 
     """Check that weights are sound, and engines and theory agree, with one teacher or many.
 
     Args:
-        preference: The one to check. By default it is tried on a table of three grammars, and on
-            a star. One that reads attributes needs a run on its own network instead.
-        language: One to try it on.
+        preference: The preference to check. It is tried on a star, by default with a table of three
+            grammars. If it reads the seats' attributes, run it on its own network instead.
+        language: A language to try it on, as you would give it in a scenario.
         start: The keys of `[start]` for that language.
     """
     start = start or {"shares": {"a": 0.5, "b": 0.3, "c": 0.2}}
@@ -222,7 +224,7 @@ def check_topology(topology: object) -> None:
     """Check that the same seed gives the same network, and that learners can be taught on it.
 
     Args:
-        topology: The one to check.
+        topology: The topology to check.
     """
     first, second = (_scenario(_THREE, None, network=topology) for _ in range(2))
     a, b = (build(each).spec.opening.network for each in (first, second))
@@ -235,8 +237,8 @@ def check_schedule(schedule: object, language: object = None, start: object = No
     """Check that every generation gets a whole number of items, and the same one each time.
 
     Args:
-        schedule: The one to check.
-        language: One to try it on.
+        schedule: The schedule to check.
+        language: A language to try it on, as you would give it in a scenario.
         start: The keys of `[start]` for that language.
     """
     keys = {"generations": 20, "teaching": {"items": schedule}}

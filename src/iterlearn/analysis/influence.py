@@ -23,7 +23,7 @@ def influence(scenario: ScenarioLike, generation: int | None = None) -> "pd.Seri
 
     Example:
         >>> star = iterlearn.Scenario.read("chain").set({"network": {"kind": "star", "size": 5}})
-        >>> influence(star).round(3).to_dict()
+        >>> iterlearn.influence(star).round(3).to_dict()
         {'0': 0.5, '1': 0.125, '2': 0.125, '3': 0.125, '4': 0.125}
     """
     built = build(scenario)

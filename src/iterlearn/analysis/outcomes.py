@@ -25,17 +25,17 @@ from iterlearn.theory.solve import solve_with_laws
 def law(scenario: ScenarioLike, measure: str, bins: int | None = None) -> pd.DataFrame:
     """Return the exact chance of each value of a measure, in each generation.
 
-    The table has a row for each generation and a column for each value. Raises NoTheory where the
-    population's distribution is not known, or is too large.
+    The table has a row for each generation and a column for each value. The function raises
+    `NoTheory` if it cannot work out the chance of each state of the population.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
-        measure: Its name in `summary.csv`.
+        measure: The measure's name, as in `summary.csv`.
         bins: About how many intervals to gather the values in. A rate that is sampled is
             continuous, and by default comes in 1,000.
 
     Example:
-        >>> chances = law("portuguese", "share:EP")
+        >>> chances = iterlearn.law("portuguese", "share:EP")
         >>> print(chances.loc[8, 1.0].round(3), chances.loc[8].sum().round(6))
         0.378 1.0
     """
@@ -69,15 +69,16 @@ def law(scenario: ScenarioLike, measure: str, bins: int | None = None) -> pd.Dat
 def fixation(scenario: ScenarioLike, grammar: str) -> Fixation:
     """Return the exact chance that every seat comes to hold a grammar, and how long that takes.
 
-    It is the theory of `Result.fixation`. Raises NoTheory where the population's distribution is
-    not known.
+    The answer is a `Fixation`. `Result.fixation` estimates the same numbers from a simulation.
+    This function raises `NoTheory` if it cannot work out the chance of each state of the
+    population.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example. It may be a sweep.
-        grammar: Its name.
+        grammar: The name of the grammar.
 
     Example:
-        >>> print(fixation("drift", "new").table.loc[0, "eventual_chance"].round(6))
+        >>> print(iterlearn.fixation("drift", "new").table.loc[0, "eventual_chance"].round(6))
         0.3
     """
     scenario, rows, times = as_scenario(scenario), [], []

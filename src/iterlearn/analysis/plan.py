@@ -15,17 +15,21 @@ from iterlearn.theory.schedules.theorems import theorem_for
 
 
 def plan(scenario: ScenarioLike, epsilon: float, delta: float | None = None) -> pd.DataFrame:
-    """Return a table with a row for each of the fixed, theorem, tight and cheapest schedules.
+    """Work out how long lessons must be to keep a language, and return a table of schedules.
 
-    `achieved` is exact: for a finite language the chance that some learner strays, and for a
-    continuous one the furthest that the mean drifts. `lengths` holds each generation's lesson
-    length, and `shortfall` that chance or drift in each generation. The fixed schedule repeats the
-    length of the scenario's first lesson.
+    It has the rows "fixed", "theorem", "tight" and "cheapest". The fixed schedule repeats the
+    length of the scenario's first lesson, and docs/papers/chazelle-wang.md explains the others.
+
+    The column `achieved` is exact. Where grammars are listed, it is the chance that some learner
+    leaves the founders' language. Where they are numbers, it is the furthest that their mean
+    drifts. `shortfall` holds that chance or drift for each generation, and `lengths` holds each
+    generation's lesson length.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
         epsilon: The risk of loss, or the drift, to allow.
-        delta: The tolerance of Theorems 2 and 5.
+        delta: Where grammars are listed, the distance within which a grammar counts as the
+            founders' (Theorem 2). For `regression`, the drift to allow (Theorem 5).
     """
     scenario = single(scenario)
     spec = build(scenario).spec

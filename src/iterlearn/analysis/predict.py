@@ -27,20 +27,23 @@ from iterlearn.theory.solve import solve, solve_exactly
 
 
 def predict(scenario: ScenarioLike, finite: bool = False) -> pd.DataFrame:
-    """Return each measure's mean over replicates by theory, and its standard deviation if known.
+    """Work out a scenario's results by theory, without simulating, and return a pandas frame.
 
-    `attrs["kind"]` is "exact", or "limit" if any of it is an infinite-population limit.
-    Raises NoTheory where there is none, or where it would be too large.
+    For each `generation` and `measure`, it has the `mean` that endless replicates would give, and
+    their standard deviation `sd` if that is known. Its `attrs["kind"]` is "exact", or "limit" if
+    any of it holds only for an infinite population. The function raises `NoTheory` if there is no
+    theory, or if it would take too much work. docs/concepts/theory.md says when that is so.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
         finite: Whether to solve for the scenario's own number of seats, and never a limit.
 
     Example:
-        >>> table = predict("chain").set_index(["generation", "measure"])
+        >>> table = iterlearn.predict("chain").set_index(["generation", "measure"])
         >>> print(table.loc[(25, "share:VSO"), "mean"].round(3))
         0.5
-        >>> table = predict("portuguese", finite=True).set_index(["generation", "measure"])
+        >>> table = iterlearn.predict("portuguese", finite=True)
+        >>> table = table.set_index(["generation", "measure"])
         >>> print(table.loc[(8, "share:EP"), "mean"].round(4))
         0.5773
     """
@@ -74,15 +77,15 @@ def _notices_of_unsolved_measures(built: Built, theory: Theory, finite: bool) ->
 
 
 def transition_matrix(scenario: ScenarioLike, generation: int = 1) -> Array:
-    """Return P, where P[i, j] is the chance that a pupil of grammar i takes grammar j.
+    """Return the matrix P of the chances that a teacher's grammar leads to each learner's grammar.
 
-    It has shape (grammars, grammars), and is averaged over the types of learner.
-    For `frequency` and `variants`, i and j are the counts that the teacher and the pupil heard,
-    from all of the first variant to all of the last.
+    `P[i, j]` is the chance that a learner takes grammar j from a teacher who has grammar i. It is
+    averaged over the types of learner. For `frequency` and `variants`, i and j number the lessons
+    that the teacher and the learner heard, from all of the first variant to all of the last.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
-        generation: The generation of the pupil, which matters if lessons change.
+        generation: The generation of the learner, which matters if lessons change.
     """
     spec = build(scenario).spec
     if not 1 <= generation <= spec.generations:
@@ -113,22 +116,27 @@ def population_map(
 ) -> Callable[[float], float]:
     """Return the function that takes an infinite population from one generation to the next.
 
-    Learners have many teachers, and the network is ignored. The function maps the rate of the
-    marked variant for clitics and frequency, and the second grammar's share for two grammars.
+    Learners have many teachers, and the network is ignored. For `clitics` and `frequency`, the
+    function takes one generation's rate of the marked variant and returns the next generation's.
+    For a table of two grammars, it does the same with the second grammar's share.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
-        cip_rate: For clitics, freezes CIP speakers at this rate, and maps the share of EP.
+        cip_rate: For the language `clitics`, a rate of enclisis at which to hold the speakers of
+            the grammar CIP. The map is then of the share of EP speakers, and not of the rate.
     """
     return limit.one_step(build(scenario).spec, cip_rate)
 
 
 def fixed_points(scenario: ScenarioLike, cip_rate: float | None = None) -> list[tuple[float, bool]]:
-    """Return the fixed points of `population_map` in order, each with whether it is stable.
+    """Return the values that `population_map` leaves unchanged, as pairs (value, is stable).
+
+    They come in rising order. A value is stable if a population that is near it moves towards it.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
-        cip_rate: For clitics, freezes CIP speakers at this rate, and maps the share of EP.
+        cip_rate: For the language `clitics`, a rate of enclisis at which to hold the speakers of
+            the grammar CIP. The map is then of the share of EP speakers, and not of the rate.
     """
     return limit.fixed_points(population_map(scenario, cip_rate))
 
@@ -143,14 +151,17 @@ def changing_measure(spec: Spec, theory: Theory) -> str:
 
 
 def flip_generation(scenario: ScenarioLike, measure: str | None = None) -> int | None:
-    """Return the first generation in which theory puts the second grammar's share above ½, if any.
+    """Return the first generation in which, by theory, most speakers hold the second grammar.
+
+    In a language that does not have two grammars, it watches for the rate to pass ½ instead. It
+    returns None if that does not happen within the scenario's generations.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
-        measure: Another measure to watch.
+        measure: The name of another measure to watch, until it passes ½.
 
     Example:
-        >>> flip_generation("portuguese")
+        >>> iterlearn.flip_generation("portuguese")
         8
     """
     spec = build(scenario).spec
@@ -169,9 +180,10 @@ def tipping_point(
     high: float = 1.0,
     measure: str | None = None,
 ) -> float:
-    """Find by bisection the value of a key at which the scenario starts to flip.
+    """Return the value of a key at which a scenario starts to flip to the other grammar.
 
-    A scenario flips if `flip_generation` finds a flip within its generations.
+    A scenario flips if `flip_generation` finds a flip within its generations. The search repeatedly
+    halves the range from `low` to `high`.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.

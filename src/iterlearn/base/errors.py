@@ -15,7 +15,7 @@ _on_command_line = False
 
 
 class InputError(ValueError):
-    """A scenario, file, flag or plug-in is wrong. The message names the place and the cure.
+    """A scenario, file, flag or plug-in is wrong. The message says where, and how to mend it.
 
     Args:
         problem: What is wrong, and how to mend it.

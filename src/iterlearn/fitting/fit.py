@@ -47,8 +47,8 @@ _MOST_GENERATIONS = 10_000
 class Fit:
     """The outcome of fitting a scenario to a corpus, as `fit` returns it.
 
-    Args:
-        info: What fit.json holds.
+    Attributes:
+        info: The contents of `fit.json`, as a dict.
         scenario: The scenario, with its free keys set to their estimates.
         data: The year, count and total of each row.
         curves: The rates of the `model` and of the `logistic` curve, by `year`. With `finite`,
@@ -109,15 +109,18 @@ def fit(
     least_change: float | None = None,
     progress: bool = False,
 ) -> Fit:
-    """Maximise the likelihood of dated counts over the `free` keys, each within its bounds.
+    """Fit a scenario to dated counts from a corpus, and return a `Fit`.
+
+    It finds the values of the `free` keys that make the counts most likely.
+    docs/how-to/fitting.md has worked examples.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
         counts: A table's path, or a pandas frame.
         time: The column of dates, or two for the start and end of a period.
-        count: The column of the marked variant. Several are summed.
+        count: The column that counts the variant whose rate is fitted. Several are summed.
         free: The lowest and highest value of each key to fit.
-        against: The columns of its rivals.
+        against: The columns that count the competing variants.
         total: The column of all variants together, which may be given in place of `against`.
         years_per_generation: The length of a generation, which turns dates into generations.
         origin: The year of generation 0. By default, the earliest date.
@@ -130,10 +133,11 @@ def fit(
         variant: A column that names each row's variant. `count` and `against` are then its values.
         tokens: With `variant`, the column of each row's number of tokens. By default, one a row.
         finite: Whether the counts are one history of a finite population, and not its mean curve.
-        null: Values at which to hold some free keys, to test the rest of the model against.
-        bootstrap: How many corpora to draw from the null. With 0 there is no p.
-        least_change: The least change in rate for which you would have studied the case. By
-            default that of the counts, which makes `p_changed` cautious.
+        null: A value for some of the free keys. The fit is tested against the simpler model in
+            which those keys are held at these values.
+        bootstrap: How many corpora to simulate from that model. With 0 there is no p-value.
+        least_change: The smallest change in rate that would have led you to study this case. By
+            default it is the change in your counts, which makes the p-value `p_changed` cautious.
         progress: Whether to show a progress bar.
     """
     family = likelihood.lower().replace("_", "-")

@@ -40,8 +40,8 @@ _SIMULATED_EXPERIMENTS = 199  # these show what deviance to expect if a model is
 class LearnerFit:
     """The outcome of fitting learners to an experiment, as `fit_learners` returns it.
 
-    Args:
-        info: What fit.json holds.
+    Attributes:
+        info: The contents of `fit.json`, as a dict.
         scenario: The best model, with its fitted values.
         data: For each person, the share of the first column's variant that was `heard` and `said`.
         simulated: That variant's share in simulated answers, shape (models, experiments, rows).
@@ -102,7 +102,7 @@ def fit_learners(
     person: Names = (),
     variant: str | None = None,
 ) -> LearnerFit:
-    """Fit a scenario's learners to a table of what people heard and then said.
+    """Fit a scenario's learners to what people heard and then said, and return a `LearnerFit`.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
@@ -124,10 +124,14 @@ def fit_learners(
         variant: With `person`, a column that names the variant said. `said` is then its values.
 
     Example:
-        >>> fit = fit_learners(
-        ...     "experiment", "synthetic-answers", heard="heard", heard_total="heard_total",
-        ...     said="said", said_total="said_total",
-        ...     compare={"learners.0.policy": ["sample", "mean"]}
+        >>> fit = iterlearn.fit_learners(
+        ...     "experiment",
+        ...     "synthetic-answers",
+        ...     heard="heard",
+        ...     heard_total="heard_total",
+        ...     said="said",
+        ...     said_total="said_total",
+        ...     compare={"learners.0.policy": ["sample", "mean"]},
         ... )
         >>> fit.info["best"]
         'sample'

@@ -41,7 +41,7 @@ def report(
         result: What `run` or `load` returned, or its folder.
         format: "png", "svg" or "pdf".
         gif: Whether to animate the spread as well.
-        measure: The one to plot. By default, all that say something.
+        measure: The measure to plot. By default, all that are informative.
     """
     if not isinstance(result, ResultData):
         result = ResultData(Path(result), finished_info(Path(result)))

@@ -66,7 +66,8 @@ def reproduce(
 
     The table has a row for each claim, with the `source` of its expected value.
 
-    `holds` is theory's verdict, or the agents' where there is no theory. `agree` compares the two.
+    The column `holds` says whether the claim is true by theory, or by simulation where there is no
+    theory. The column `agree` says whether theory and simulation agree.
 
     Args:
         out: A folder for the figures, claims.csv and index.html.

@@ -1,4 +1,8 @@
-"""Pictures of results. Each function draws on `ax`, or on a new figure, and returns the figure."""
+"""Pictures of results, as Matplotlib figures. docs/reference/pictures.md explains them.
+
+Each function but `animate` draws on `ax`, or on a new figure, and returns the figure. A new figure
+opens no window, so call its `savefig`, or pass an `ax` that you made with pyplot.
+"""
 
 from iterlearn.plots.beliefs import belief, posteriors
 from iterlearn.plots.descent_chart import ancestry

@@ -61,7 +61,8 @@ def transition_diagram(
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
-        cip_rate: For clitics, freezes CIP speakers at this rate, and maps the share of EP.
+        cip_rate: For the language `clitics`, a rate of enclisis at which to hold the speakers of
+            the grammar CIP. The map is then of the share of EP speakers, and not of the rate.
         label: The curve's name in the legend.
         ax: Where to draw. By default, a new figure.
     """

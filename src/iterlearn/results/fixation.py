@@ -16,18 +16,20 @@ _EVERYONE = 1 - 1e-12  # a share this large is 1, allowing for rounding
 
 @dataclass(frozen=True, repr=False)
 class Fixation:
-    """How often, and how soon, every seat holds a grammar. Both frames lead with any swept keys.
+    """How often, and how soon, a grammar takes over every seat.
+
+    Both of its tables are pandas frames. In a sweep, their first columns are the swept keys.
 
     A history is *fixed* from the first generation in which every seat holds the grammar. It is
     *lost* if that never happens and another grammar holds every seat at the end, and otherwise
     *undecided*.
 
-    Args:
-        table: A row for each point. It has the `chance` of fixing by the last generation, and the
-            `mean_time` and `median_time` among histories that do. From a result, it also has a
-            95% interval from `low` to `high`, and the numbers `fixed`, `lost` and `undecided`.
-            From theory those last two are chances, and `eventual_chance` and `eventual_time` are
-            for a run without end.
+    Attributes:
+        table: One row, or one for each point of a sweep. It has the `chance` of fixing by the last
+            generation, and the `mean_time` and `median_time` among histories that do. From a
+            simulation, it also has a 95% interval from `low` to `high`, and the numbers of
+            histories `fixed`, `lost` and `undecided`. From theory, `lost` and `undecided` are
+            chances, and `eventual_chance` and `eventual_time` describe a run that never ends.
         times: For each `generation`, the `chance` of fixing just then.
     """
 

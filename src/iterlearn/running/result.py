@@ -17,9 +17,12 @@ class Result(ResultData):
 
     `run` and `load` make one. docs/reference/results.md lists the columns.
 
+    Attributes:
+        info: The contents of `run.json`: the scenario, the seed, versions and timings.
+
     Args:
         folder: Where the tables are.
-        info: What `run.json` holds: the scenario, the seed, versions and timings.
+        info: The value of that attribute.
         whole: The sweep that this is one point of.
 
     Example:

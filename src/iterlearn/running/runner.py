@@ -43,7 +43,9 @@ def run(
     force: bool = False,
     progress: bool = False,
 ) -> Result:
-    """Simulate a scenario. If points of a sweep fail, `result.failures` says why.
+    """Simulate a scenario, and return a `Result`.
+
+    If some points of a sweep fail, the others still run, and `result.failures` says what happened.
 
     Args:
         scenario: A `Scenario`, a dict, a TOML path or the name of an example.
@@ -51,15 +53,16 @@ def run(
             Without it the result lives in memory.
         engine: "mesa" or "array", in place of the scenario's.
         workers: How many processes to use.
-        threads: For each array engine. By default the workers share the cores.
+        threads: How many threads each process gives the array engine. By default the processes
+            share out the machine's cores.
         scheduler: A Dask address or client, in place of `workers`.
         learner: A subclass of `iterlearn.agents.Learner`, for the Mesa engine.
         plots: Whether to write pictures and the page to `out`.
-        force: Whether to replace another run's result in `out`. Only its own files go.
-        progress: Whether to show a bar.
+        force: Whether to replace another run's result in `out`. Only that run's files are removed.
+        progress: Whether to show a progress bar.
 
     Example:
-        >>> result = run("chain", engine="array")
+        >>> result = iterlearn.run("chain", engine="array")
         >>> last = result.summary.query("measure == 'share:VSO'").iloc[-1]
         >>> print(round(last["theory"], 3), abs(last["mean"] - last["theory"]) < 0.07)
         0.5 True

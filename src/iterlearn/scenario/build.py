@@ -84,7 +84,7 @@ def network(scenario: ScenarioLike, generation: int = 0) -> nx.DiGraph:
         generation: The generation whose network is wanted, if the network changes.
 
     Example:
-        >>> len(network("dialects"))
+        >>> len(iterlearn.network("dialects"))
         120
     """
     built = build(scenario)

@@ -29,14 +29,16 @@ _FIXED_IN_A_SWEEP = ("sweep", "title", "description", "generation", "measure", "
 
 
 class Scenario:
-    """A study, as data. It never changes: `set` returns a copy.
+    """The description of a study: its language, learners, network and lessons.
+
+    A scenario never changes. To vary one, call `set`, which returns a copy.
 
     Args:
-        keys: Those of a scenario file (docs/reference/keys.md), with a dict for each table. NumPy
-            arrays, NetworkX graphs and registered functions or objects may stand for values.
+        keys: The keys of a scenario file (docs/reference/keys.md), with a dict for each table. A
+            value may also be a NumPy array, a NetworkX graph, or a registered function or object.
 
     Example:
-        >>> chain = Scenario.read("chain")
+        >>> chain = iterlearn.Scenario.read("chain")
         >>> longer = chain.set({"teaching.items": 10, "learners.0.policy": "map"})
         >>> longer.to_dict()["teaching"], chain.to_dict()["teaching"]
         ({'items': 10}, {'items': 3})

@@ -21,7 +21,9 @@ from iterlearn.scenario.data import ScenarioLike, as_scenario, naming_agent
 
 
 class Population(AgentModel):
-    """A scenario as a Mesa model. It draws what that replicate of `iterlearn.run` draws.
+    """One replicate of a scenario as a Mesa model, which you can step by hand.
+
+    It has the same history as that replicate of `iterlearn.run` on the Mesa engine.
 
     Between steps you may read and change the agents, and the arrows of `graph`.
 
@@ -38,7 +40,7 @@ class Population(AgentModel):
         running: Whether there is another generation to go.
 
     Example:
-        >>> model = Population("chain")
+        >>> model = iterlearn.models.Population("chain")
         >>> while model.running:
         ...     model.step()
         >>> model.generation, model.measures["total_items"]
