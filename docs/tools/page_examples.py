@@ -118,6 +118,7 @@ def _run_block(block: Block, variables: dict[str, object]) -> str:
 
 def _run_here(page: Path) -> None:
     """Run a page's examples in this process, and save what each `output` block should show."""
+    sys.path.insert(0, str(Path.cwd()))  # a reader's script can import the files beside it
     variables: dict[str, object] = {"__name__": "__main__"}
     outputs, latest = [], ""
     for block in blocks_of(page):

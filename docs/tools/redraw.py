@@ -35,6 +35,9 @@ def redraw_notebook(path: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         resources = {"metadata": {"path": folder}}
         nbclient.NotebookClient(notebook, record_timing=False, resources=resources).execute()
+    for cell in notebook.cells:
+        if "outputs" in cell:  # Libraries' warnings name the folders of whoever ran the notebook.
+            cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
     nbformat.write(notebook, path)
 
 

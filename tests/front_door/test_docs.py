@@ -55,16 +55,17 @@ def test_the_notebook_is_saved_with_its_outputs(tmp_path):
     import nbformat
 
     def shown(notebook):
-        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-        kinds = [sorted(output.get("data", [output.output_type])) for output in outputs]
-        tables = [o.data["text/html"] for o in outputs if "text/html" in o.get("data", {})]
-        return kinds, "".join([*tables, *(output.get("text", "") for output in outputs)])
+        outputs = [
+            o.data for cell in notebook.cells for o in cell.get("outputs", []) if "data" in o
+        ]
+        return [sorted(o) for o in outputs], "".join(o.get("text/html", "") for o in outputs)
 
     notebook = nbformat.read(DOCS / "tutorials" / "notebook.ipynb", 4)
     saved_kinds, saved_text = shown(notebook)
     nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     kinds, text = shown(notebook)
     assert kinds == saved_kinds
+    assert text.count("<table") == 2
     assert says_the_same(saved_text, text), text
 
 
