@@ -6,6 +6,7 @@ import pytest
 from helpers import crowd, scenario
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from PIL import Image
 
 import iterlearn
@@ -120,6 +121,14 @@ def test_arrows_are_the_lessons_and_no_dot_covers_a_head():
     assert heads.get_zorder() > dots.get_zorder()
     assert "ties" not in [each.get_gid() for each in ax.collections]
     assert len(part(plots.network(result).axes[0], "ties").get_segments()) == 12
+
+
+def test_the_key_has_an_arrow_only_if_there_were_lessons(row):
+    def key(generation):
+        return " ".join(text.get_text() for text in plots.network(row, generation).findobj(Text))
+
+    assert "lesson, in" not in key(0)
+    assert "lesson, in" in key(1)
 
 
 def test_villages_stand_apart_with_only_what_passes_between_them(villages):

@@ -149,7 +149,7 @@ def _add_key_to_marks(
     if ties and len(layout.ties):
         between = "tie between\ncommunities\n(those within\nare not drawn)"
         key[between if layout.hides_inner_ties else "tie"] = Line2D([], [], color=style.FAINT)
-    if _has_arrows(recorded, t):
+    if _has_arrows(recorded, t) and t in recorded.lessons[:, GENERATION]:
         arrow = Line2D([], [], color=style.INK, marker=r"$\rightarrow$", ms=14, mew=0, ls="")
         which = " between\ncommunities" if _has_crowded_communities(layout) else ""
         key[f"lesson{which}, in\nthe colour of the\nteacher, who may\nsince have left"] = arrow
