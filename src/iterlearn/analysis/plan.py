@@ -18,7 +18,8 @@ def plan(scenario: ScenarioLike, epsilon: float, delta: float | None = None) -> 
     """Work out how long lessons must be to keep a language, and return a table of schedules.
 
     It has the rows "fixed", "theorem", "tight" and "cheapest". The fixed schedule repeats the
-    length of the scenario's first lesson, and docs/papers/chazelle-wang.md explains the others.
+    length of the scenario's first lesson. For the others, see
+    docs/papers/chazelle-wang.md.
 
     The column `achieved` is exact. Where grammars are listed, it is the chance that some learner
     leaves the founders' language. Where they are numbers, it is the furthest that their mean
