@@ -12,12 +12,14 @@ import re
 import subprocess
 import sys
 import sysconfig
+import textwrap
 from dataclasses import dataclass
 from pathlib import Path
 
 DOCS = Path(__file__).resolve().parents[1]
 _BLOCK = re.compile(r"^```(\w+)(.*)\n((?:.*\n)*?)```$", re.MULTILINE)
 _NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
+_WRAPPER = textwrap.TextWrapper(width=84, break_long_words=False, break_on_hyphens=False)
 _PRINTED = ".printed.json"
 
 
@@ -93,7 +95,8 @@ def _excerpt(printed: str, block: Block) -> str:
     head, tail = (int(block.options.get(name, 0)) for name in ("head", "tail"))
     if 0 < head + tail < len(lines):
         lines = [*lines[:head], "…", *lines[len(lines) - tail :]]
-    return "".join(f"{line}\n" for line in lines)
+    # A long sentence is wrapped, as a terminal would wrap it, but the row of a table is not.
+    return "".join(f"{line if '  ' in line else _WRAPPER.fill(line)}\n" for line in lines)
 
 
 def _run_block(block: Block, variables: dict[str, object]) -> str:
