@@ -32,7 +32,7 @@ SECTIONS = {
     "First steps": {
         "chain": "concepts/iterated-learning.md",
         "policies": "concepts/policies.md",
-        "villages": "tutorials/who-taught-whom.md",
+        "villages": "papers/lai.md",
         "drift": "how-to/fixation.md",
         "regularisation": "how-to/fixation.md",
         "experiment": "how-to/fitting.md",
@@ -41,7 +41,7 @@ SECTIONS = {
         "portuguese": "papers/lai.md",
         "lai-figure-4": "papers/corrections.md",
         "community-size": "papers/corrections.md",
-        "surge": "papers/lai.md",
+        "surge": "papers/corrections.md",
         "shock": "papers/lai.md",
         "dialects": "reference/teachers.md",
         "rules": "reference/rules.md",
@@ -134,11 +134,14 @@ def page_text(example: Example) -> str:
             parts.append(f"![The picture that the next paragraph describes]({name}.png)")
         parts.append(_wrap(_add_markup(paragraph)))
     further = _FURTHER_READING[name]
-    parts.append(f"For more, see [{_title_in_contents(further)}](../{further}).")
+    parts.append(
+        f"For more, see [{_title_in_contents(further)}](../{further}).\n"
+        "The [glossary](../reference/glossary.md) explains the terms."
+    )
     parts += ["## Run it", f"```sh skip\niterlearn run {name}\n```"]
     files = f"This is the file `{name}.toml`, whose opening comment is the text above."
     if plugin := runs.plugin_path(name):
-        files += f" It uses the Python in [{plugin.name}](../../runs/{plugin.name})."
+        files += f" Its plug-in is [`{plugin.name}`](../../runs/{plugin.name})."
     parts += [_wrap(files), f"```toml\n{example.settings}```"]
     return "\n\n".join(parts) + "\n"
 
