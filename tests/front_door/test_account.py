@@ -63,7 +63,7 @@ def drift(start=0.5, **keys):
                 {"start.seats.b": {"highest": "degree", "count": 2}},
                 network={"kind": "star", "size": 4},
             ),
-            "Each founder in the 2 seats with the highest degree holds b.",
+            "Each founder in the 2 seats with the highest degree has the grammar b.",
         ),
     ],
 )

@@ -155,7 +155,7 @@ class FlowsView {
     const when = this.frame
       ? "in that generation"
       : `in generations ${this.generations()} together, since the founders had no lessons`;
-    return `${discs} Arrows run from teachers to learners, and are as wide as the items heard ${when}. A percentage is a share of all that the learners' group heard.`;
+    return `${discs} Arrows run from teachers to learners. A wider arrow stands for more items heard ${when}. A percentage is a share of all that the learners' group heard.`;
   }
 
   /** Return a flow as a fraction of all the items that the learners' group heard. */

@@ -66,7 +66,7 @@ def tables(keys: Info, model: Info) -> Iterator[Table]:
     """Yield the first setting's tables of likelihoods, parameters, priors and utilities."""
     grammars, learners = model.get("grammars", []), keys["learners"]
     if "likelihood" in model:
-        caption = "Likelihood: each grammar's chance of each sentence at the start, with any noise"
+        caption = "Likelihood: each grammar's chance of each sentence at the start, noise included"
         yield _table(caption, "grammar", model["sentences"], grammars, model["likelihood"])
     if "speech" in model:
         caption = "Speech: the chances with which grammars speak, while learners assume the above"

@@ -220,7 +220,7 @@ class PopulationView {
     const seat = this.chosenSeat ?? this.hoveredSeat;
     const width = Math.min(this.box.clientWidth || 360, this.isChain ? 900 : 600);
     this.caption.textContent = this.isChain
-      ? picture.drawChain(width, frame, colouring)
+      ? `${picture.drawChain(width, frame, colouring)} The key counts all the generations.`
       : picture.drawNetwork(width, frame, colouring, seat, this.sizeByInfluence);
     this.legend.replaceChildren(...legendKeys(colouring, this.legendEntries()));
     this.drawTable(seat);

@@ -184,8 +184,8 @@ def _draw_arrows(
     if not between.any():
         return "No group heard any other."
     note = (
-        "Arrows run from teachers to learners. They are as wide as the items heard, and labelled "
-        "with their share of the learners' input."
+        "Arrows run from teachers to learners. A wider arrow stands for more items heard, and its "
+        "label is its share of the learners' input."
     )
     is_bold = is_labelled = between > 0
     if is_bold.sum() > _MOST_BOLD_ARROWS:

@@ -152,7 +152,7 @@ def _add_key_to_marks(
     if _has_arrows(recorded, t) and t in recorded.lessons[:, GENERATION]:
         arrow = Line2D([], [], color=style.INK, marker=r"$\rightarrow$", ms=14, mew=0, ls="")
         which = " between\ncommunities" if _has_crowded_communities(layout) else ""
-        key[f"lesson{which}, in\nthe colour of the\nteacher, who may\nsince have left"] = arrow
+        key[f"lesson{which}, in\nthe colour of its\nteacher (from an\nearlier generation)"] = arrow
     if has_rings:
         ring = Line2D([], [], color=style.INK, marker="o", mfc="none", ls="")
         key["where the\nrarer colour\nbegan"] = ring
