@@ -1,5 +1,7 @@
 """Pictures show what the result holds."""
 
+import io
+
 import matplotlib as mpl
 import networkx as nx
 import numpy as np
@@ -90,6 +92,15 @@ def test_each_picture_takes_an_ax(karate, name):
     assert getattr(plots, name)(karate, ax=ax) is figure
     assert ax.has_data()
     assert not unused.has_data()
+
+
+@pytest.mark.parametrize("name", ["trajectories", "network"])
+def test_a_png_has_the_pixels_that_savefig_gives(karate, name):
+    saved, figure = io.BytesIO(), getattr(plots, name)(karate)
+    getattr(plots, name)(karate).savefig(saved, dpi=60)
+    own_dpi, png = figure.dpi, io.BytesIO(style.rendered(figure, "png", dpi=60))
+    np.testing.assert_array_equal(Image.open(png), Image.open(saved))
+    assert figure.dpi == own_dpi
 
 
 def test_trajectories_draw_the_summary_and_its_theory(karate):

@@ -13,8 +13,8 @@ def cores() -> int:
 def collect_less() -> None:
     """Make Python collect garbage less often, and skip most of its final collection at exit.
 
-    Our imports create a million objects, none of which is garbage, so scanning them wastes time.
+    Our imports create over 300,000 objects, none of them garbage, so scanning them wastes time.
     The setting affects the whole process, so call this only in a process that iterlearn started.
     """
-    gc.set_threshold(100_000, 20, 20)
+    gc.set_threshold(500_000, 20, 20)
     atexit.register(gc.freeze)

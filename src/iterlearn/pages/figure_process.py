@@ -33,6 +33,8 @@ class FigureProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            # NumPy's own threads spin as they start, which takes a core from the simulation.
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
         )
         # Popen's types allow None here, which it gives only when no pipe is asked for.
         self._requests = cast(IO[bytes], self._process.stdin)
@@ -90,6 +92,8 @@ def claim_figure_process() -> FigureProcess | None:
 def _serve_one_request() -> None:
     """In the subprocess, read a request from standard input and reply with the figures."""
     collect_less()
+    import pyarrow.dataset  # noqa: F401  (pandas would import it only once the request has come)
+
     from iterlearn.plots import gallery, style
     from iterlearn.results.data import ResultData
     from iterlearn.results.format import finished_info

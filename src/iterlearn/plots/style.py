@@ -12,6 +12,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.container import Container
 from matplotlib.figure import Figure
@@ -242,7 +243,12 @@ def rendered(picture: Figure, format: str, dpi: int = 200) -> bytes:
     data = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # `finished` has given a notice
-        picture.savefig(data, format=format, dpi=dpi)
+        if format == "png":  # `savefig` gives the same pixels, but draws everything twice
+            own_dpi, picture.dpi = picture.dpi, dpi
+            FigureCanvasAgg(picture).print_png(data)
+            picture.dpi = own_dpi
+        else:
+            picture.savefig(data, format=format, dpi=dpi)
     return data.getvalue()
 
 
