@@ -57,7 +57,7 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-@pytest.mark.parametrize("release", ["1.0", "1.1"])
+@pytest.mark.parametrize("release", ["1.0", "1.1", "1.2"])
 def test_nothing_that_a_release_had_is_lost(release):
     now = public()
     for owner, names in json.loads((DATA / f"public-{release}.json").read_text()).items():

@@ -341,6 +341,24 @@ def test_a_result_stored_by_release_1_1_opens_whole(tmp_path):
     assert again["finite"].tolist() == pytest.approx(result.summary["finite"].tolist(), nan_ok=True)
 
 
+def test_a_result_stored_by_release_1_2_opens_whole(tmp_path):
+    """It has cases, a trait and learners' own priors, and needs no plug-in to be read."""
+    result = iterlearn.load(DATA / "release-1.2")
+    sizes = [len(table) for table in (result.replicates, result.learners, result.edges)]
+    assert sizes == [2 * 2 * 4, 2 * 4 * 4, 2 * 8]
+    samplers = result.at({"case": "Samplers"})
+    assert samplers.lessons["items"].sum() == 3 * 4 * 2
+    assert samplers.learners["bias"][:4].tolist() == [0.47, 0.52, 0.54, 0.52]
+    assert [prior[1] for prior in samplers.learners["prior"]] == samplers.learners["bias"].tolist()
+    assert samplers.summary.query("measure == 'trait:bias'")["mean"].iloc[0] == 0.50625
+    assert iterlearn.plots.network(samplers, colour="bias").axes
+    result.save(tmp_path)
+    assert iterlearn.report(tmp_path)[-1].name == "report.html"
+    iterlearn.Scenario.read("thompson-2016")  # this loads the plug-in that the scenario names
+    again = iterlearn.run(result.info["scenario"]).summary
+    assert again["measure"].tolist() == result.summary["measure"].tolist()
+
+
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
