@@ -13,7 +13,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 example: $(VENV)/.installed
 	$(BIN)/iterlearn run villages
-	@echo "Now open results/villages/report.html in a browser, and press Play."
+	@echo "Now open results/villages/report.html in a browser. Scroll down to the villages, and press Play."
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q -n auto -m "not slow" $(PYTEST_ARGS)
