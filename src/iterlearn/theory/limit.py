@@ -18,7 +18,7 @@ from iterlearn.models.measures.named import Diversity
 from iterlearn.models.measures.plan import measure_plan
 from iterlearn.models.spec import Era, Spec
 from iterlearn.models.teaching import Teaching
-from iterlearn.theory.base import NOT_APPLICABLE, Solver, Theory, has_rates
+from iterlearn.theory.base import NOT_APPLICABLE, PREDICT_FINITE, Solver, Theory, has_rates
 from iterlearn.theory.budget import Budget, none_because
 from iterlearn.theory.features import aligns, features
 from iterlearn.theory.numerics import counts, measure_values, speakers, transition
@@ -105,7 +105,8 @@ class InfinitePopulation(MeanField):
             return (
                 "each learner hears many teachers, so what it learns depends on the exact mix of "
                 "speakers around it. There is theory for lessons from one teacher on any network, "
-                "and for lessons from many teachers in a population where anyone may teach anyone"
+                "and for lessons from many teachers in a population where anyone may teach anyone. "
+                f"{PREDICT_FINITE} also covers very small networks"
             )
         return super().objection(spec)
 
