@@ -30,9 +30,12 @@ def is_secretly_random(call: Callable[[], ArrayLike]) -> bool:
     """
     first, always_drew = np.asarray(call(), dtype=float), True
     for _ in range(_REPEATS):
-        before = global_random_state()
+        before = global_random_state() if always_drew else None  # reading it is slow
         answer = np.asarray(call(), dtype=float)
-        always_drew &= global_random_state() != before
-        if not np.allclose(answer, first, rtol=1e-9, atol=1e-12, equal_nan=True):
+        always_drew = always_drew and global_random_state() != before
+        if not (
+            np.array_equal(answer, first)
+            or np.allclose(answer, first, rtol=1e-9, atol=1e-12, equal_nan=True)
+        ):
             return True
     return always_drew
