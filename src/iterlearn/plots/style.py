@@ -245,7 +245,7 @@ def rendered(picture: Figure, format: str, dpi: int = 200) -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing")  # `finished` has given a notice
         if format == "png":  # `savefig` gives the same pixels, but draws everything twice
             own_dpi, picture.dpi = picture.dpi, dpi
-            FigureCanvasAgg(picture).print_png(data)
+            FigureCanvasAgg(picture).print_png(data)  # type: ignore[no-untyped-call]
             picture.dpi = own_dpi
         else:
             picture.savefig(data, format=format, dpi=dpi)
