@@ -10,6 +10,7 @@ import numpy as np
 
 from iterlearn.base.arrays import Array, Rng
 from iterlearn.base.compiling import kernel
+from iterlearn.base.exponential import exponentiate
 from iterlearn.base.random_kernels import random_bits, seed_from, uniform
 
 # With more items for each sentence than this, NumPy's multinomial beats drawing item by item.
@@ -52,7 +53,8 @@ class Kernels:
         scores, best = _log_posteriors(
             np.ascontiguousarray(lesson.T), self._log_table, log_prior, self._unparsable
         )
-        return _normalise(np.exp(scores, out=scores)).T, float(best.min(initial=0))
+        exponentiate(scores.reshape(-1))
+        return _normalise(scores).T, float(best.min(initial=0))
 
     def draw(self, choice: Array, rng: Rng) -> Array:
         """Draw a grammar's index from each row of `choice`, of shape (learners, grammars)."""

@@ -10,6 +10,7 @@ import iterlearn
 from iterlearn.agents import Adults
 from iterlearn.agents.types import LearnerType
 from iterlearn.base import random_kernels
+from iterlearn.base.exponential import exponentiate
 from iterlearn.models.learners import arrays
 from iterlearn.scenario.build import build
 
@@ -33,6 +34,21 @@ def listings(monkeypatch):
 def assert_frequencies(counts, chances, draws):
     errors = np.sqrt(draws * chances * (1 - chances))
     assert (np.abs(counts - draws * chances) <= ERRORS * errors).all()
+
+
+@settings(max_examples=50, deadline=None)
+@given(st.integers(0, 2**32), st.integers(0, 3000), st.sampled_from([1e-9, 1, 40, 800, 1e300]))
+def test_the_compiled_exponential_is_numpys_to_within_rounding(seed, size, scale):
+    numbers = -scale * np.random.default_rng(seed).random(size)
+    wanted = np.exp(numbers)
+    exponentiate(numbers)
+    np.testing.assert_array_max_ulp(numbers, wanted, 4)
+
+
+def test_the_compiled_exponential_keeps_certainty_impossibility_and_the_smallest_float():
+    numbers = np.array([0, -np.inf, -745, -746])
+    exponentiate(numbers)
+    assert numbers.tolist() == [1, 0, 5e-324, 0]
 
 
 @settings(max_examples=50, deadline=None)
