@@ -34,7 +34,7 @@ def is_secretly_random(call: Callable[[], ArrayLike]) -> bool:
         answer = np.asarray(call(), dtype=float)
         always_drew = always_drew and global_random_state() != before
         if not (
-            np.array_equal(answer, first)
+            np.array_equal(answer, first)  # the usual case, and much quicker to test
             or np.allclose(answer, first, rtol=1e-9, atol=1e-12, equal_nan=True)
         ):
             return True
